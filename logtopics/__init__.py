@@ -1,0 +1,1 @@
+"""Sorts log messages into clusters and topics, with no configuration."""

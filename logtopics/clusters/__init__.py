@@ -1,0 +1,1 @@
+"""The dendrogram engine: from shapes to clusters with stable ids and templates."""

@@ -1,0 +1,1 @@
+"""Answers from a stored state. Nothing here needs the daemon or numba."""

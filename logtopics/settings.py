@@ -1,0 +1,158 @@
+"""Every setting, with its default and its bounds. config/logtopics.toml explains them."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Mapping
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import msgspec
+from msgspec import Meta
+
+from logtopics.durations import parse_duration
+from logtopics.errors import LogtopicsError
+
+SYSTEM_CONFIG = Path("/etc/logtopics/logtopics.toml")
+LINE_LIMIT = 128 * 1024
+
+Count = Annotated[int, Meta(ge=1)]
+Prior = Annotated[float, Meta(gt=0, le=1000)]
+Distance = Literal["f-measure", "wer"]
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class SourceSettings(Section, frozen=True):
+    path: str
+    timezone: str | None = None
+    masks: tuple[str, ...] = ()
+    header: str | None = None
+    multiline_start: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_patterns(*self.masks, self.header, self.multiline_start)
+        try:
+            if self.timezone:
+                ZoneInfo(self.timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(
+                f"unknown timezone {self.timezone!r}; use a name such as Europe/Paris"
+            ) from None
+
+
+class InputSettings(Section, frozen=True):
+    journal: bool = False
+    journal_directory: str | None = None
+    exclude_paths: tuple[str, ...] = ()
+    exclude_programs: tuple[str, ...] = ()
+    exclude_patterns: tuple[str, ...] = ()
+    backfill: str = "all"
+    poll_interval: str = "1s"
+    max_open_files: Count = 256
+
+    def __post_init__(self) -> None:
+        _check_patterns(*self.exclude_patterns)
+        if parse_duration(self.poll_interval) <= 0:
+            raise ValueError("poll_interval must be above zero")
+        if self.backfill not in ("all", "none"):
+            parse_duration(self.backfill)
+
+
+class ClusterSettings(Section, frozen=True):
+    distance: Distance = "f-measure"
+    linkage: Literal["average", "complete", "single"] = "average"
+    cut: Annotated[float, Meta(ge=0, le=1)] | None = None
+    outcome_words: tuple[str, ...] = ()
+
+
+class TopicSettings(Section, frozen=True):
+    count: Annotated[int, Meta(ge=1, le=1024)] | Literal["auto"] = "auto"
+    max_count: Annotated[int, Meta(ge=1, le=1024)] = 64
+    alpha_words: Prior = 0.01
+    alpha_topics: Prior | None = None
+
+
+class MetricSettings(Section, frozen=True):
+    listen: str = "127.0.0.1:9744"
+
+
+class LimitSettings(Section, frozen=True):
+    shapes: Annotated[int, Meta(ge=10)] = 50_000
+    series: Annotated[int, Meta(ge=10)] = 200_000
+    examples: Annotated[int, Meta(ge=0, le=100)] = 8
+    retention: str = "30d"
+
+    def __post_init__(self) -> None:
+        parse_duration(self.retention)
+
+
+class Settings(Section, frozen=True):
+    state: str | None = None
+    engine: Literal["both", "lda", "dendrogram"] = "both"
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
+    sources: tuple[SourceSettings, ...] = ()
+    input: InputSettings = InputSettings()
+    clusters: ClusterSettings = ClusterSettings()
+    topics: TopicSettings = TopicSettings()
+    metrics: MetricSettings = MetricSettings()
+    limits: LimitSettings = LimitSettings()
+
+    def for_source(self, name: str) -> SourceSettings:
+        """The settings of the first entry whose path, glob or folder covers `name`."""
+        for source in self.sources:
+            globs = {source.path, str(Path(source.path).expanduser().absolute())}
+            globs |= {glob.replace("/**/", "/") for glob in globs}
+            for path in (name, str(Path(name).absolute())):
+                if any(fnmatch(path, glob) or Path(path).is_relative_to(glob) for glob in globs):
+                    return source
+        return SourceSettings(path=name)
+
+
+def load_settings(path: Path | None = None, flags: Mapping[str, Any] | None = None) -> Settings:
+    """Read a TOML file, then apply `flags`, keyed like "topics.count". None means not given."""
+    table = _read_table(path) if path else {}
+    for dotted, value in (flags or {}).items():
+        section, _, key = dotted.rpartition(".")
+        target = table.setdefault(section, {}) if section else table
+        if value is not None and isinstance(target, dict):
+            target[key] = value
+    try:
+        return msgspec.convert(table, Settings)
+    except msgspec.ValidationError as error:
+        raise LogtopicsError(f"{path or 'settings'}: {_explain(str(error))}") from None
+
+
+def _read_table(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise LogtopicsError(f"cannot read {path}: {error.strerror}; check --config") from None
+    except ValueError as error:
+        raise LogtopicsError(f"{path} is not valid UTF-8 TOML: {error}; correct it") from None
+
+
+def _explain(problem: str) -> str:
+    problem = problem.replace("`$.", "`").replace(" - at ", " at ")
+    unknown = re.match(r"Object contains unknown field `(.*?)`(.*)", problem)
+    if not unknown:
+        return f"{problem}; config/logtopics.toml shows the valid values"
+    known = [name for section in Section.__subclasses__() for name in section.__struct_fields__]
+    close = difflib.get_close_matches(unknown[1], known, n=1)
+    if close == [unknown[1]]:
+        cure = "it belongs in another section"
+    else:
+        cure = f"did you mean `{close[0]}`?" if close else "remove it"
+    return f"unknown setting `{unknown[1]}`{unknown[2]}; {cure}"
+
+
+def _check_patterns(*patterns: str | None) -> None:
+    for pattern in filter(None, patterns):
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"bad regular expression {pattern!r}: {error}") from None

@@ -1,0 +1,1 @@
+"""Where bytes come from: files read once, files followed, and the journal."""

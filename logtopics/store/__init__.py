@@ -1,0 +1,1 @@
+"""Counts, models and read positions in SQLite."""

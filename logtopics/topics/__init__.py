@@ -1,0 +1,1 @@
+"""The LDA engine: from shapes to topic mixtures."""
