@@ -56,11 +56,25 @@ class InputSettings(Section, frozen=True):
     max_open_files: Count = 256
 
     def __post_init__(self) -> None:
-        _check_patterns(*self.exclude_patterns)
+        for pattern in self.exclude_patterns:
+            _check_patterns(pattern)
         if parse_duration(self.poll_interval) <= 0:
             raise ValueError("poll_interval must be above zero")
-        if self.backfill not in ("all", "none"):
-            parse_duration(self.backfill)
+        try:
+            self.backfill_bounds()
+        except ValueError:
+            raise ValueError(
+                'backfill must be "all", "none", an age such as "2d" or a size such as "100MB"'
+            ) from None
+
+    def backfill_bounds(self) -> tuple[float | None, int | None]:
+        """How much of the past a first start reads, in seconds and in bytes. None is no bound."""
+        if size := re.fullmatch(r"(\d+) ?([KMG])i?B", self.backfill, re.IGNORECASE):
+            return None, int(size[1]) << 10 * " KMG".index(size[2].upper())
+        if self.backfill == "all":
+            return None, None
+        seconds = 0 if self.backfill == "none" else parse_duration(self.backfill)
+        return (seconds, None) if seconds else (None, 0)
 
 
 class ClusterSettings(Section, frozen=True):
