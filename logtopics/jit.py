@@ -1,6 +1,10 @@
 """Compiler options, set once for every kernel."""
 
+import inspect
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,6 +17,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs."""
+    # numba misses edits to a step in another file; the name puts them in the cache key.
+    function.__qualname__ += f"_{_source_digest(Path(inspect.getfile(function)).parent):x}"
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no writable cache directory: compile on every start
@@ -28,3 +34,10 @@ def inline_step(function: Function) -> Function:
     """Compile a small step into each of its callers."""
     compiler = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     return cast(Function, compiler(function))
+
+
+@cache
+def _source_digest(folder: Path) -> int:
+    files = [Path(__file__), *sorted(folder.glob("*.py"))]
+    sources = (file.read_bytes() for file in files)
+    return zlib.crc32(b"".join(text for text in sources if b"numba" in text or b".jit " in text))

@@ -108,6 +108,7 @@ class LimitSettings(Section, frozen=True):
 class Settings(Section, frozen=True):
     state: str | None = None
     engine: Literal["both", "lda", "dendrogram"] = "both"
+    catalogue: str | None = None
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
     sources: tuple[SourceSettings, ...] = ()
     input: InputSettings = InputSettings()

@@ -1,0 +1,3 @@
+from logtopics.cli.main import main
+
+main()

@@ -1,0 +1,85 @@
+"""Runs files through a pipeline once, for every command that takes them."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from logtopics.cli.progress import announce_compilation, reading_progress
+from logtopics.errors import LogtopicsError
+from logtopics.pipeline import Pipeline
+from logtopics.scanner.scanner import Batch
+from logtopics.settings import Settings
+from logtopics.sources.once import Progress, expand, host_logs, read_chunks
+from logtopics.store.writer import Store
+
+
+@contextmanager
+def open_pipeline(
+    settings: Settings, state: str | None, online: bool = False, keeps_history: bool = False
+) -> Iterator[Pipeline]:
+    """On the state directory if one is given, and else in memory."""
+    announce_compilation()
+    store = Store.open(Path(state).expanduser()) if state else Store.in_memory()
+    try:
+        pipeline = Pipeline(settings, store, online, keeps_history or bool(state))
+        if pipeline.ledger.lines:
+            _say(f"adding to the {pipeline.ledger.lines:,} lines already counted in {state}")
+        yield pipeline
+    finally:
+        store.close()
+
+
+def files_to_read(paths: Sequence[str], settings: Settings) -> list[str]:
+    """With no paths: the configured sources, or else the host's own logs."""
+    paths = paths or [source.path for source in settings.sources]
+    if paths:
+        return expand(paths, settings)
+    files = host_logs(settings)
+    _say(f"reading {', '.join(files)}")
+    return files
+
+
+def read_files(pipeline: Pipeline, files: Sequence[str]) -> LogtopicsError | None:
+    """Read and finish. If a file breaks off, what came before counts, and the error is returned."""
+    problem = None
+    with reading_progress(sum(os.path.getsize(f) for f in files if os.path.isfile(f))) as advance:
+        for file in files:
+            lines_before = pipeline.ledger.lines
+            try:
+                for _ in batches_of(pipeline, file, advance):
+                    pass
+            except LogtopicsError as error:
+                if pipeline.ledger.lines == lines_before:
+                    raise
+                problem = error
+        pipeline.finish()
+    return problem
+
+
+def source_name(file: str) -> str:
+    return os.path.abspath(file) if os.path.isfile(file) else "stdin" if file == "-" else file
+
+
+def batches_of(
+    pipeline: Pipeline,
+    file: str,
+    advance: Progress | None,
+    split: Callable[[bytes, int], Iterator[bytes]] | None = None,
+) -> Iterator[Batch]:
+    """Feed a file. `split` may cut up each chunk, and is told how many lines came before it."""
+    source = source_name(file)
+    written_by = os.path.getmtime(file) if os.path.isfile(file) else None
+    try:
+        for chunk in read_chunks(file, advance, pipeline.settings.input.journal_directory):
+            for piece in split(bytes(chunk), pipeline.ledger.lines) if split else [chunk]:
+                yield pipeline.feed(source, piece, written_by)
+    except LogtopicsError:
+        yield pipeline.scanner.close(source, written_by)
+        raise
+    yield pipeline.scanner.close(source, written_by)
+
+
+def _say(text: str) -> None:
+    print(f"logtopics: {text}", file=sys.stderr)

@@ -1,0 +1,33 @@
+"""The `label` command."""
+
+from typing import Any
+
+import click
+
+from logtopics.cli.options import model_options, settings_from
+
+
+@click.command()
+@click.argument("file")
+@click.option("--online", is_flag=True, help="Label on arrival, as the daemon would.")
+@model_options
+def label(file: str, online: bool, **flags: Any) -> None:
+    """Print each line's cluster, template and topic, as JSON lines.
+
+    \b
+    Examples:
+      logtopics label app.log > labels.jsonl
+      tail -F app.log | logtopics label --online -
+    """
+    from logtopics.cli.files import files_to_read, open_pipeline
+    from logtopics.cli.label_output import write_final_labels, write_online_labels
+
+    settings = settings_from(flags)
+    first, *others = files_to_read([file], settings)
+    if others:
+        raise click.BadParameter("it names several files; label one at a time", param_hint="FILE")
+    with open_pipeline(settings, flags["state"], online=online) as pipeline:
+        write = write_online_labels if online else write_final_labels
+        write(pipeline, first, click.get_binary_stream("stdout"))
+        if flags["state"]:
+            pipeline.commit()

@@ -1,0 +1,106 @@
+"""Writes one JSON object for each line of a file."""
+
+import os
+import select
+import tempfile
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import msgspec
+import numpy as np
+
+from logtopics.cli.files import batches_of, source_name
+from logtopics.cli.progress import reading_progress
+from logtopics.errors import LogtopicsError
+from logtopics.labels import Labelled, LineFollower, label_of
+from logtopics.pipeline import Pipeline
+from logtopics.shapes import OVERFLOW
+
+_BLOCK = 4096  # lines
+
+
+def write_final_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
+    follower, problem = LineFollower(), None
+    # Final labels are known only at the end, and a pipe cannot be read twice.
+    with tempfile.TemporaryFile() as spool:
+        size = os.path.getsize(file) if os.path.isfile(file) else 0
+        try:
+            with reading_progress(size) as advance:
+                for batch in batches_of(pipeline, file, advance):
+                    spool.write(np.column_stack(follower.take(batch)).tobytes())
+        except LogtopicsError as error:
+            problem = error
+        pipeline.finish()
+        spool.seek(0)
+        endings = _Endings(pipeline)
+        while block := spool.read(_BLOCK * 16):
+            out.write(endings.render(Labelled(*np.frombuffer(block, np.int64).reshape(-1, 2).T)))
+    out.flush()
+    if problem:
+        raise problem
+
+
+def write_online_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
+    """A line carries `merged`, from old ids to new ones, when clusters have been merged."""
+    follower, told = LineFollower(), dict(_aliases(pipeline))
+    is_live = not os.path.isfile(file)
+    last = b""
+    for batch in batches_of(pipeline, file, None, split=_growing_pieces):
+        ready = [follower.take(batch)]
+        if is_live and _is_drained(file):
+            ready.append(follower.take(pipeline.flush(source_name(file))))
+        pipeline.sync_in_step()
+        text = b"".join(_Endings(pipeline).render(part) for part in ready)
+        # The last line of a file waits, to carry the merges of the last rebuild.
+        text, last = (text, b"") if is_live else _split_last(last + text)
+        out.write(_with_merges(text, _aliases(pipeline), told))
+        out.flush()
+    pipeline.finish()
+    out.write(_with_merges(last, _aliases(pipeline), told))
+    out.flush()
+
+
+class _Endings(dict[int, bytes]):
+    """By series: all of a line's JSON that follows its number."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+
+    def __missing__(self, series: int) -> bytes:
+        shape = self._pipeline.ledger.shape_of(series) if series >= 0 else OVERFLOW
+        encoded = msgspec.json.encode(label_of(self._pipeline, shape)._asdict())
+        self[series] = b"," + encoded[1:] + b"\n"
+        return self[series]
+
+    def render(self, lines: Labelled) -> bytes:
+        pairs = zip((lines.numbers + 1).tolist(), lines.series.tolist(), strict=True)
+        return b"".join([b'{"line":%d%b' % (number, self[series]) for number, series in pairs])
+
+
+def _growing_pieces(chunk: bytes, lines_so_far: int) -> Iterator[bytes]:
+    """Early lines come a few at a time, so that no label knows much of what follows it."""
+    position = 0
+    while position < len(chunk):
+        end = chunk.find(b"\n", position + lines_so_far + position // 100) + 1 or len(chunk)
+        yield chunk[position:end]
+        position = end
+
+
+def _is_drained(file: str) -> bool:
+    return file != "-" or not select.select([0], [], [], 0.05)[0]
+
+
+def _aliases(pipeline: Pipeline) -> dict[str, str]:
+    return pipeline.dendrogram.aliases if pipeline.dendrogram else {}
+
+
+def _split_last(text: bytes) -> tuple[bytes, bytes]:
+    start = text.rfind(b"\n", 0, -1) + 1
+    return text[:start], text[start:]
+
+
+def _with_merges(text: bytes, aliases: dict[str, str], told: dict[str, str]) -> bytes:
+    if not text or not (merged := dict(aliases.items() - told.items())):
+        return text
+    told.update(merged)
+    return b'%b,"merged":%b}\n' % (text[:-2], msgspec.json.encode(merged, order="sorted"))

@@ -1,0 +1,53 @@
+"""The entry point. A command's module is imported only when that command is wanted."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from logtopics.errors import LogtopicsError
+
+# In the order of --help.
+_COMMANDS = {
+    "scan": "scan:scan",
+    "label": "label:label",
+    "run": "run:run",
+    "tune": "tune:tune",
+    "check-config": "run:check_config",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, _, name = _COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(importlib.import_module(f"logtopics.cli.{module}"), name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="logtopics")
+def logtopics() -> None:
+    """Sort logs into clusters and topics, with no configuration.
+
+    \b
+    Examples:
+      logtopics scan /var/log/syslog      what is in this file?
+      logtopics run                       follow this host's logs and serve /metrics
+      logtopics changes --since 02:10     what is new, surging or gone quiet?
+    """
+
+
+def main() -> None:
+    # Nothing here multiplies large matrices, and BLAS threads slow every start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        logtopics(prog_name="logtopics")
+    except LogtopicsError as error:
+        message = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(error))
+        sys.exit(f"logtopics: {message}")

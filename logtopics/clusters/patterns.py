@@ -1,0 +1,160 @@
+"""A shape as the dendrogram compares it: a string with one symbol for each word.
+
+Words that are values by their place or their look, such as `ann` in `user=ann` or a dotted name,
+become ANY. A symbol is a hash of its word, and also tells whether that word is a common one.
+"""
+
+import re
+import zlib
+from functools import lru_cache
+
+from logtopics.language.vocabulary import is_common
+
+ANY = "*"
+_NAME, _CAPITAL, _LABEL = 1, 2, 4  # bits of a symbol; a label ends in ":" or "="
+_SYMBOLS = (0x110000 - 0x100) // 8
+
+_TOKEN = re.compile(
+    r"""(?P<key>[^\W\d][\w.-]*) ?=(?: (?![\w.-]+=))?(?P<value>"[^"]*"|'[^']*'|[^\s,;(){}\[\]=]*(?![^\s,;(){}\[\]]))?"""
+    r"""|(?<!\w)(?P<quoted>"[^"\s]*"|'[^'\s]*'|‘[^’\s]*’|`[^`'\s]*[`'])(?!\w)"""  # noqa: RUF001
+    r"|(?P<wildcard><\*>)"
+    r"|(?P<word>\w+(?:(?:[-.@/$'+\\]|::)+\w+)*)(?P<mark>[:(])?"
+)
+_WORDY_KEYS = {"msg", "message", "err", "error", "reason", "info", "event"}
+_LOOKS_LIKE_VALUE = re.compile(
+    r"(?i:true|false|null|nil)|[a-f]{7,}|[A-F]{7,}|f{3,}|\w*[\d@].*|.+[/\\].+[/\\].+"
+)
+_UNITS = set(
+    [
+        "b",
+        "byte",
+        "bytes",
+        "kb",
+        "mb",
+        "gb",
+        "tb",
+        "kib",
+        "mib",
+        "gib",
+        "tib",
+        "k",
+        "ns",
+        "us",
+        "µs",
+        "ms",
+        "s",
+        "sec",
+        "secs",
+        "second",
+        "seconds",
+        "milliseconds",
+        "min",
+        "mins",
+        "minute",
+        "minutes",
+        "hour",
+        "hours",
+    ]
+)
+_ACCOUNTS = set(
+    [
+        "admin",
+        "administrator",
+        "backup",
+        "bin",
+        "daemon",
+        "default",
+        "demo",
+        "dev",
+        "ftp",
+        "games",
+        "git",
+        "guest",
+        "list",
+        "mail",
+        "man",
+        "master",
+        "monitor",
+        "news",
+        "nobody",
+        "operator",
+        "proxy",
+        "root",
+        "server",
+        "service",
+        "student",
+        "support",
+        "sync",
+        "sys",
+        "system",
+        "test",
+        "user",
+        "web",
+    ]
+)
+_NAMING_WORDS = {"user", "username", "account", "host", "hostname", "group", "login", "for", "by"}
+
+
+def pattern_of(text: str) -> str:
+    pattern = _symbols(text, names_are_values=True)
+    return pattern if pattern.strip(ANY) else _symbols(text, names_are_values=False)
+
+
+def collapse(pattern: str) -> str:
+    while ANY + ANY in pattern:
+        pattern = pattern.replace(ANY + ANY, ANY)
+    return pattern
+
+
+def is_name(symbol: str) -> bool:
+    return symbol != ANY and bool(ord(symbol) & _NAME)
+
+
+def is_capitalised(symbol: str) -> bool:
+    return symbol != ANY and bool(ord(symbol) & _CAPITAL)
+
+
+def is_label(symbol: str) -> bool:
+    return symbol != ANY and bool(ord(symbol) & _LABEL)
+
+
+def _symbols(text: str, names_are_values: bool) -> str:
+    symbols: list[str] = []
+    previous = ""
+    for key, value, quoted, _, word, mark in _TOKEN.findall(text):
+        if key:
+            is_wordy = key in _WORDY_KEYS and " " in value
+            symbols += (_symbol(key + "="), _symbols(value[1:-1], True) if is_wordy else ANY)
+        elif quoted and not (symbols and names_are_values):
+            symbols.append(_symbols(quoted[1:-1], names_are_values))
+        elif not word:
+            symbols.append(ANY)
+        elif symbols and symbols[-1] == ANY and word.lower() in _UNITS:
+            continue
+        elif _is_value(word, mark, previous, names_are_values):
+            symbols.append(ANY)
+        else:
+            symbols.append(_symbol(word + ":" if mark == ":" else word))
+        previous = word
+    return collapse("".join(symbols))
+
+
+@lru_cache(maxsize=1 << 15)
+def _is_value(word: str, mark: str, previous: str, names_are_values: bool) -> bool:
+    if _LOOKS_LIKE_VALUE.fullmatch(word):
+        return True
+    if "." in word:
+        return names_are_values and mark != "("
+    if previous.lower() not in _NAMING_WORDS or not word.isascii():
+        return False
+    if previous in ("for", "by"):
+        return word in _ACCOUNTS and word not in _NAMING_WORDS
+    return word in _ACCOUNTS or not is_common(word)
+
+
+@lru_cache(maxsize=1 << 15)
+def _symbol(word: str) -> str:
+    kind = (
+        _NAME * (not is_common(word)) | _CAPITAL * word[0].isupper() | _LABEL * (word[-1] in ":=")
+    )
+    return chr(0x100 + zlib.crc32(word.encode()) % _SYMBOLS * 8 + kind)

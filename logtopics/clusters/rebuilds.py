@@ -1,0 +1,71 @@
+"""Decides when the tree is rebuilt, and does it beside the reading."""
+
+import threading
+import time
+from collections.abc import Collection, Mapping
+from concurrent.futures import Future
+
+from logtopics.clusters.engine import Dendrogram
+from logtopics.clusters.grouping import Grouping
+from logtopics.shapes import Shape
+
+_LEAST_PAUSE = 2.0  # seconds
+_SHARE_OF_TIME = 0.02
+_GROWTH = 1.1
+_ARRIVAL_COST = 8  # one arrival costs as much as this many shapes of a rebuild
+
+
+class Rebuilds:
+    def __init__(self, dendrogram: Dendrogram, shapes: Mapping[int, Shape]) -> None:
+        self._dendrogram, self._shapes = dendrogram, shapes
+        self._running: Future[Grouping] | None = None
+        self._started = self._due = 0.0
+        self._rebuilt_size = 0
+
+    def take_in(self, new: list[int], redisplayed: Collection[int], at_once: bool) -> None:
+        """Give every new shape a cluster, one by one or by a rebuild, whichever is quicker."""
+        if new and (at_once or len(new) * _ARRIVAL_COST > max(len(self._shapes), 100)):
+            self.rebuild_now()
+            return
+        for shape in new:
+            self._dendrogram.add(shape)
+        for shape in redisplayed:
+            self._dendrogram.widen(shape)
+
+    def forget(self, shapes: Collection[int]) -> None:
+        self.abandon()
+        self._dendrogram.forget(shapes)
+
+    def advance(self, now: float) -> None:
+        if self._running and self._running.done():
+            running, self._running = self._running, None
+            self._dendrogram.adopt(running.result())
+            self._due = now + max(_LEAST_PAUSE, (now - self._started) / _SHARE_OF_TIME)
+        elif not self._running and not self._dendrogram.is_settled and now >= self._due:
+            self._running, self._started = Future(), now
+            placed = {number: self._shapes[number] for number in self._dendrogram.grouping.leaves}
+            # Not an executor's thread: the process must be able to exit without waiting for it.
+            threading.Thread(target=self._plan, args=(self._running, placed), daemon=True).start()
+
+    def settle(self) -> None:
+        if not self._dendrogram.is_settled:
+            self.rebuild_now()
+
+    def settle_if_grown(self) -> None:
+        if len(self._shapes) > self._rebuilt_size * _GROWTH:
+            self.settle()
+
+    def rebuild_now(self) -> None:
+        self.abandon()
+        self._rebuilt_size = len(self._shapes)
+        self._dendrogram.adopt(self._dendrogram.plan(self._shapes))
+        self._due = time.monotonic() + _LEAST_PAUSE
+
+    def abandon(self) -> None:
+        self._running = None
+
+    def _plan(self, result: Future[Grouping], shapes: Mapping[int, Shape]) -> None:
+        try:
+            result.set_result(self._dendrogram.plan(shapes))
+        except Exception as error:
+            result.set_exception(error)

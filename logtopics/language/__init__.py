@@ -1,0 +1,1 @@
+"""What logtopics knows about the wording of logs."""

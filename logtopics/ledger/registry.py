@@ -1,0 +1,34 @@
+"""Small dense numbers for things, so that arrays can be indexed by them."""
+
+from collections.abc import Hashable, Iterable
+from typing import Generic, TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Registry(Generic[Key]):
+    def __init__(self, entries: Iterable[tuple[int, Key]]) -> None:
+        self.keys = dict(entries)
+        self.numbers = {key: number for number, key in self.keys.items()}
+        self._free = sorted(set(range(max(self.keys))) - self.keys.keys(), reverse=True)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def span(self) -> int:
+        """One more than the highest number given out."""
+        return len(self.keys) + len(self._free)
+
+    def add(self, key: Key) -> int:
+        number = self._free.pop() if self._free else len(self.keys)
+        self.keys[number], self.numbers[key] = key, number
+        return number
+
+    def remove(self, number: int) -> None:
+        del self.numbers[self.keys.pop(number)]
+        self._free.append(number)
+
+    def rename(self, number: int, key: Key) -> None:
+        del self.numbers[self.keys[number]]
+        self.keys[number], self.numbers[key] = key, number

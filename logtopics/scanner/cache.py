@@ -1,0 +1,23 @@
+"""The table in which the kernels look up everything that Python has already worked out."""
+
+import numpy as np
+
+from logtopics.scanner.kernels.hashing import insert_rows
+
+
+class Cache:
+    def __init__(self) -> None:
+        self.table = np.zeros((1 << 12, 2), np.int64)
+        self.size = 0
+        self._row = np.zeros((1, 2), np.int64)
+
+    def put(self, key: int, value: int) -> None:
+        self.reserve(1)
+        self._row[0] = key, value
+        insert_rows(self.table, self._row)
+
+    def reserve(self, entries: int) -> None:
+        self.size += entries
+        while self.size * 2 > len(self.table):
+            rows, self.table = self.table, np.zeros((len(self.table) * 2, 2), np.int64)
+            insert_rows(self.table, rows)

@@ -1,0 +1,146 @@
+"""Answers the kernels' misses, and remembers the answers. All of it can be dropped at any time."""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from logtopics.arrays import with_room
+from logtopics.language.levels import ERROR, WARNING, severity
+from logtopics.language.outcomes import Outcomes
+from logtopics.scanner.buffer import Buffer
+from logtopics.scanner.cache import Cache
+from logtopics.scanner.kernels.envelopes import CONTAINER
+from logtopics.scanner.kernels.records import ENVELOPE, FORM, MAX_VALUES, NO_ZONE
+from logtopics.scanner.mask_learner import MaskLearner
+from logtopics.scanner.reading import Reader, Reading
+from logtopics.scanner.writers import Writer, printable_name, read_writer
+from logtopics.shapes import Origin, Shape
+
+_MOST_FORMS = 40_000
+_MOST_ENTRIES = 500_000
+EMPTY_TEXT = "(empty)"
+
+
+class _Probed:
+    """A skeleton with variants, and the texts seen so far in the values that select them."""
+
+    def __init__(self, key: int, limits: dict[int, int], varied: frozenset[int]) -> None:
+        self.key, self.limits, self.varied = key, limits, varied
+        self.texts: dict[int, set[bytes]] = {index: set() for index in limits}
+
+
+class Forms:
+    def __init__(self, buffer: Buffer, outcomes: Outcomes) -> None:
+        self._buffer, self._outcomes = buffer, outcomes
+        self._reader = Reader(outcomes, buffer.unwrap_line)
+        self.cache = Cache()
+        self.masks = MaskLearner(self.cache, outcomes)
+        self.forms = np.zeros(1024, FORM)
+        self.envelopes = np.zeros(256, ENVELOPE)
+        self.readings: list[Reading] = []
+        self.writers = [Writer()]
+        self._writer_numbers: dict[object, int] = {}
+        self._probed: dict[int, _Probed] = {}
+        self._last_read: tuple[bytes, int] = (b"", -1)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.readings) > _MOST_FORMS or self.cache.size > _MOST_ENTRIES
+
+    def add_envelope(self, key: int, kind: int, text: bytes) -> None:
+        writer = read_writer(kind, text, self._outcomes)
+        number = len(self.writers)
+        self.writers.append(writer or Writer())
+        self.envelopes = with_room(self.envelopes, number + 1)
+        if writer:
+            identity = text if kind == CONTAINER else (writer.host, writer.program)
+            same_writer = self._writer_numbers.setdefault(identity, number)
+            is_severe = (writer.level or 0) >= WARNING
+            self.envelopes[number] = same_writer, kind != CONTAINER, is_severe, True
+        self.cache.put(key, number)
+
+    def add_skeleton(
+        self, key: int, root: int, start: int, end: int, counts: tuple[int, int]
+    ) -> None:
+        value_count, token_count = counts
+        body, values = self._body(start, end, value_count)
+        reading = self._add_first_level(key, body, values, frozenset())
+        if token_count:
+            tokens = (self._buffer.work.tokens[:token_count, :3] - (start, start, 0)).tolist()
+            self.masks.observe(root, body, tokens, reading)
+
+    def add_variant(self, key: int, form: int, start: int, end: int, value_count: int) -> None:
+        body, values = self._body(start, end, value_count)
+        probed = self._probed[form]
+        for index, texts in probed.texts.items():
+            texts.add(body[slice(*values[index])])
+        varied = {
+            index for index, limit in probed.limits.items() if len(probed.texts[index]) > limit
+        }
+        if varied:
+            self._add_first_level(probed.key, body, values, probed.varied | varied)
+        elif self._last_read == (body, form):
+            self.cache.put(key, form)
+        else:
+            # Only what the skeleton's form watches is the same in all lines of this variant.
+            unwatched = set(range(MAX_VALUES)) - probed.limits.keys()
+            self.cache.put(key, self._add(self._reader.read(body, values, unwatched), values))
+
+    def describe(
+        self, source: str, envelope: int, form: int, traces: list[int]
+    ) -> tuple[Shape, Origin]:
+        """The message whose first line has this form, and whose `traces` forms name exceptions."""
+        reading, writer = self.readings[form], self.writers[envelope]
+        names = reading.exceptions + [self.readings[line].name for line in traces]
+        names = list(dict.fromkeys(name.rpartition(".")[2][:100] for name in names))
+        level = reading.level if reading.level is not None else writer.level
+        if level is None:
+            level = max(reading.implied_level, ERROR if names else 0)
+        new_names = [name for name in names if name not in reading.text]
+        suffix = f" [{', '.join(new_names)}]" if new_names else ""
+        program = writer.program or printable_name(reading.program)
+        shape = Shape(
+            text=(reading.text or EMPTY_TEXT) + suffix,
+            facts=" ".join(filter(None, (severity(level), reading.status, *names))),
+            layout=reading.header.layout or ("s" if envelope else ""),
+            display=(reading.display or EMPTY_TEXT) + suffix,
+            level=level,
+            program=program or source,
+        )
+        return shape, Origin(
+            source, writer.host or printable_name(reading.host), program, writer.unit
+        )
+
+    def _body(self, start: int, end: int, value_count: int) -> tuple[bytes, list[tuple[int, int]]]:
+        work = self._buffer.work
+        spans = work.values[:value_count].tolist()
+        return work.text[start:end].tobytes(), [(low - start, high - start) for low, high in spans]
+
+    def _add_first_level(
+        self, key: int, body: bytes, values: list[tuple[int, int]], varied: frozenset[int]
+    ) -> Reading:
+        reading = self._reader.read(body, values, varied)
+        form = self._add(reading, values)
+        if reading.kind_probes or reading.text_probes:
+            self._probed[form] = _Probed(key, reading.text_probes, varied)
+            self._last_read = body, form
+        self.cache.put(key, form)
+        return reading
+
+    def _add(self, reading: Reading, values: list[tuple[int, int]]) -> int:
+        form, header = len(self.readings), reading.header
+        self.readings.append(reading)
+        self.forms = with_room(self.forms, form + 1)
+        layout, zone, offset, value = 0, NO_ZONE, 0, 0
+        if stamp := header.stamp:
+            value = bisect_right(values, stamp.start, key=lambda span: span[1])
+            if value < min(len(values), MAX_VALUES) and abs(stamp.start - values[value][0]) < 100:
+                layout, zone, offset = stamp.layout, stamp.zone, stamp.start - values[value][0]
+        level = reading.implied_level if reading.level is None else reading.level
+        self.forms[form] = (
+            sum(1 << index for index in set(reading.kind_probes)),
+            sum(1 << index for index in reading.text_probes),
+            *(layout, zone, offset, value if layout else 0),
+            *(reading.repeat_value, reading.role, bool(header.layout), level >= WARNING),
+        )
+        return form

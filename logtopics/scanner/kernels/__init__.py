@@ -1,0 +1,1 @@
+"""The compiled part of the scanner: everything that runs for every line."""

@@ -1,0 +1,97 @@
+"""The first pass: one bit per byte, saying where words are and which of them are values.
+
+A word is a run of letters, digits, "_" and "/", with the links . - @ + % ~ inside it, and the
+colons of a time or a hardware address. It is a value if it holds a digit or starts with "/".
+"""
+
+import numpy as np
+
+from logtopics.jit import inline_step, kernel
+from logtopics.scanner.kernels.machine import (
+    byte_class,
+    leading_zeros,
+    load_word,
+    shift_right,
+    store_word,
+    trailing_zeros,
+)
+from logtopics.scanner.kernels.records import PADDING, Workspace
+
+CLEAN, HAS_JSON, HAS_ESCAPES = range(3)
+
+_STRIDE = 56  # of a 64-byte window; the four bytes on either side are context
+_STRIDE_BITS = (1 << _STRIDE) - 1
+_RSYSLOG_NEWLINE, _RSYSLOG_TAB, _RSYSLOG_RETURN, _RSYSLOG_ESCAPE = (
+    int.from_bytes(code, "little") for code in (b"#012", b"#011", b"#015", b"#033")
+)
+
+_digits = byte_class(b"09")
+_letters = byte_class(b"az", b"AZ", b"_")
+_slashes = byte_class(b"/")
+_links = byte_class(b"-.", b"@", b"+", b"%", b"~")
+_dots = byte_class(b".")
+_colons = byte_class(b":")
+_newlines = byte_class(b"\n")
+_non_ascii = byte_class(b"\x80\xff")
+_suspects = byte_class(b"\x00", b"\x1b", b"#", b"{")
+
+
+@kernel
+def classify(work: Workspace, start: int, end: int, handled: int) -> int:
+    """Fill the bitmaps up to `end`, or stop at what needs a rewrite first.
+
+    Only text from `start` on is checked, and not for the findings in the bit set `handled`.
+    """
+    text = work.text
+    for block in range(PADDING - _STRIDE, end + 2 * _STRIDE, _STRIDE):
+        window = block - 4
+        digits, slashes, dots = _digits(text, window), _slashes(text, window), _dots(text, window)
+        colons, newlines = _colons(text, window), _newlines(text, window)
+        plain = digits | _letters(text, window)
+        core = plain | slashes
+        links = _links(text, window) & (core >> 1) & ~(dots & (dots << 1))
+        pairs = colons & (colons >> 3) & (plain >> 1) & (plain >> 2) & (plain << 1) & (plain >> 4)
+        words = core | links | pairs | (pairs << 3)
+        stops = digits | newlines | (slashes & ~(plain << 1))
+        store_word(work.word_bits, block >> 3, words >> 4)
+        store_word(work.token_bits, block >> 3, (words | _non_ascii(text, window)) >> 4)
+        store_word(work.stop_bits, block >> 3, stops >> 4)
+        suspects = (_suspects(text, window) >> 4) & _STRIDE_BITS
+        while suspects:
+            position = block + trailing_zeros(suspects)
+            finding = _finding(text, position)
+            if finding & ~handled and start <= position < end:
+                return finding
+            suspects &= suspects - 1
+    return CLEAN
+
+
+@inline_step
+def _finding(text: np.ndarray, position: int) -> int:
+    if text[position] == ord("{"):
+        return HAS_JSON if text[position - 1] == ord("\n") else CLEAN
+    if text[position] == ord("#"):
+        code = load_word(text, position) & 0xFFFFFFFF
+        if code not in (_RSYSLOG_NEWLINE, _RSYSLOG_TAB, _RSYSLOG_RETURN, _RSYSLOG_ESCAPE):
+            return CLEAN
+    return HAS_ESCAPES
+
+
+@inline_step
+def next_bit(bits: np.ndarray, position: int, flip: int) -> int:
+    """The first set bit from `position` on; with `flip` = -1, the first clear one."""
+    while True:
+        found = shift_right(load_word(bits, position >> 3) ^ flip, position & 7)
+        if found:
+            return position + int(trailing_zeros(found))
+        position += _STRIDE
+
+
+@inline_step
+def run_start(bits: np.ndarray, position: int) -> int:
+    """Where the run of set bits that holds `position` begins."""
+    while True:
+        clear = ~load_word(bits, (position >> 3) - 7) << (7 - (position & 7))
+        if clear:
+            return position + 1 - int(leading_zeros(clear))
+        position -= _STRIDE

@@ -1,0 +1,220 @@
+"""Frames lines and finds the form of each one in the cache.
+
+A line's skeleton is its body with every value replaced by one byte. Lines with one skeleton
+share a form: what Python made of the first of them. Where a value matters (a status code, a
+host), the form's probes hash it in, and a second look-up gives the variant.
+
+On a miss the kernel describes it in the cursor and returns. Python fills the cache and calls
+again, and the same line is read anew.
+"""
+
+import numpy as np
+
+from logtopics.jit import inline_step, kernel, step
+from logtopics.scanner.kernels.classify import next_bit, run_start
+from logtopics.scanner.kernels.envelopes import BARE, REWRITTEN, SYSLOG_3164, split_envelope
+from logtopics.scanner.kernels.hashing import (
+    ENVELOPE_KEY,
+    HOUR_KEY,
+    MISSING,
+    SKELETON_KEY,
+    hash_span,
+    look_up,
+    mix,
+)
+from logtopics.scanner.kernels.machine import (
+    COPY_WIDTH,
+    WINDOW,
+    byte_at,
+    byte_class,
+    copy_block,
+    load_word,
+    trailing_zeros,
+)
+from logtopics.scanner.kernels.masks import apply_masks
+from logtopics.scanner.kernels.records import (
+    DONE,
+    MAX_VALUES,
+    NEW_ENVELOPE,
+    NEW_HOUR,
+    NEW_SKELETON,
+    NEW_VARIANT,
+    NO_ZONE,
+    Workspace,
+)
+from logtopics.scanner.kernels.timestamps import (
+    ISO,
+    SYSLOG,
+    is_digit,
+    read_any_time,
+    read_number,
+    read_time,
+)
+from logtopics.settings import LINE_LIMIT
+
+_newlines = byte_class(b"\n")
+_query_ends = byte_class(b"\x00 ", b'"')
+
+
+@kernel
+def recognise(
+    work: Workspace, table: np.ndarray, known: np.ndarray, forms: np.ndarray, envelopes: np.ndarray
+) -> int:
+    """Append to `work.lines` from the cursor's position, until the end or a miss."""
+    text, cursor = work.text, work.cursor[0]
+    last_stamp, last_stamp_end, last_stamp_time = 0, 0, 0
+    while cursor.position < cursor.end:
+        start = cursor.position
+        kind, writer, writer_end, stamp, body = split_envelope(text, start)
+        envelope = 0
+        if kind != BARE:
+            key = hash_span(text, writer, writer_end, ENVELOPE_KEY + (kind << 8))
+            envelope = look_up(table, key)
+            if envelope == MISSING:
+                cursor.key, cursor.form, cursor.body, cursor.stop = key, kind, writer, writer_end
+                return NEW_ENVELOPE
+            if not envelopes[envelope].is_real:
+                kind, envelope, body = BARE, 0, start
+
+        cursor.body, cursor.envelope = body, envelope
+        miss, end = _find_form(work, table, known, forms, max(body, start + LINE_LIMIT))
+        if miss != DONE:
+            return miss
+        form = forms[cursor.form]
+
+        # Neighbouring syslog lines mostly share their second.
+        if kind == SYSLOG_3164 and (
+            load_word(text, stamp) == last_stamp and load_word(text, stamp + 8) == last_stamp_end
+        ):
+            cursor.time = last_stamp_time
+        elif not _set_time(work, table, forms, kind, stamp):
+            return NEW_HOUR
+        elif kind == SYSLOG_3164:
+            last_stamp, last_stamp_end = load_word(text, stamp), load_word(text, stamp + 8)
+            last_stamp_time = cursor.time
+
+        line = work.lines[cursor.line_count]
+        line.start, line.end, line.time = start, cursor.stop, cursor.time
+        line.form, line.envelope, line.weight = cursor.form, envelope, 1
+        line.head, line.exception, line.cause, line.series = cursor.line_count, -1, -1, -1
+        line.role = form.role
+        if form.repeat_value >= 0:
+            line.weight = max(1, read_number(text, work.values[form.repeat_value, 0], 9)[0])
+        cursor.cut_lines += end - start > LINE_LIMIT
+        cursor.line_count += 1
+        cursor.position = end + 1
+    return DONE
+
+
+@inline_step
+def _find_form(
+    work: Workspace, table: np.ndarray, known: np.ndarray, forms: np.ndarray, limit: int
+) -> tuple[int, int]:
+    """Set the cursor's form. Gives the kind of miss, if any, and the line's newline."""
+    cursor, is_masked = work.cursor[0], False
+    while True:
+        key, end = _hash_skeleton(work, limit)
+        form = look_up(table, key)
+        if form != MISSING:
+            break
+        if is_masked or not apply_masks(work, table, known, cursor.source << 32 | cursor.envelope):
+            cursor.key, cursor.token_count = key, 0 if is_masked else cursor.token_count
+            return NEW_SKELETON, end
+        is_masked = True
+    cursor.form = form
+    if forms[form].kind_probes | forms[form].text_probes:
+        key = _probe(work, key, forms[form].kind_probes, forms[form].text_probes)
+        variant = look_up(table, key)
+        if variant == MISSING:
+            cursor.key = key
+            return NEW_VARIANT, end
+        cursor.form = variant
+    return DONE, end
+
+
+@inline_step
+def _hash_skeleton(work: Workspace, limit: int) -> tuple[int, int]:
+    """Hash the body at the cursor, and note its values. Gives the hash and the newline."""
+    text, skeleton, cursor = work.text, work.skeleton, work.cursor[0]
+    position, length, count = cursor.body, 0, 0
+    while True:
+        stop = next_bit(work.stop_bits, position, 0)
+        is_last = byte_at(text, stop) == ord("\n") or stop >= limit
+        start = min(stop, limit) if is_last else max(run_start(work.word_bits, stop), position)
+        copy_block(skeleton, length, text, position)
+        copy_block(skeleton, length + COPY_WIDTH, text, position + COPY_WIDTH)
+        for done in range(2 * COPY_WIDTH, start - position, COPY_WIDTH):
+            copy_block(skeleton, length + done, text, position + done)
+        length += start - position
+        if is_last:
+            break
+        skeleton[length] = ord("0")
+        length += 1
+        position = next_bit(work.word_bits, stop, -1)
+        if byte_at(text, position) == ord("?") and byte_at(text, start) == ord("/"):
+            while not _query_ends(text, position):
+                position += WINDOW
+            position += trailing_zeros(_query_ends(text, position))
+        position = min(position, limit)
+        work.values[count, 0], work.values[count, 1] = start, position
+        count += 1
+    while start > position and byte_at(text, start - 1) <= ord(" "):
+        start -= 1
+        length -= 1
+    while byte_at(text, stop) != ord("\n"):
+        stop += trailing_zeros(_newlines(text, stop))
+    cursor.stop, cursor.value_count = start, count
+    return hash_span(skeleton, 0, length, SKELETON_KEY), stop
+
+
+@step
+def _probe(work: Workspace, key: int, kind_probes: int, text_probes: int) -> int:
+    key = mix(key, text_probes)
+    probes = kind_probes | text_probes
+    while probes:
+        index = min(trailing_zeros(probes), MAX_VALUES)
+        probes &= probes - 1
+        start, end = work.values[index, 0], work.values[index, 1]
+        if (text_probes >> index) & 1:
+            key = hash_span(work.text, start, end, key)
+        else:
+            key = mix(key, _value_kind(work.text, start, end))
+    return key
+
+
+@inline_step
+def _value_kind(text: np.ndarray, start: int, end: int) -> int:
+    """Tells apart zero, the classes of HTTP status, and the level letters of klog."""
+    first = int(byte_at(text, start))
+    if first == ord("0") and (end - start == 1 or byte_at(text, start + 1) == ord("/")):
+        return 1
+    if end - start == 3 and ord("1") <= first <= ord("5"):
+        is_number = is_digit(byte_at(text, start + 1)) and is_digit(byte_at(text, start + 2))
+        return first if is_number else 0
+    return first if end - start == 5 and ord("A") <= first <= ord("Z") else 0
+
+
+@step
+def _set_time(work: Workspace, table: np.ndarray, forms: np.ndarray, kind: int, stamp: int) -> bool:
+    """Move the cursor's time to the line's own, if it has one. False if its hour is new."""
+    cursor = work.cursor[0]
+    form = forms[cursor.form]
+    seconds, zone = MISSING, NO_ZONE
+    if kind == REWRITTEN:
+        seconds, zone = read_any_time(work.text, stamp)
+    elif kind != BARE:
+        seconds, zone = read_time(work.text, stamp, SYSLOG if kind == SYSLOG_3164 else ISO)
+    if seconds == MISSING and form.time_layout:
+        stamp = work.values[form.time_value, 0] + form.time_offset
+        seconds, zone = read_time(work.text, stamp, form.time_layout)
+        zone = form.zone if zone == NO_ZONE else zone
+    if seconds == MISSING:
+        return True
+    if zone == NO_ZONE or seconds < 0:
+        cursor.hour = seconds // 3600
+        cursor.key = mix(cursor.hour, cursor.clock << 8 | HOUR_KEY)
+        zone = look_up(table, cursor.key)
+        if zone == MISSING:
+            return False
+    cursor.time = seconds - zone
+    return True

@@ -1,0 +1,96 @@
+"""The arrays and codes that the scanner's kernels share with the Python that drives them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+PADDING = 256  # readable bytes before and after the text, so that wide loads need no checks
+MAX_VALUES = 63  # values of a line that a form can point at
+MAX_TOKENS = 96  # longer lines get no learned masks
+NO_ZONE = 1 << 20
+
+# An envelope made by a rewrite: MARK fields MARK time MARK body, with FIELD between fields.
+MARK, FIELD, LINE_BREAK = 0x1E, 0x1F, 0x1D
+
+# Why `recognise` returned.
+DONE, NEW_ENVELOPE, NEW_SKELETON, NEW_VARIANT, NEW_HOUR = range(5)
+
+# What a line can be in a multi-line message.
+(
+    PLAIN,
+    IGNORED,  # not part of any message
+    FORCED_START,  # by the source's multiline_start
+    FORCED_PART,
+    EMPTY,  # a header and nothing else
+    INDENTED,
+    JAVA_EXCEPTION,
+    JAVA_FRAME,
+    JAVA_CAUSE,
+    NAME,  # could name a Python exception
+    ASIDE,  # in brackets, as notes to a Python exception are
+    PYTHON_START,
+    PYTHON_CHAIN,
+    GO_PANIC,
+    GO_ROUTINE,
+    GO_FRAME,
+) = range(16)
+
+LINE = np.dtype(
+    [
+        ("time", "i8"),
+        ("start", "i4"),
+        ("end", "i4"),
+        ("form", "i4"),
+        ("envelope", "i4"),
+        ("weight", "i4"),  # how many messages it stands for
+        ("head", "i4"),  # the line that starts this line's message, or -1
+        ("exception", "i4"),  # of a head: the line that names its exception, or -1
+        ("cause", "i4"),  # of a head: the line that names the root cause, or -1
+        ("series", "i4"),  # of a head: set once counted
+        ("role", "i1"),
+    ],
+    align=True,
+)
+FORM = np.dtype(
+    [
+        ("kind_probes", "i8"),  # bit per value whose kind selects a variant
+        ("text_probes", "i8"),  # bit per value whose text selects a variant
+        ("time_layout", "i8"),
+        ("zone", "i4"),
+        ("time_offset", "i2"),  # from the start of the value below
+        ("time_value", "i1"),
+        ("repeat_value", "i1"),
+        ("role", "i1"),
+        ("has_header", "i1"),
+        ("is_severe", "i1"),
+    ],
+    align=True,
+)
+ENVELOPE = np.dtype(
+    [("writer", "i4"), ("has_header", "i1"), ("is_severe", "i1"), ("is_real", "i1")], align=True
+)
+OPEN_MESSAGE = np.dtype([("head", "i4"), ("trace", "i4"), ("idle_lines", "i4")], align=True)
+CURSOR = np.dtype(
+    [
+        (name, "i8")
+        for name in (
+            *("position", "end", "line_count", "cut_lines", "time", "source", "clock"),
+            # What the last miss was about.
+            *("key", "start", "body", "stop", "form", "envelope", "value_count", "token_count"),
+            "hour",
+        )
+    ],
+    align=True,
+)
+
+
+class Workspace(NamedTuple):
+    text: np.ndarray  # uint8
+    word_bits: np.ndarray  # a bit per byte of text: part of an ASCII word
+    token_bits: np.ndarray  # part of a word in any script
+    stop_bits: np.ndarray  # makes its word a value, or ends the line
+    skeleton: np.ndarray  # uint8
+    values: np.ndarray  # int32[MAX_VALUES + 1 or more, 2]: start, end
+    tokens: np.ndarray  # int64[MAX_TOKENS, 5]: start, end, hash, and two for the walk
+    lines: np.ndarray  # LINE
+    cursor: np.ndarray  # CURSOR[1]

@@ -1,0 +1,97 @@
+"""Counts finished messages by series and minute, and picks some as examples."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from logtopics.jit import inline_step, kernel
+from logtopics.scanner.kernels.hashing import MISSING, SERIES_KEY, look_up, mix
+
+HELD, EXCLUDED = -2, -3  # in place of a line's series: still open; not to be counted
+
+LIVE_SERIES = np.dtype(
+    [
+        ("count", "i8"),
+        ("first", "i8"),
+        ("last", "i8"),
+        ("fresh", "i8"),  # messages since the engines last looked
+        ("next_example", "i8"),  # the count at which to keep one
+        ("example_time", "i8"),
+        ("minute", "i4"),
+        ("cell", "i4"),  # where that minute is being counted
+        ("example_round", "i4"),
+    ],
+    align=True,
+)
+PROGRESS = np.dtype(
+    [
+        (name, "i8")
+        for name in ("line", "key", "touched", "cells", "examples", "round", "keeps_history")
+    ],
+    align=True,
+)
+
+
+class Tally(NamedTuple):
+    series: np.ndarray  # LIVE_SERIES
+    touched: np.ndarray  # int32: the series with fresh messages
+    cells: np.ndarray  # history's CELL, with room for one more per line
+    examples: np.ndarray  # int32: lines to keep, with room for all
+    progress: np.ndarray  # PROGRESS[1]
+
+
+@kernel
+def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> bool:
+    """Count the heads from `progress.line` on. False if that line's series is not in the cache."""
+    progress = counts.progress[0]
+    for index in range(progress.line, len(lines)):
+        line = lines[index]
+        if line.head != index or line.series != -1:
+            continue
+        exception = lines[line.exception].form if line.exception >= 0 else -1
+        cause = lines[line.cause].form if line.cause >= 0 else -1
+        forms = (cause << 42) + (exception << 21) + line.form
+        key = mix(forms, (source << 40) + (line.envelope << 8) + SERIES_KEY)
+        number = look_up(table, key) if line.weight else EXCLUDED
+        if number == MISSING:
+            progress.line, progress.key = index, key
+            return False
+        line.series = number
+        if number == EXCLUDED:
+            continue
+        series = counts.series[number]
+        if series.fresh == 0:
+            counts.touched[progress.touched] = number
+            progress.touched += 1
+        series.first = min(series.first, line.time) if series.count else line.time
+        series.last = max(series.last, line.time)
+        series.count += line.weight
+        series.fresh += line.weight
+        if progress.keeps_history:
+            _remember(counts, number, index, line.time, line.weight)
+    return True
+
+
+@inline_step
+def _remember(counts: Tally, number: int, index: int, time: int, weight: int) -> None:
+    progress, series = counts.progress[0], counts.series[number]
+    minute = time // 60
+    if (
+        series.minute != minute
+        or series.cell >= progress.cells
+        or counts.cells[series.cell].series != number
+        or counts.cells[series.cell].count + weight >= 1 << 31
+    ):
+        series.minute, series.cell = minute, progress.cells
+        cell = counts.cells[progress.cells]
+        cell.series, cell.minute, cell.count = number, minute, 0
+        progress.cells += 1
+    counts.cells[series.cell].count += weight
+
+    # Ever fewer as a series grows, but a recent one in each round.
+    is_due = series.example_round != progress.round and time >= series.example_time + 60
+    if is_due or series.count >= series.next_example:
+        series.next_example = series.count + 1 + (series.count >> 2)
+        series.example_round, series.example_time = progress.round, time
+        counts.examples[progress.examples] = index
+        progress.examples += 1

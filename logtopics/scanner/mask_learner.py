@@ -1,0 +1,84 @@
+"""Learns masks for values made of letters, so that their lines stay on the compiled path.
+
+Lines that miss the cache are grouped by their common words. Once many lines of a group differ
+only in certain places, those places become wildcards of a pattern that the kernel applies.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from logtopics.language.outcomes import Outcomes
+from logtopics.language.vocabulary import is_common
+from logtopics.scanner.cache import Cache
+from logtopics.scanner.kernels.masks import VALUE, WILDCARD, add_pattern
+from logtopics.scanner.reading import Reading
+
+EVIDENCE = 48  # far more than the dendrogram needs, so a mask does not change its answer
+_MOST_REMEMBERED = 200_000  # tokens
+
+
+class MaskLearner:
+    def __init__(self, cache: Cache, outcomes: Outcomes) -> None:
+        self._cache, self._outcomes = cache, outcomes
+        self._counts: Counter[int] = Counter()  # by hash: of groups, their words, their patterns
+        self.flooded: set[int] = set()  # roots whose new shapes no longer fit
+
+    def observe(self, root: int, body: bytes, tokens: list[list[int]], reading: Reading) -> None:
+        """Take note of a line that missed. `tokens` are (start, end, hash) within `body`."""
+        if len(self._counts) > _MOST_REMEMBERED:
+            self._counts.clear()
+        hashes = [token[2] for token in tokens]
+        is_flood = root in self.flooded
+        suspects, fields, words = self._suspects(body, tokens, reading, is_flood)
+        if not suspects:
+            return
+        counts = self._counts
+        group = hash((root, *_masked(hashes, suspects)))
+        counts[group] += 1
+        variable = []
+        for index in suspects:
+            word = hash((group, index, hashes[index]))
+            counts[word] += 1
+            # A field's values may be few; a word of the sentence must be rare to be a value.
+            share = 0.9 if index in fields else 0.125
+            if is_flood or counts[word] <= max(1, share * counts[group]):
+                variable.append(index)
+        unkeyed = sum(index not in fields for index in variable)
+        if not variable or (not is_flood and 2 * (words - unkeyed) < unkeyed):
+            return
+        pattern = _masked(hashes, variable)
+        key = hash((*pattern, root))
+        counts[key] += 1
+        if counts[key] >= (2 if is_flood else EVIDENCE):
+            self._cache.reserve(len(pattern) + 1)
+            add_pattern(self._cache.table, root, np.array(pattern, np.int64))
+
+    def _suspects(
+        self, body: bytes, tokens: list[list[int]], reading: Reading, is_flood: bool
+    ) -> tuple[list[int], set[int], int]:
+        """The tokens that may be values, those of them in fields, and the number of other words."""
+        suspects, fields, words = [], set(), 0
+        spans, fixed, header_end = reading.message_spans, reading.fixed_spans, reading.header.end
+        for index, (start, end, token) in enumerate(tokens):
+            if token == VALUE or start < header_end or body[end : end + 1] == b"=":
+                continue
+            word = body[start:end].decode(errors="ignore")
+            in_message = any(low <= start < high for low, high in spans)
+            is_fixed = any(low <= start < high for low, high in fixed)
+            is_field = not is_fixed and (not in_message or body[:start].endswith((b"=", b'="')))
+            words += in_message and not is_field
+            if (is_fixed and not in_message) or self._outcomes.in_word(word):
+                continue
+            if is_field:
+                fields.add(index)
+            if is_field or is_flood or not is_common(word):
+                suspects.append(index)
+        return suspects, fields, words
+
+
+def _masked(hashes: list[int], places: list[int]) -> list[int]:
+    masked = hashes.copy()
+    for index in places:
+        masked[index] = WILDCARD
+    return masked

@@ -1,0 +1,210 @@
+"""Drives the kernels over a chunk: recognise lines, assemble messages, count them."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from logtopics.language.outcomes import Outcomes
+from logtopics.ledger.ledger import Ledger
+from logtopics.scanner.buffer import Buffer, Chunk
+from logtopics.scanner.forms import Forms
+from logtopics.scanner.kernels import records
+from logtopics.scanner.kernels.assemble import assemble
+from logtopics.scanner.kernels.recognise import recognise
+from logtopics.scanner.kernels.records import IGNORED, PADDING
+from logtopics.scanner.kernels.tally import EXCLUDED, HELD, tally
+from logtopics.scanner.partials import Partials, last_pieces
+from logtopics.scanner.streams import Carry, HeldLine, OpenMessage
+from logtopics.scanner.times import offset_of_hour
+from logtopics.scanner.user_rules import UserRules
+from logtopics.settings import Settings
+from logtopics.shapes import OVERFLOW
+
+
+class Batch(NamedTuple):
+    """The lines of one chunk, valid until the next. Lines held from earlier ones come first."""
+
+    lines: np.ndarray  # LINE
+    held_numbers: list[int]
+    first_number: int  # in the source, of the first line that was not held
+    partials: Partials
+
+
+@dataclass(slots=True)
+class _Stream:
+    label: str  # its name as text: a file name may hold any bytes
+    number: int
+    timezone: str | None
+    rules: UserRules
+    carry: Carry
+
+
+class Scanner:
+    def __init__(
+        self, settings: Settings, ledger: Ledger, carried: Mapping[str, bytes] | None = None
+    ) -> None:
+        self._settings, self._ledger = settings, ledger
+        self._outcomes = Outcomes(settings.clusters.outcome_words)
+        self._buffer = Buffer(self._outcomes)
+        self._streams: dict[str, _Stream] = {}
+        self._changed: set[str] = set()
+        self._clocks: dict[tuple[str | None, int], int] = {}
+        self._stream_count = 0
+        self.forget_forms()
+        for name, record in (carried or {}).items():
+            self._stream(name).carry = msgspec.msgpack.decode(record, type=Carry)
+
+    def reconfigure(self, settings: Settings) -> None:
+        self._settings, streams, self._streams = settings, self._streams, {}
+        for name, stream in streams.items():
+            self._stream(name).carry = stream.carry
+        self.forget_forms()
+
+    def forget_forms(self) -> None:
+        self.forms = Forms(self._buffer, self._outcomes)
+
+    def feed(
+        self, source: str, chunk: Chunk, written_by: float | None = None, is_final: bool = False
+    ) -> Batch:
+        """Count whole lines. The last message stays open unless `is_final`.
+
+        `written_by`, now by default, dates lines that have no year or no time.
+        """
+        if self.forms.is_full:
+            self.forget_forms()
+        stream = self._stream(source)
+        carry, held = stream.carry, stream.carry.held_lines()
+        partials = Partials(carry.partials, carry.lines)
+        if stream.rules:
+            chunk = stream.rules.rewrite(chunk)
+        self._buffer.load(b"".join(line.text + b"\n" for line in held), chunk, partials.join)
+        lines = self._recognise(stream, written_by or time.time())
+        new_lines = lines[len(held) :]
+        if stream.rules:
+            stream.rules.mark(new_lines)
+        if partials.pieces:
+            new_lines["role"][list(partials.pieces)] = IGNORED
+
+        opened = carry.restore(lines, held)
+        first = len(held) - bool(carry.undecided)
+        forms = self.forms
+        undecided = assemble(lines, first, forms.forms, forms.envelopes, opened, is_final)
+        if not is_final:
+            for head in (*opened["head"].tolist(), undecided):
+                if 0 <= head < len(lines) and lines[head]["series"] == -1:
+                    lines[head]["series"] = HELD
+        self._count(stream, lines)
+        batch = Batch(lines, [line.number for line in held], carry.lines, partials)
+        self._hold(carry, batch, opened, undecided)
+        self._ledger.lines += len(new_lines)
+        self._changed.add(source)
+        return batch
+
+    def flush(self, source: str) -> Batch | None:
+        """Count the source's open messages. Later lines can still continue them."""
+        stream = self._streams.get(source)
+        if not stream:
+            return None
+        batch = self.feed(source, b"", is_final=True) if stream.carry.is_waiting else None
+        stream.carry.time = None
+        return batch
+
+    def close(self, source: str, written_by: float | None = None) -> Batch:
+        """The source has ended: count all that is left, and forget it."""
+        pieces = last_pieces(self._stream(source).carry.partials)
+        batch = self.feed(source, pieces, written_by, is_final=True)
+        if pieces:  # they were no lines of the source
+            self._ledger.lines -= pieces.count(b"\n")
+            batch.lines["end"][-pieces.count(b"\n") :] = 0
+        del self._streams[source]
+        return batch
+
+    def sources(self) -> list[str]:
+        return list(self._streams)
+
+    def changed_records(self) -> dict[str, bytes | None]:
+        changed, self._changed = self._changed, set()
+        streams = self._streams
+        return {name: streams[name].carry.encode() if name in streams else None for name in changed}
+
+    def _stream(self, name: str) -> _Stream:
+        if name not in self._streams:
+            source = self._settings.for_source(name)
+            rules = UserRules(source, self._settings.input.exclude_patterns)
+            self._stream_count += 1
+            label = name.encode(errors="surrogateescape").decode(errors="replace")
+            self._streams[name] = _Stream(
+                label, self._stream_count, source.timezone, rules, Carry()
+            )
+        return self._streams[name]
+
+    def _recognise(self, stream: _Stream, written_by: float) -> np.ndarray:
+        work, forms = self._buffer.work, self.forms
+        day = (stream.timezone, int(written_by // 86400))
+        clock = self._clocks.setdefault(day, len(self._clocks))
+        last_time = int(written_by) if stream.carry.time is None else stream.carry.time
+        work.cursor[0] = (PADDING, self._buffer.end, 0, 0, last_time, stream.number, clock) + (
+            0,
+        ) * 9
+        while miss := recognise(
+            work, forms.cache.table, self._buffer.known, forms.forms, forms.envelopes
+        ):
+            key, _, start, end, form, envelope, values, tokens, hour = work.cursor.item()[7:]
+            if miss == records.NEW_SKELETON:
+                forms.add_skeleton(key, _root(stream, envelope), start, end, (values, tokens))
+            elif miss == records.NEW_VARIANT:
+                forms.add_variant(key, form, start, end, values)
+            elif miss == records.NEW_ENVELOPE:
+                forms.add_envelope(key, form, work.text[start:end].tobytes())
+            else:
+                forms.cache.put(key, offset_of_hour(hour, stream.timezone, written_by))
+        line_count, cut_lines, stream.carry.time = work.cursor.item()[2:5]
+        self._ledger.cut_lines += cut_lines
+        return work.lines[:line_count]
+
+    def _count(self, stream: _Stream, lines: np.ndarray) -> None:
+        ledger, forms = self._ledger, self.forms
+        counts = ledger.begin_chunk(len(lines))
+        while not tally(lines, stream.number, forms.cache.table, counts):
+            index, key = counts.progress.item()[:2]
+            form, envelope, _, _, exception, cause = lines[index].item()[3:9]
+            traces = [lines[link]["form"] for link in (exception, cause) if link >= 0]
+            shape, origin = forms.describe(stream.label, envelope, form, traces)
+            excluded = self._settings.input.exclude_programs
+            if excluded and any(fnmatchcase(origin.program, glob) for glob in excluded):
+                series = EXCLUDED
+            else:
+                series = ledger.series_of(shape, origin)
+                if ledger.shape_of(series) == OVERFLOW:
+                    forms.masks.flooded.add(_root(stream, envelope))
+            forms.cache.put(key, series)
+            counts = ledger.tally
+        ledger.end_chunk(lines, self._buffer.work.text)
+
+    def _hold(self, carry: Carry, batch: Batch, opened: np.ndarray, undecided: int) -> None:
+        lines, text, held = batch.lines, self._buffer.work.text, batch.held_numbers
+
+        def hold(index: int) -> HeldLine:
+            time, start, end, _, _, weight, *_, role = lines[index].item()
+            number = held[index] if index < len(held) else carry.lines + index - len(held)
+            return HeldLine(text[start:end].tobytes(), number, time, weight, role)
+
+        carry.open = []
+        for row, (head, trace, idle_lines) in enumerate(opened.tolist()):
+            if head >= 0:
+                *links, series, _ = lines[head].item()[7:]
+                exception, cause = (hold(link) if link >= 0 else None for link in links)
+                message = OpenMessage(row, trace, idle_lines, series, hold(head), exception, cause)
+                carry.open.append(message)
+        carry.undecided = hold(undecided) if undecided < len(lines) else None
+        carry.lines += len(lines) - len(held)
+
+
+def _root(stream: _Stream, envelope: int) -> int:
+    """Learned masks are kept apart by source and writer."""
+    return stream.number << 32 | envelope

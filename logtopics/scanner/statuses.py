@@ -1,0 +1,46 @@
+"""The numbers that tell an outcome: HTTP status and exit status."""
+
+import re
+from bisect import bisect_left
+
+from logtopics.scanner.headers import Span
+
+_METHOD = re.compile(r"\b(?:GET|POST|PUT|DELETE|HEAD|PATCH|OPTIONS|CONNECT|PROPFIND)\b|\" \d")
+_NAMED = re.compile(
+    r"(?:status(?:[ _]?code)?|http(?:/[\d.]+)?(?: error| code)?|resp(?:onse)?(?:[ _]?code)?"
+    r"|returned|responded with)\"?[=: ] ?\"?(?=\d)"
+)
+_EXIT = re.compile(
+    r"(?:exit(?:ed)?(?: with)?(?:[ _]?(?:status|code))?|return[ _]?code|\brc|exited, status)"
+    r"\"?[=: ] ?\(?(?=-?\d)"
+)
+_HTTP_STATUS = re.compile(r"[1-5]\d\d")
+_NEARBY = 4
+
+
+def read_status(text: str, start: int, values: list[Span]) -> tuple[str, int | None, list[int]]:
+    """The class of status in a message, the value that holds it, and all values that could."""
+    lowered, starts = text.lower(), [value[0] for value in values]
+
+    def value_text(index: int) -> str:
+        return text[values[index][0] : values[index][1]]
+
+    def values_after(pattern: re.Pattern[str]) -> list[int]:
+        found = (bisect_left(starts, match.end()) for match in pattern.finditer(lowered, start))
+        return [index for index in found if index < len(values)][:2]
+
+    if ("exit" in lowered or "rc" in lowered or "return" in lowered) and (
+        exits := values_after(_EXIT)
+    ):
+        is_zero = value_text(exits[0]).partition("/")[0] == "0"
+        return "exit 0" if is_zero else "exit non-zero", None, exits[:1]
+    candidates = values_after(_NAMED)
+    if method := _METHOD.search(text, start):
+        first, after = bisect_left(starts, start), bisect_left(starts, method.end() - 1)
+        if not any(_HTTP_STATUS.fullmatch(value_text(index)) for index in candidates):
+            candidates += range(after, min(after + _NEARBY, len(values)))
+            candidates += range(max(first, after - _NEARBY), after)
+    for place, index in enumerate(candidates):
+        if _HTTP_STATUS.fullmatch(value_text(index)):
+            return f"{value_text(index)[0]}xx", index, candidates[: place + 1]
+    return "", None, candidates

@@ -1,0 +1,81 @@
+"""What the scanner carries from one chunk of a source to the next."""
+
+import msgspec
+import numpy as np
+
+from logtopics.language.secrets import redact
+from logtopics.scanner.kernels.records import OPEN_MESSAGE
+from logtopics.scanner.kernels.tally import HELD
+from logtopics.scanner.partials import Unfinished
+
+_PARKED_TRACES = 7
+
+
+class HeldLine(msgspec.Struct, array_like=True):
+    text: bytes
+    number: int  # in its source, from 0
+    time: int
+    weight: int
+    role: int
+
+
+class OpenMessage(msgspec.Struct, array_like=True):
+    """A message that later lines may continue. Of its lines, only those that name it are kept."""
+
+    row: int
+    trace: int
+    idle_lines: int
+    series: int  # HELD until it is counted
+    head: HeldLine
+    exception: HeldLine | None
+    cause: HeldLine | None
+
+
+class Carry(msgspec.Struct):
+    lines: int = 0
+    time: int | None = None  # of the last line that had one
+    open: list[OpenMessage] = []
+    undecided: HeldLine | None = None
+    partials: dict[str, Unfinished] = {}
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether anything here is still to be counted."""
+        return bool(self.undecided or any(message.series == HELD for message in self.open))
+
+    def held_lines(self) -> list[HeldLine]:
+        # The latest message goes last, so that lines without a time inherit its time.
+        lines = [
+            line
+            for message in reversed(self.open)
+            for line in (message.head, message.exception, message.cause)
+        ]
+        return [line for line in (*lines, self.undecided) if line]
+
+    def restore(self, lines: np.ndarray, held: list[HeldLine]) -> np.ndarray:
+        """Link the held lines, now the first of `lines`, as they were. Gives the open messages."""
+        place = {line.number: index for index, line in enumerate(held)}
+        for line, saved in zip(lines, held, strict=False):
+            line["time"], line["weight"], line["role"] = saved.time, saved.weight, saved.role
+        opened = np.zeros(1 + _PARKED_TRACES, OPEN_MESSAGE)
+        opened["head"] = -1
+        for message in self.open:
+            head = place[message.head.number]
+            opened[message.row] = head, message.trace, message.idle_lines
+            lines[head]["series"] = -1 if message.series == HELD else message.series
+            for link, line in (("exception", message.exception), ("cause", message.cause)):
+                if line:
+                    lines[head][link] = place[line.number]
+                    lines[place[line.number]]["head"] = head
+        return opened
+
+    def encode(self) -> bytes:
+        """The stored form, without secrets."""
+        copy = msgspec.msgpack.decode(msgspec.msgpack.encode(self), type=Carry)
+        for line in (*copy.held_lines(), *copy.partials.values()):
+            line.text = _redact(line.text)
+        return msgspec.msgpack.encode(copy)
+
+
+def _redact(text: bytes) -> bytes:
+    return redact(text.decode("latin-1")).encode("latin-1")

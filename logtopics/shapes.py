@@ -1,0 +1,36 @@
+"""The plain data that flows from the scanner to the engines, the store and the queries."""
+
+from typing import NamedTuple
+
+import msgspec
+
+WILDCARD = "<*>"
+TEXT_LIMIT = 600  # characters of a message that are compared; outcome words count beyond it
+TITLE_WORDS = 6  # of a topic, in place of a template when LDA runs alone
+OVERFLOW = 0  # the shape and the series of messages that exceeded a cap
+
+
+class Shape(msgspec.Struct, array_like=True, gc=False):
+    """A message with its header taken off and its evident values masked."""
+
+    text: str
+    # What parts it from shapes with the same words: severity, status class and exceptions.
+    facts: str
+    layout: str  # the kind of header that it came under
+    display: str  # the text, with names such as "ssh2" shown while they have never varied
+    level: int  # of its first message
+    program: str  # that wrote its first message; it counts against that program's share
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.text, self.facts, self.layout
+
+
+class Origin(NamedTuple):
+    source: str
+    host: str
+    program: str
+    unit: str
+
+
+OTHER_ORIGIN = Origin("other", "other", "other", "")
