@@ -8,6 +8,7 @@ from logtopics.sources.formats import (
     Decompressor,
     content_kind,
     is_compressed,
+    may_become_archive,
     next_data,
 )
 
@@ -104,10 +105,10 @@ def open_content(descriptor: int) -> Content:
 
 
 def kind_of(content: Content) -> str | None:
-    """Text, binary and so on, judged past any leading NULs. None if there is nothing else."""
+    """Text, binary and so on, judged past any leading NULs. None if it is too early to say."""
     offset = 0
     while sample := content.read(offset, 16 * SAMPLE_SIZE):
         if sample != bytes(len(sample)):
-            return content_kind(sample)
+            return None if may_become_archive(sample) else content_kind(sample)
         offset = content.skip_hole(offset + len(sample))
     return None

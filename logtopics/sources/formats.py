@@ -46,6 +46,10 @@ def is_compressed(head: bytes) -> bool:
     return head.startswith(tuple(_DECOMPRESSORS))
 
 
+def may_become_archive(content: bytes) -> bool:
+    return any(magic.startswith(content) for magic in _DECOMPRESSORS)
+
+
 def content_kind(head: bytes) -> str:
     """What uncompressed content that starts with `head` is."""
     if head.startswith(b"LPKSHHRH"):
@@ -63,12 +67,13 @@ def content_kind(head: bytes) -> str:
 
 def next_data(descriptor: int, offset: int) -> int:
     """Where the hole at `offset` ends. Sparse files can be terabytes long."""
+    size = os.fstat(descriptor).st_size
     try:
         return os.lseek(descriptor, offset, os.SEEK_DATA)
     except OSError as error:
         if error.errno != errno.ENXIO:
             raise
-        return max(offset, os.fstat(descriptor).st_size)
+        return max(offset, size)
 
 
 class Decompressor:

@@ -1,8 +1,10 @@
 """How journalctl is called."""
 
+import io
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from typing import cast
 
 from logtopics.errors import LogtopicsError
 from logtopics.sources.lines import Chunk, LineStream
@@ -37,8 +39,14 @@ class Journalctl:
             raise LogtopicsError(
                 f"cannot run journalctl: {error.strerror}; install it, or name log files"
             ) from None
-        assert self._process.stdout
-        self.output = self._process.stdout
+        self.output = cast(io.FileIO, self._process.stdout)
+
+    def read_into(self, view: memoryview) -> int | None:
+        """As much as fits: journalctl writes each entry by itself, which makes for tiny reads."""
+        filled, count = 0, None
+        while filled < len(view) and (count := self.output.readinto(view[filled:])):
+            filled += count
+        return filled or count
 
     def failure(self) -> str | None:
         """Wait for the end, and say what went wrong, if anything did."""
@@ -58,17 +66,8 @@ class Journalctl:
 def read_journal(arguments: list[str], name: str, cure: str = CURE) -> Iterator[Chunk]:
     """Every entry that `arguments` select, once."""
     journalctl = Journalctl(arguments)
-
-    def fill(view: memoryview) -> int:
-        # journalctl writes each entry by itself, which would make for tiny chunks.
-        filled = 0
-        while filled < len(view) and (data := journalctl.output.read(len(view) - filled)):
-            view[filled : filled + len(data)] = data
-            filled += len(data)
-        return filled
-
     try:
-        yield from LineStream(fill)
+        yield from LineStream(journalctl.read_into)
         if failure := journalctl.failure():
             raise LogtopicsError(f"cannot read {name}: {failure}; {cure}")
     finally:

@@ -11,6 +11,7 @@ _KEPT_OF_LONG_LINE = LINE_LIMIT + 8  # past the limit, so that the scanner count
 
 Chunk = bytes | memoryview
 ReadInto = Callable[[memoryview], int | None]
+Feed = Callable[[str, Chunk], None]  # takes the name of a source and its next lines
 
 
 class Cut(NamedTuple):

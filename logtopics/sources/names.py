@@ -35,6 +35,10 @@ def generation(name: str) -> Generation:
     return Generation(live_name, (rank, parts["date"] or "", -int(parts["number"] or 0)))
 
 
+def is_archive_name(name: str) -> bool:
+    return bool(_COMPRESSION.search(name))
+
+
 def oldest_first(paths: Iterable[str]) -> list[str]:
     """Bring each log's generations together and in order. The logs keep their order."""
     logs: dict[tuple[str, str], list[str]] = {}

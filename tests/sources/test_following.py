@@ -1,0 +1,239 @@
+"""Which files are followed, from where, in what order, and at what cost."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from logtopics.settings import LINE_LIMIT, InputSettings
+from logtopics.sources.lines import CHUNK_SIZE
+from tests.sources.tailing import append, compress, numbered
+from tests.sources.test_once import WTMP
+
+NOBODY = 65534
+
+
+@pytest.fixture
+def user_folder():
+    """Permissions mean nothing to root, so root runs the test as another user."""
+    user = os.geteuid()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chown(folder, user or NOBODY, -1)
+        os.seteuid(user or NOBODY)
+        yield Path(folder)
+        os.seteuid(user)
+
+
+def test_a_new_file_that_is_unreadable_for_a_while(follow, user_folder):
+    log = user_folder / "app.log"
+    append(log, numbered(0, 5))
+    tail = follow(log)
+    tail.poll()
+    log.rename(log.with_name("app.log.1"))
+    append(log, numbered(5, 10))
+    log.chmod(0)
+    tail.poll()
+    assert tail.poll() == numbered(0, 5)
+    health = tail.health(log)
+    assert (health.error, health.read_errors) == ("Permission denied", 1)
+    assert (health.lag_bytes, health.lag_seconds) == (log.stat().st_size, 1)
+    log.chmod(0o600)
+    assert tail.poll() == numbered(0, 10)
+    assert (tail.health(log).error, tail.health(log).lag_bytes) == (None, 0)
+
+
+def test_the_past_stays_past_when_it_becomes_readable_after_a_restart(follow, user_folder):
+    log = user_folder / "app.log"
+    append(log.with_name("app.log.1"), ["old"])
+    log.with_name("app.log.1").chmod(0)
+    append(log, ["new"])
+    tail = follow(log)
+    tail.stop()
+    log.with_name("app.log.1").chmod(0o600)
+    tail.start()
+    assert tail.poll() == ["new"]
+
+
+def test_an_unreadable_folder_is_reported(follow, user_folder):
+    (user_folder / "private").mkdir(mode=0)
+    pattern = user_folder / "private/*.log"
+    assert "Permission denied" in follow(pattern).health(pattern).error
+
+
+def test_a_line_in_three_pieces_with_a_restart_in_the_middle(follow, log):
+    whole = "zażółć gęślą jaźń\n".encode()
+    with open(log, "wb", buffering=0) as writer:
+        tail = follow(log)
+        for piece in (whole[:3], whole[3:7]):
+            writer.write(piece)
+            assert tail.settle() == []
+            assert tail.health(log).lag_bytes == 0
+            tail.restart()
+        writer.write(whole[7:])
+    assert tail.poll() == ["zażółć gęślą jaźń"]
+
+
+def test_a_huge_line_is_cut_once_across_a_restart(follow, log):
+    append(log, ["x" * 3 * CHUNK_SIZE, "next"])
+    tail = follow(log)
+    tail.poll_once()
+    tail.restart()
+    long, after = tail.poll()
+    assert LINE_LIMIT < len(long) < 2 * LINE_LIMIT
+    assert after == "next"
+
+
+def test_files_that_begin_alike_or_are_tiny_are_sources_of_their_own(follow, tmp_path):
+    header = ["#" * 1023]
+    files = {"a.log": [*header, "a"], "b.log": [*header, "b"], "c.log": ["ten bytes"]}
+    files |= {"job.1.log": ["done"], "job.2.log": ["done"], "copy.log": files["a.log"]}
+    for name, lines in files.items():
+        append(tmp_path / name, lines)
+    tail = follow(tmp_path / "*.log")
+    tail.poll()
+    tail.restart()
+    tail.poll()
+    assert tail.by_source == {str(tmp_path / name): lines for name, lines in files.items()}
+
+
+@pytest.mark.parametrize("pattern", ["a/b/app.log", "*/b/*.log", "**/app.log", "a", "a/**", "*"])
+def test_files_and_folders_that_appear_later_are_read_within_one_poll(follow, tmp_path, pattern):
+    tail = follow(tmp_path / pattern)
+    for folder in ("a", "a/b"):
+        (tmp_path / folder).mkdir()
+        tail.settle()
+    append(tmp_path / "a/b/app.log", ["one"])
+    tail.poll_once()
+    append(tmp_path / "a/b/app.log", ["two"])
+    tail.poll_once()
+    assert tail.lines == ["one", "two"]
+
+
+def test_an_event_is_acted_on_before_the_next_periodic_look(follow, log, tmp_path):
+    append(log, ["one"])
+    tail = follow(tmp_path / "*.log")
+    tail.poll()
+    for path, line in [(log, "two"), (tmp_path / "new.log", "three")]:
+        append(path, [line])
+        tail.follower.poll(tail.feed, [str(path)])
+        assert tail.lines[-1] == line
+
+
+def test_a_file_reached_by_several_names_is_read_once(follow, log, tmp_path):
+    append(log, ["one"])
+    (tmp_path / "soft.log").symlink_to(log)
+    (tmp_path / "hard.log").hardlink_to(log)
+    assert follow(log, tmp_path).settle() == ["one"]
+
+
+def test_a_busy_file_does_not_starve_the_others(follow, tmp_path):
+    append(tmp_path / "busy.log", numbered(0, 200_000))
+    append(tmp_path / "quiet.log", ["rare"])
+    tail = follow(tmp_path)
+    tail.poll_once()
+    assert "rare" in tail.lines
+    assert tail.health(tmp_path / "busy.log").lag_bytes > CHUNK_SIZE
+    assert tail.follower.is_behind(str(tmp_path / "busy.log"))
+
+
+def test_open_files_are_capped(follow, tmp_path):
+    before = len(os.listdir("/dev/fd"))
+    tail = follow(tmp_path, max_open_files=3)
+    for turn in range(2):
+        for number in range(20):
+            append(tmp_path / f"service{number}.log", [f"{number} {turn}"])
+        tail.poll()
+        assert len(os.listdir("/dev/fd")) <= before + 3
+    assert len(set(tail.lines)) == len(tail.lines) == 40
+
+
+def test_a_glob_passes_over_what_is_no_text_log(follow, log, tmp_path):
+    append(log, ["text"])
+    (tmp_path / "wtmp").touch()
+    os.mkfifo(tmp_path / "pipe")
+    with open(tmp_path / "lastlog", "wb") as lastlog:
+        lastlog.seek(1 << 36)
+        lastlog.write(WTMP)
+    tail = follow(tmp_path / "*")
+    (tmp_path / "wtmp").write_bytes(WTMP)
+    assert tail.settle() == ["text"]
+    assert not any(health.error or health.lag_bytes for health in tail.follower.health())
+
+
+@pytest.mark.parametrize(
+    ("content", "error"),
+    [(WTMP, "binary"), ("text\n".encode("utf-16"), "UTF-16"), (None, "No such file")],
+)
+def test_a_named_file_that_cannot_be_followed_is_reported(follow, log, content, error):
+    if content:
+        log.write_bytes(content)
+    tail = follow(log)
+    assert tail.settle() == []
+    assert error in tail.health(log).error
+    assert tail.health(log).read_errors == 1
+
+
+def test_exclusion_by_path_covers_generations_and_folders(follow, log, tmp_path):
+    (tmp_path / "noise").mkdir()
+    for name in ("app.log", "debug.log", "debug.log.1", "noise/other.log"):
+        append(tmp_path / name, [name])
+    tail = follow(tmp_path, exclude_paths=("debug.*g", str(tmp_path / "noise")))
+    assert tail.poll() == ["app.log"]
+
+
+def test_a_file_name_that_is_not_utf8(follow, tmp_path):
+    append(os.fsencode(tmp_path) + b"/caf\xe9.log", ["one"])
+    tail = follow(tmp_path)
+    tail.poll()
+    tail.restart()
+    tail.poll()
+    assert tail.by_source == {f"{tmp_path}/caf\\xe9.log": ["one"]}
+
+
+@pytest.mark.parametrize(
+    ("backfill", "first"), [("all", 100), ("2d", 200), ("3KB", 239), ("1KB", 347), ("none", 400)]
+)
+def test_backfill_bounds_the_first_start_only(follow, log, backfill, first):
+    append(log.with_name("app.log.2"), numbered(100, 200))
+    compress(log.with_name("app.log.2"))
+    os.utime(log.with_name("app.log.2.gz"), (0, time.time() - 3 * 86400))
+    append(log.with_name("app.log.1"), numbered(200, 300))
+    append(log, numbered(300, 400))
+    tail = follow(f"{log}*", backfill=backfill)
+    tail.stop()
+    append(log, numbered(400, 500))
+    tail.start()
+    assert tail.poll() == numbered(first, 500)
+
+
+def test_a_bad_backfill_is_explained():
+    with pytest.raises(ValueError, match="a size such as"):
+        InputSettings(backfill="lots")
+
+
+def test_a_source_that_is_dropped_and_added_again_resumes(follow, log):
+    append(log, ["one"])
+    tail = follow(log)
+    tail.poll()
+    tail.follow()
+    append(log, ["two"])
+    assert tail.poll(86400) == ["one"]
+    assert tail.follower.health() == []
+    tail.follow(log)
+    assert tail.poll() == ["one", "two"]
+
+
+def test_only_positions_that_moved_are_written(follow, tmp_path):
+    for number in range(10):
+        append(tmp_path / f"service{number}.log", ["a secret"])
+    tail = follow(tmp_path)
+    tail.poll()
+    tail.restart()
+    tail.settle()
+    assert tail.follower.changes() == {}
+    append(tmp_path / "service3.log", ["more"])
+    tail.poll()
+    assert len(tail.follower.changes()) == 1
+    assert b"secret" not in b"".join(tail.records.values())

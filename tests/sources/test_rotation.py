@@ -1,0 +1,326 @@
+"""Whatever happens to a followed file, each of its lines is read once."""
+
+import bz2
+import gzip
+import lzma
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from logtopics.sources.formats import zstd
+from tests.sources.tailing import append, compress, numbered
+from tests.tools import require
+
+HEADER = ["#" * 99] * 11
+
+
+def rotated(log, suffix):
+    return log.with_name(log.name + suffix)
+
+
+def rename_under_a_writer(log):
+    append(log, numbered(0, 100))
+    with open(log, "a") as writer:
+        log.rename(rotated(log, ".1"))
+        writer.writelines(line + "\n" for line in numbered(100, 105))
+    append(log, numbered(105, 115))
+
+
+def copytruncate(log):
+    shutil.copy(log, rotated(log, ".1"))
+    os.truncate(log, 0)
+
+
+def test_rename_while_the_reader_is_paused(follow, log):
+    log.touch()
+    tail = follow(log)
+    rename_under_a_writer(log)
+    assert tail.poll() == numbered(0, 115)
+    assert tail.by_source == {str(log): numbered(0, 115)}
+
+
+@pytest.mark.parametrize("pattern", ["app.log", "app.log*", "*.log", ""])
+@pytest.mark.parametrize("already_read", [0, 3])
+def test_rename_and_compression_while_stopped(follow, log, pattern, already_read):
+    append(log, numbered(-already_read, 0))
+    tail = follow(log.parent / pattern)
+    tail.poll()
+    tail.stop()
+    rename_under_a_writer(log)
+    compress(rotated(log, ".1"))
+    tail.start()
+    tail.settle()
+    assert tail.by_source == {str(log): numbered(-already_read, 115)}
+
+
+@pytest.mark.parametrize("method", [gzip.compress, bz2.compress, lzma.compress, zstd.compress])
+def test_three_rotations_while_stopped(follow, log, method):
+    append(rotated(log, ".1"), ["from before the first start"])
+    append(log, numbered(0, 5))
+    tail = follow(log)
+    tail.poll()
+    tail.stop()
+    rotated(log, ".1").rename(rotated(log, ".4"))
+    compress(rotated(log, ".4"), method)
+    for first, suffix in [(5, ".3"), (10, ".2"), (15, ".1")]:
+        append(log, numbered(first, first + 5))
+        log.rename(rotated(log, suffix))
+        compress(rotated(log, suffix), method)
+    append(log, numbered(20, 25))
+    tail.start()
+    assert tail.poll() == numbered(0, 25)
+    assert tail.health(log).rotations == 3
+
+
+def test_a_large_archive_is_resumed_in_the_middle(follow, log):
+    append(log, numbered(0, 150_000))
+    tail = follow(log)
+    tail.poll_once()
+    tail.poll_once()
+    tail.stop()
+    log.rename(rotated(log, ".1"))
+    compress(rotated(log, ".1"), lambda text: gzip.compress(text, 1))
+    tail.start()
+    tail.poll_once()
+    tail.restart()
+    assert tail.poll() == numbered(0, 150_000)
+
+
+def test_an_archive_that_is_still_being_written_is_not_a_new_log(follow, log):
+    append(log, numbered(0, 5000))
+    tail = follow(log)
+    tail.poll()
+    log.rename(rotated(log, ".1"))
+    archive = gzip.compress(rotated(log, ".1").read_bytes())
+    for length in (0, 1, 12, 300, 5000, len(archive)):
+        rotated(log, ".1.gz").write_bytes(archive[:length])
+        tail.settle()
+    rotated(log, ".1").unlink()
+    assert tail.settle() == numbered(0, 5000)
+    assert tail.health(log).read_errors == 0
+
+
+def test_a_damaged_archive_is_read_as_far_as_it_goes_and_reported(follow, log):
+    log.touch()
+    tail = follow(log)
+    text = "".join(line + "\n" for line in numbered(0, 5000))
+    rotated(log, ".1.gz").write_bytes(gzip.compress(text.encode())[:6000])
+    lines = tail.settle()
+    assert len(lines) > 1000
+    assert lines == numbered(0, len(lines))
+    assert tail.health(log).read_errors == 1
+
+
+def test_unpacking_an_old_generation_repeats_nothing(follow, log):
+    append(rotated(log, ".1"), numbered(0, 100_000))
+    compress(rotated(log, ".1"), lambda text: gzip.compress(text, 1))
+    append(log, ["new"])
+    tail = follow(log)
+    tail.settle()
+    rotated(log, ".1").write_bytes(gzip.decompress(rotated(log, ".1.gz").read_bytes()))
+    rotated(log, ".1.gz").unlink()
+    assert tail.settle() == ["new"]
+
+
+@pytest.mark.parametrize(
+    "replacement",
+    [numbered(100, 103), numbered(100, 900), HEADER + numbered(20, 30)],
+    ids=["less", "more", "same start and size"],
+)
+def test_truncation_between_two_polls(follow, log, replacement):
+    append(log, HEADER + numbered(10, 20))
+    tail = follow(log)
+    tail.poll()
+    os.truncate(log, 0)
+    append(log, replacement)
+    assert tail.poll() == HEADER + numbered(10, 20) + replacement
+    assert tail.health(log).rotations == 1
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_copytruncate_with_lines_still_unread(follow, log, stopped):
+    append(log, numbered(0, 10))
+    tail = follow(log)
+    tail.poll()
+    append(log, numbered(10, 20))
+    copytruncate(log)
+    append(log, numbered(20, 50))
+    if stopped:
+        tail.restart()
+    assert tail.poll() == numbered(0, 50)
+
+
+def test_lines_read_between_the_copy_and_the_truncation_are_kept_once(follow, log):
+    append(log, numbered(0, 10))
+    tail = follow(log)
+    shutil.copy(log, rotated(log, ".1"))
+    append(log, numbered(10, 15))
+    tail.poll()
+    os.truncate(log, 0)
+    append(log, numbered(15, 20))
+    assert tail.settle() == numbered(0, 20)
+
+
+def test_truncation_under_a_writer_that_keeps_its_offset(follow, log):
+    with open(log, "wb", buffering=0) as writer:
+        writer.write(b"before\n")
+        tail = follow(log)
+        tail.poll()
+        os.truncate(log, 0)
+        writer.seek(1 << 30)
+        writer.write(b"after\n")
+        assert tail.poll() == ["before", "after"]
+        assert tail.health(log).nul_bytes == 1 << 30
+        os.truncate(log, 0)
+        writer.write(b"again\n")
+        assert tail.poll() == ["before", "after", "again"]
+
+
+def test_a_deleted_file_is_read_while_its_writer_goes_on_and_then_closed(follow, log):
+    with open(log, "wb", buffering=0) as writer:
+        tail = follow(log)
+        log.unlink()
+        for piece in (b"one\n", b"two\nunfinished"):
+            writer.write(piece)
+            tail.poll(3)
+    assert tail.settle() == ["one", "two", "unfinished"]
+    assert not tail.open_paths
+
+
+def test_a_writer_may_come_back_to_a_rotated_file_much_later(follow, log):
+    append(log, ["one"])
+    tail = follow(log)
+    log.rename(rotated(log, ".1"))
+    tail.settle()
+    append(rotated(log, ".1"), ["two"])
+    assert tail.poll() == ["one", "two"]
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_link_that_moves(follow, tmp_path, stopped):
+    def point_at(version):
+        (tmp_path / "next").symlink_to(version)
+        (tmp_path / "next").rename(tmp_path / "current")
+
+    for version in ("v1", "v2"):
+        (tmp_path / version).mkdir()
+    append(tmp_path / "v1/app.log", numbered(0, 5))
+    point_at("v1")
+    tail = follow(tmp_path / "current/app.log")
+    tail.poll()
+    append(tmp_path / "v1/app.log", numbered(5, 10))
+    append(tmp_path / "v2/app.log", numbered(10, 15))
+    point_at("v2")
+    if stopped:
+        tail.restart()
+    assert tail.settle() == numbered(0, 15)
+    assert tail.open_paths == {str(tmp_path / "v2/app.log")}
+    append(tmp_path / "v2/app.log", numbered(15, 20))
+    tail.poll(86400)
+    append(tmp_path / "v1/app.log", numbered(20, 25))
+    point_at("v1")
+    assert tail.poll() == numbered(0, 25)
+
+
+def test_the_target_of_a_link_is_rotated_while_stopped(follow, log, tmp_path):
+    target = tmp_path / "pod/0.log"
+    target.parent.mkdir()
+    append(target, numbered(0, 5))
+    log.symlink_to(target)
+    tail = follow(tmp_path / "*.log")
+    tail.stop()
+    target.rename(rotated(target, ".20300101-120000"))
+    compress(rotated(target, ".20300101-120000"))
+    append(target, numbered(5, 10))
+    tail.start()
+    tail.poll()
+    assert tail.by_source == {str(log): numbered(0, 10)}
+
+
+def test_a_file_renamed_to_anything_while_stopped_is_finished(follow, log):
+    append(log, numbered(0, 5))
+    tail = follow(log)
+    tail.stop()
+    log.rename(log.with_name("saved-by-hand"))
+    append(log, numbered(5, 10))
+    tail.start()
+    assert tail.poll() == numbered(0, 10)
+
+
+def test_a_new_file_with_the_same_name_and_inode(follow, log):
+    append(log, numbered(0, 5))
+    tail = follow(log)
+    tail.poll()
+    tail.stop()
+    # Rewriting keeps the inode on every file system, as deleting and creating does on ext4.
+    log.write_text("")
+    append(log, numbered(5, 20))
+    tail.start()
+    assert tail.poll() == numbered(0, 20)
+
+
+def test_a_file_restored_under_a_new_inode_is_not_read_again(follow, log):
+    append(log, numbered(0, 500))
+    tail = follow(log)
+    tail.poll()
+    tail.stop()
+    shutil.copy(log, log.with_name("restored")).rename(log)
+    append(log, numbered(500, 505))
+    tail.start()
+    assert tail.poll() == numbered(0, 505)
+
+
+def test_the_positions_of_deleted_files_are_forgotten(follow, log):
+    tail = follow(log)
+    for day in range(30):
+        append(log, [f"day {day}"])
+        tail.poll(86400)
+        log.unlink()
+        tail.settle()
+        tail.commit()
+    assert len(tail.lines) == 30
+    assert len(tail.records) <= 3
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+@pytest.mark.parametrize("pattern", ["app.log", "app*"])
+@pytest.mark.parametrize(
+    "mode",
+    [
+        "create",
+        "nocreate",
+        "create; compress",
+        "create; compress; delaycompress",
+        "copytruncate",
+        "copytruncate; compress",
+        "copy; compress",
+        "renamecopy",
+        "create; dateext; dateformat -%Y%m%d-ROUND",
+        "copytruncate; compress; dateext; dateformat .%Y-%m-%d_ROUND",
+        "create; compress; extension .log",
+        "copytruncate; compress; olddir old; createolddir",
+    ],
+)
+def test_real_logrotate(follow, tmp_path, mode, pattern, stopped):
+    logrotate, config, log = require("logrotate"), tmp_path / "conf", tmp_path / "logs/app.log"
+    log.parent.mkdir(mode=0o755)
+    append(log, numbered(0, 100))
+    tail = follow(log.parent / pattern)
+    tail.poll()
+    if stopped:
+        tail.stop()
+    for turn in range(1, 5):
+        append(log, numbered(100 * turn, 100 * turn + 100))
+        directives = mode.replace("; ", "\n").replace("ROUND", str(turn))
+        config.write_text(f"{log} {{\nrotate 9\n{directives}\n}}\n")
+        config.chmod(0o644)
+        subprocess.run([logrotate, "--force", "--state", tmp_path / "state", config], check=True)
+        if not stopped:
+            tail.poll()
+    append(log, numbered(500, 600))
+    if stopped:
+        tail.start()
+    tail.settle()
+    assert tail.by_source == {str(log): numbered(0, 600)}
