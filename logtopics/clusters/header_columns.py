@@ -27,6 +27,8 @@ def learn_header_ends(shapes: Iterable[Shape]) -> dict[str, HeaderEnd]:
     for shape in shapes:
         if shape.layout[-1:] in ("", "T", "L"):
             texts[shape.layout].add(shape.text)
+        elif shape.layout.endswith("L:"):  # evidence that a logger follows the level
+            texts[shape.layout[:-1]].add(f"logger: {shape.text}")
     ends = {layout: _header_end(sorted(found), layout) for layout, found in texts.items()}
     return {layout: end for layout, end in ends.items() if end}
 

@@ -17,9 +17,10 @@ _SYMBOLS = (0x110000 - 0x100) // 8
 _TOKEN = re.compile(
     r"""(?P<key>[^\W\d][\w.-]*) ?=(?: (?![\w.-]+=))?(?P<value>"[^"]*"|'[^']*'|[^\s,;(){}\[\]=]*(?![^\s,;(){}\[\]]))?"""
     r"""|(?<!\w)(?P<quoted>"[^"\s]*"|'[^'\s]*'|‘[^’\s]*’|`[^`'\s]*[`'])(?!\w)"""  # noqa: RUF001
-    r"|(?P<wildcard><\*>)"
-    r"|(?P<word>\w+(?:(?:[-.@/$'+\\]|::)+\w+)*)(?P<mark>[:(])?"
+    r"|(?P<wildcard><\*>:(?=\w)|<\*>)"
+    r"|(?P<word>\w+(?:(?:[-.@/$'+\\]|::)+\w+)*)(?P<mark>: ?|\()?"
 )
+_BULLET = re.compile(r"[-+=>#|]{1,4}(?= )")
 _WORDY_KEYS = {"msg", "message", "err", "error", "reason", "info", "event"}
 _LOOKS_LIKE_VALUE = re.compile(
     r"(?i:true|false|null|nil)|[a-f]{7,}|[A-F]{7,}|f{3,}|\w*[\d@].*|.+[/\\].+[/\\].+"
@@ -106,6 +107,11 @@ def collapse(pattern: str) -> str:
     return pattern
 
 
+@lru_cache(maxsize=1 << 12)
+def introduces_name(symbol: str) -> bool:
+    return any(symbol in (_symbol(word), _symbol(word + ":")) for word in _NAMING_WORDS)
+
+
 def is_name(symbol: str) -> bool:
     return symbol != ANY and bool(ord(symbol) & _NAME)
 
@@ -120,22 +126,28 @@ def is_label(symbol: str) -> bool:
 
 def _symbols(text: str, names_are_values: bool) -> str:
     symbols: list[str] = []
-    previous = ""
-    for key, value, quoted, _, word, mark in _TOKEN.findall(text):
+    previous, is_glued = "", False
+    if bullet := _BULLET.match(text):
+        symbols.append(_symbol(bullet[0]))
+    for key, value, quoted, wildcard, word, mark in _TOKEN.findall(text + " "):
         if key:
             is_wordy = key in _WORDY_KEYS and " " in value
             symbols += (_symbol(key + "="), _symbols(value[1:-1], True) if is_wordy else ANY)
-        elif quoted and not (symbols and names_are_values):
+        elif quoted and not (len(symbols) > bool(bullet) and names_are_values):
             symbols.append(_symbols(quoted[1:-1], names_are_values))
         elif not word:
             symbols.append(ANY)
         elif symbols and symbols[-1] == ANY and word.lower() in _UNITS:
             continue
-        elif _is_value(word, mark, previous, names_are_values):
+        elif (is_glued and mark != ": " and not (mark and is_common(word))) or _is_value(
+            word, mark, previous, names_are_values
+        ):
             symbols.append(ANY)
         else:
-            symbols.append(_symbol(word + ":" if mark == ":" else word))
-        previous = word
+            is_label = mark == ": " or (mark == ":" and is_common(word))
+            symbols.append(_symbol(word + ":" if is_label else word))
+        # As in "vim.tiny:all": what a bare colon ties to a value is part of it.
+        previous, is_glued = word, symbols[-1] == ANY and ":" in (mark, wildcard[-1:])
     return collapse("".join(symbols))
 
 

@@ -29,6 +29,8 @@ def _merge(ours: list[str], theirs: list[str]) -> list[str]:
     for start, their_start, size in blocks.as_matching_blocks():
         shared = ours[start : start + size]
         differing = ours[position:start] or theirs[their_position:their_start]
+        if not shared and not "".join(ours[position:] + theirs[their_position:]).strip(" .!"):
+            break  # a full stop more or less is no value
         # A wildcard next to the difference can stand for it.
         if differing and WILDCARD not in "".join(merged[-1:] + shared[:1]):
             merged.append(" " * differing[0].startswith(" ") + WILDCARD)

@@ -10,9 +10,10 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Prefix
 
-from logtopics.clusters.patterns import ANY, collapse, is_capitalised, is_label, is_name
+from logtopics.clusters.patterns import ANY, collapse, introduces_name, is_capitalised, is_label, is_name
 
 ENOUGH = 6  # different words in one place
+_PLENTY = 24  # where a single word is all that surrounds them
 _LONGEST_VALUE = 3  # words
 _LONGEST_OPENING = 5
 _ROUNDS = 3
@@ -90,13 +91,15 @@ def _openings(patterns: Iterable[str], titles: Collection[str]) -> set[str]:
     endings: defaultdict[str, list[str]] = defaultdict(list)
     for pattern in patterns:
         for opening, ending in _splits(pattern):
-            if _starts_title(ending) and (len(opening) > 1 or ending in titles):
+            if is_capitalised(ending[0]) and (len(opening) > 1 or ending in titles):
                 endings[opening].append(ending)
     return {
         opening
         for opening, found in endings.items()
-        # Endings that differ in one word only are a statement with a variable, not titles.
-        if min(len({end[0] for end in found}), len({end[-1] for end in found})) >= ENOUGH
+        if len({ending[0] for ending in found}) >= ENOUGH
+        # Few different tails would mean a few statements that each start with a name.
+        and len({ending[1:] for ending in found}) >= max(ENOUGH - 2, len(found) / 2)
+        and len(set(map(len, found))) > 1
         and sum(map(is_name, opening)) * 2 < len(opening)
     }
 
@@ -144,6 +147,9 @@ class _Gaps:
         self._strength: dict[tuple[str, str], tuple[int, bool]] = {}
         for (before, after), words in fillers.items():
             values = patterns.get(collapse(before + ANY + after), 0)
+            if values and not introduces_name(before[-1:]):
+                # Beside a wildcard, the masked value may be that wildcard's.
+                values = int(ANY not in before[-1:] + after[:1])
             if (len(words) > 1 or values) and _is_variable(before + after, words, values):
                 self._strength[before, after] = len(words) + values, len(words) + values >= ENOUGH
         self._before_lengths = sorted({len(before) for before, _ in self._strength})
@@ -169,7 +175,7 @@ def _is_variable(context: str, words: list[str], values: int) -> bool:
     literal = len(context) - context.count(ANY)
     names = sum(is_name(word) and not is_label(word) for word in words)
     if len(words) + values >= ENOUGH:
-        return literal >= 2 or (literal == 1 and 2 * names >= len(words))
+        return literal >= 2 or (literal == 1 and (2 * names >= len(words) or len(words) >= _PLENTY))
     # Where the context is not in common words, an unknown word is no sign of a name.
     return names + bool(values) >= 2 and known >= 2 and 2 * known > literal
 

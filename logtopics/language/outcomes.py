@@ -33,6 +33,7 @@ _STATE = """
     running skipped start started starting stop stopped stopping suspended terminated up
 """
 _NEGATION = "cannot neither never no nor not without"
+_SETTINGS = {"enable", "enabled", "disable", "disabled", "timeout"}  # as in cache.enabled
 _OTHER_LANGUAGES = """
     erfolgreich fehler fehlgeschlagen nicht échec échoué erreur réussi éxito fallido falló falha
     sucesso não ошибка сбой успешно не
@@ -82,9 +83,11 @@ class Outcomes:
         if word.islower() and word.isalpha():
             return ()
         # In a dotted name or a path, only the end can tell an outcome: job.failed.
-        last = re.split(r"[./]", word)[-1]
+        *path, last = re.split(r"[./]", word)
         if _EXCEPTION.fullmatch(last):
             return (last,)
+        if path and last.islower() and (last not in self.words or last in _SETTINGS):
+            return ()
         parts = parts_of(last)
         if any(len(part) == 1 for part in parts[1:]) and last.isalpha():
             return ()  # random letters, not a compound

@@ -30,13 +30,13 @@ KEY_SLOTS = {
 }
 
 _PAIR = re.compile(r' *([\w.@/-]+)=(?:"((?:[^"\\]|\\.)*)"?|(\S*))', re.ASCII)
-_ACCESS = re.compile(r'(?:\S+ ){2,5}\[([^\]]+)\] ("(?:[^"\\]|\\.)*" \d{3})(?: |$)', re.ASCII)
+_ACCESS = re.compile(r'(?:\S+ ){2,9}?\[([^\]]+)\] ("(?:[^"\\]|\\.)*" \d{3})(?: |$)', re.ASCII)
 _REQUEST = re.compile(r'"([A-Z]{3,10}) ')
 
 
 def read_access_log(text: str, header: Header) -> tuple[list[Span], Span] | None:
     """For the common and combined formats: the message, and its path as a span to mask."""
-    match = _ACCESS.match(text, header.end) if '] "' in text else None
+    match = _ACCESS.match(text) if '] "' in text else None
     if not match or not (stamp := match_time(text, match.start(1))):
         return None
     header.take_stamp(stamp)

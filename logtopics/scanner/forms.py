@@ -142,5 +142,6 @@ class Forms:
             sum(1 << index for index in reading.text_probes),
             *(layout, zone, offset, value if layout else 0),
             *(reading.repeat_value, reading.role, bool(header.layout), level >= WARNING),
+            reading.names_exception,
         )
         return form

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from logtopics.language.levels import LEVEL_LETTERS, LEVEL_WORDS, SYSLOG_PRIORITIES
 from logtopics.language.outcomes import Outcomes
-from logtopics.language.vocabulary import is_common
+from logtopics.language.vocabulary import is_common, parts_of
 from logtopics.scanner.kernels.timestamps import pack_layout
 from logtopics.scanner.times import Stamp, match_time
 
@@ -52,7 +52,7 @@ _ONLY_IN_CAPITALS = {"log", "detail", "hint", "statement", "context", "fine", "i
 _ANCHORS = re.compile(
     r"""
     (?: [NSBDK]{0,3} | [nwU][SN]? ) T      # a time, perhaps after a tag or an id
-    (?: [NSBDn]{0,3} T )*                  # the same again, from a wrapper
+    (?: [NSBDUn]{0,3} T )*                 # the same again, from a wrapper
     (?: [NSBDKUn]{0,7} (?: w[SNB]{0,3} )? L (?: [NSB]{0,3} T (?: [NSB]{0,3} L )? )? )?
     | [BS]{0,2} L (?: [NSBD]{0,3} T )?
     """,
@@ -169,6 +169,7 @@ def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
     if count:
         header.end = fields[count - 1].after + (text[fields[count - 1].after :][:1] in (" ", "\t"))
         header.layout += "".join(dict.fromkeys(re.sub("[^TL]", "", kinds[:count])))
+        header.layout += ":" * (fields[count - 1].kind in "DNnw" and text[header.end - 2] == ":")
         header.program = header.program or _find_program(text, fields, count)
 
 
@@ -251,6 +252,7 @@ def _take_trailing(
             break
         # "1234 ERROR name": after a pid and a level comes the logger, however it is spelled.
         is_logger = index == anchored and kinds[:index].endswith("NL") and item.kind in "Dn"
+        is_logger |= index == anchored and kinds[index - 1] == "L" and _is_logger(text, item, outcomes)
         if not is_logger and (item.kind not in "BSND" or (name == "*" and index > anchored)):
             break
         is_last = index + 1 == len(fields)
@@ -268,6 +270,13 @@ def _take_trailing(
         elif item.kind == "D" and index == anchored and name.count(".") > 1 and not is_last:
             count = index + 1
     return count
+
+
+def _is_logger(text: str, item: _Field, outcomes: Outcomes) -> bool:
+    """A name with a colon. One plain word, as in "Status: up", is left for evidence to decide."""
+    name = text[item.start : item.end]
+    is_name = item.kind == "n" or (item.kind == "w" and len(parts_of(name)) > 1)
+    return is_name and item.after > item.end and not outcomes.in_word(name)
 
 
 def _more(kinds: str, index: int) -> bool:

@@ -47,6 +47,7 @@ class Reading:
     status: str = ""
     name: str = ""  # of the exception, should this line turn out to name one
     exceptions: list[str] = field(default_factory=list)  # of a trace inside the line
+    names_exception: bool = False
     repeat_value: int = -1
     kind_probes: list[int] = field(default_factory=list)
     text_probes: dict[int, int] = field(default_factory=dict)  # value: different texts allowed
@@ -107,6 +108,7 @@ class Reader:
         if "Error" in text or "Exception" in text:
             for match in EXCEPTION_NAME.finditer(text, reading.header.end):
                 line.keep(match.span(), _FEW)
+                reading.names_exception |= len(match[0]) > len("Exception")
 
         reading.text = self._finish(line.render(spans), reading)
         reading.implied_level = ERROR if reading.status == "5xx" else infer_level(reading.text)

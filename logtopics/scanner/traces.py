@@ -32,7 +32,7 @@ _ROLES = (
         r"|exit status \d|\.\.\.additional frames",
     ),
     (role.NAME, rf"({_QUALIFIED}[A-Za-z_]\w*)(?:: |:?$)"),
-    (role.ASIDE, r"[(\[]"),
+    (role.ASIDE, r"\([^()]*\)$|\[[^\]]*\]$|\[(?:SQL|parameters): "),
 )
 _ROLE = re.compile("|".join(f"(?P<r{n}>{text})" for n, (_, text) in enumerate(_ROLES)), re.ASCII)
 

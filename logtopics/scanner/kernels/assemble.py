@@ -87,7 +87,9 @@ def _continued(
         return trace if is_bare or trace != NO_TRACE else _SEPARATE
     if kind == role.INDENTED:
         is_inside = trace == _PYTHON_FRAMES or trace == _GO
-        return trace if is_inside or (is_bare and head.role != kind) else _SEPARATE
+        # Where every line is indented, the indentation means nothing.
+        is_level = head.role == kind and _is_bare(lines, forms, envelopes, opened[0].head)
+        return trace if is_inside or (is_bare and not is_level) else _SEPARATE
     if kind == role.JAVA_CAUSE and (is_bare or trace == _JAVA):
         head.cause = index
         return _JAVA
@@ -98,9 +100,11 @@ def _continued(
     if trace == _PYTHON_FRAMES and (kind == role.NAME or kind == role.JAVA_EXCEPTION):
         head.cause, head.exception = head.exception if head.cause < 0 else head.cause, index
         return _PYTHON_NAMED if head.series == -1 else _SEPARATE
-    if trace == _PYTHON_NAMED and (kind == role.PYTHON_CHAIN or kind == role.ASIDE):
-        return _PYTHON_CHAINED if kind == role.PYTHON_CHAIN else trace
-    if trace == _GO and (kind == role.GO_FRAME or kind == role.ASIDE):
+    if trace == _PYTHON_NAMED and kind == role.PYTHON_CHAIN:
+        return _PYTHON_CHAINED
+    if trace == _GO and kind == role.GO_FRAME:
+        return trace
+    if kind == role.ASIDE and (trace != NO_TRACE or forms[head.form].names_exception):
         return trace
     if kind == role.JAVA_EXCEPTION and can_start and head.role != kind:
         is_severe = forms[head.form].is_severe or envelopes[head.envelope].is_severe

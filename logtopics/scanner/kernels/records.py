@@ -27,7 +27,7 @@ DONE, NEW_ENVELOPE, NEW_SKELETON, NEW_VARIANT, NEW_HOUR = range(5)
     JAVA_FRAME,
     JAVA_CAUSE,
     NAME,  # could name a Python exception
-    ASIDE,  # in brackets, as notes to a Python exception are
+    ASIDE,  # wholly in brackets, as notes to an exception are
     PYTHON_START,
     PYTHON_CHAIN,
     GO_PANIC,
@@ -63,6 +63,7 @@ FORM = np.dtype(
         ("role", "i1"),
         ("has_header", "i1"),
         ("is_severe", "i1"),
+        ("names_exception", "i1"),
     ],
     align=True,
 )
