@@ -21,7 +21,7 @@ from logtopics.topics.records import encode, read, read_header, read_word_pages
 from logtopics.topics.reservoir import DOCUMENTS, WORDS, Reservoir
 from logtopics.topics.sampler import UNNAMED, Sampler, fold_in, padded
 from logtopics.topics.shapes import OUTSIDE, Shapes
-from logtopics.topics.structure import Structure, topic_cap
+from logtopics.topics.structure import Revision, opening_limit, topic_cap
 from logtopics.topics.traffic import ID_LIMIT, Traffic, TrafficRecord
 from logtopics.topics.words import MAX_WORDS, document_of
 
@@ -31,7 +31,6 @@ FADED_HEAT = 1 / 16
 # The topics are revised once this share of the counted words has changed.
 REVISION_SHARE = 0.25
 MIN_REVISION_WORDS = 200
-SETTLE_ROUNDS = 8
 # So many shapes enter at a time: even if all their words are new, they fit beside a catalogue.
 BLOCK = (WORDS - CATALOGUE_WORDS) // MAX_WORDS - 1
 
@@ -119,11 +118,9 @@ class TopicModel:
             if not self._reservoir.has_room_for(self._shapes.words(block)):
                 break
             self._admit(block)
-        calm = 0
-        for turn in range(SETTLE_ROUNDS):
-            calm = 0 if self._revise(fill=turn > 0) else calm + 1
-            if calm == 3:
-                break
+        if not self._catalogue:
+            Revision(self._sampler, self._settings).settle()
+            self._revised = True
         self._relabel(known)
 
     def forget(self, shapes: Sequence[int]) -> None:
@@ -211,7 +208,6 @@ class TopicModel:
             rng=self._rng,
         )
         self._reservoir = Reservoir(self._sampler, self._shapes, words)
-        self._structure = Structure(self._sampler, self._settings)
         self._revised = False
         if self._catalogue:
             self._catalogue.anchor(self._reservoir)
@@ -232,7 +228,7 @@ class TopicModel:
                 chain.topics[places] = self._catalogue.places(documents)[:, None]
                 sampler.reweigh(places, weights)
             else:
-                sampler.arrive(places, weights, self._structure.opening_limit)
+                sampler.arrive(places, weights, opening_limit(self._settings))
             self._reservoir.rejuvenate(len(block))
             self._unsettle(weights @ length)
 
@@ -273,12 +269,11 @@ class TopicModel:
         if self._header.unsettled >= due:
             self._revise()
 
-    def _revise(self, *, fill: bool = False) -> int:
+    def _revise(self) -> None:
         self._header.unsettled = 0.0
-        if self._catalogue:
-            return 0
-        self._revised = True
-        return self._structure.revise(fill=fill)
+        if not self._catalogue:
+            Revision(self._sampler, self._settings).revise()
+            self._revised = True
 
     def _relabel(self, also: np.ndarray | None = None) -> None:
         """Name new topics, and bring the main topics of all affected shapes up to date."""

@@ -103,8 +103,9 @@ class Sampler:
         """Where the words of all documents are in the flattened `words` and `topics`."""
         return (self.chain.length[: self.extent, None] > POSITIONS).ravel().nonzero()[0]
 
-    def move(self, tokens: np.ndarray, topics: np.ndarray) -> None:
-        """Give other topics to some of `tokens()`."""
+    def move(self, tokens: np.ndarray, topic: int) -> None:
+        """Give another topic to some of `tokens()`."""
+        topics = np.full(len(tokens), topic, np.uint16)
         chain, documents = self.chain, tokens // MAX_WORDS
         words, weights = chain.words.take(tokens), chain.weight[documents]
         gibbs.count_words(chain, words, chain.topics.take(tokens), -weights)

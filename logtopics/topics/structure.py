@@ -1,77 +1,92 @@
-"""How many topics there are: split and merge moves, and the learned topic prior.
+"""How many topics there are: when to split, merge and dissolve them.
 
-Each topic must earn a price in log probability (see evidence.py). A topic is split when its two
+Each topic must earn a price in predictive power (see halves.py). A topic is split when its two
 halves would earn well over the price, and two are merged when keeping them apart earns less.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from logtopics.settings import TopicSettings
-from logtopics.topics import evidence
-from logtopics.topics.sampler import POSITIONS, UNNAMED, Sampler
+from logtopics.topics.counts import used_entries
+from logtopics.topics.divisions import Divider, Division
+from logtopics.topics.sampler import UNNAMED, Sampler
+from logtopics.topics.survey import Survey
 from logtopics.topics.words import MAX_WORDS
 
 READABLE_COUNT = 24
 BASE_PRICE = 20.0  # nats
-CROWDING = 0.9
 # A split must earn this many times what a merge would give up, so that ids do not come and go.
 MARGIN = 1.2
-MIN_ALPHA, MAX_ALPHA = 0.002, 10.0
-SWEEPS = 4
+SWEEPS = 3
+MAX_SETTLING_ROUNDS = 30
 
 
-class Division(NamedTuple):
-    gain: float
-    topic: int
-    tokens: np.ndarray
-    side: np.ndarray
+def topic_cap(settings: TopicSettings) -> int:
+    return settings.max_count if settings.count == "auto" else settings.count
 
 
-class Structure:
+def opening_limit(settings: TopicSettings) -> int:
+    """Up to how many topics a new kind of message opens its own, before any proof."""
+    cap = topic_cap(settings)
+    return min(cap, _readable_count(cap) * 5 // 4) if settings.count == "auto" else cap
+
+
+def _readable_count(cap: int) -> int:
+    return max(READABLE_COUNT, cap * 3 // 8)
+
+
+class Revision:
+    """Moves on a chain that has documents, while none come or go."""
+
     def __init__(self, sampler: Sampler, settings: TopicSettings) -> None:
         self._sampler = sampler
         self._fixed = settings.count != "auto"
         self._cap = topic_cap(settings)
-        self._readable = max(READABLE_COUNT, self._cap * 3 // 8)
-        self.opening_limit = self._cap if self._fixed else min(self._cap, self._readable * 4 // 3)
-        self._word_side = np.zeros((len(sampler.chain.spread), 2))
-        self._words = 0
-        self._priors = evidence.Priors(1.0, 1.0, 1.0)
+        self._divider = Divider(sampler)
 
-    def revise(self, *, fill: bool = False) -> int:
-        """One round of sweeps, merges and splits. Returns the number of moves.
+    def revise(self, *, fill: bool = False) -> None:
+        """One round. With `fill`, a fixed count is reached even against the evidence."""
+        fill = fill and self._fixed
+        survey = self._sweep(SWEEPS)
+        if self._dissolve(survey.commonest()):
+            survey = self._sweep(1)
+        self._split_all(self._merge_all(survey, fill), fill)
+        self._sweep(SWEEPS)
 
-        With `fill`, a fixed count is reached even where the evidence is for fewer topics.
-        """
-        sampler = self._sampler
-        documents, tokens = sampler.documents(), sampler.tokens()
-        if not len(tokens):
-            return 0
-        sampler.sweep(documents, SWEEPS)
-        self._words = len(tokens)
-        scale = len(tokens) / sampler.chain.topic_total.sum()
-        self._priors = evidence.Priors(sampler.alpha_words, sampler.smoothing, scale)
-        moves = 0
-        while True:
-            merges = self._merges()
-            count = len(sampler.open_topics())
-            merged = 0
-            for gain, pair in merges:
-                if count - merged > self._cap or (
-                    gain < self._price(count - merged) and not (fill and self._fixed)
-                ):
-                    self._merge(tokens, *pair)
-                    merged += 1
-            moves += merged
-            if merged < max(1, len(merges)):
+    def settle(self) -> None:
+        """Revise until three rounds in a row have not made the topics sharper."""
+        best, idle = math.inf, 0
+        for _ in range(MAX_SETTLING_ROUNDS):
+            self.revise(fill=idle > 0)
+            entropy = self._word_entropy()
+            idle = 0 if entropy < best - 0.01 else idle + 1
+            best = min(best, entropy)
+            if idle == 3:
                 break
-        moves += self._split_all(tokens, merges[merged:], fill and self._fixed)
-        sampler.sweep(documents, 2 if moves else 0)
+        self._merge_all(self._sweep(SWEEPS), self._fixed)
+        for _ in range(self._cap.bit_length()):
+            if self._fixed and self._count() < self._cap:
+                self._split_all([], fill=True)
+
+    def _count(self) -> int:
+        return int(np.count_nonzero(self._sampler.chain.alpha))
+
+    def _word_entropy(self) -> float:
+        """Nats to name a word, given its topic."""
+        chain = self._sampler.chain
+        topic, count = used_entries(chain.word_topics, chain.spread).T
+        return float((count * np.log(chain.topic_total[topic] / count)).sum() / count.sum())
+
+    def _sweep(self, times: int) -> Survey:
+        sampler = self._sampler
+        sampler.sweep(sampler.documents(), times)
         sampler.close_empty_topics()
-        return moves
+        survey = Survey(sampler, self._divider.scale)
+        if sampler.alpha_topics is None:
+            survey.learn_alpha()
+        return survey
 
     def _price(self, count: int) -> float:
         """What the last of `count` topics must earn.
@@ -81,101 +96,59 @@ class Structure:
         """
         if self._fixed:
             return 0.0
-        per_word = CROWDING / self._readable * (count / self._readable) ** 3
-        return BASE_PRICE + self._words * per_word
+        per_word = math.log(2) / count * (count / _readable_count(self._cap)) ** 8
+        return BASE_PRICE + len(self._divider.tokens) * per_word
 
-    def _merges(self) -> list[tuple[float, tuple[int, int]]]:
-        """Disjoint pairs of topics with the gain of keeping each apart, least first."""
-        sampler, chain = self._sampler, self._sampler.chain
-        sampler.close_empty_topics()
-        topics, size = sampler.open_topics(), len(chain.alpha)
-        tails, shared = np.zeros((size, MAX_WORDS)), np.zeros((size, size))
-        evidence.survey(chain, self._priors, np.empty(MAX_WORDS, np.uint16), tails, shared)
-        tails, alpha = tails[topics], chain.alpha[topics]
-        gains = shared[np.ix_(topics, topics)]
-        seen = POSITIONS[: np.count_nonzero(tails.any(axis=0))]
-        tails = tails[:, : len(seen)]
-        own = alpha[:, None, None] + seen
-        gains -= (tails[:, None, :] * np.log1p(alpha[None, :, None] / own)).sum(axis=2)
-        gains = gains + gains.T
-        if sampler.alpha_topics is None:
-            chain.alpha[topics] = self._learned_alpha(alpha, tails)
-        np.fill_diagonal(gains, math.inf)
-        pairs = []
-        for _ in range(len(topics) // 2):
-            first, second = divmod(int(gains.argmin()), len(topics))
-            pairs.append((float(gains[first, second]), (int(topics[first]), int(topics[second]))))
-            gains[first] = gains[second] = gains[:, first] = gains[:, second] = math.inf
-        return pairs
+    def _dissolve(self, topic: int | None) -> bool:
+        """Share out a topic of filler words, which no merge with one other topic can remove."""
+        if topic is None or self._count() < 3:
+            return False
+        heirs = self._divider.heirs(topic)
+        if sum(heir.gain for heir in heirs) >= self._price(self._count()):
+            return False
+        for heir in heirs:
+            self._sampler.move(heir.tokens[heir.side == 1], heir.topics[0])
+        self._sampler.close_empty_topics()
+        return True
 
-    def _learned_alpha(self, alpha: np.ndarray, tails: np.ndarray) -> np.ndarray:
-        """A few steps of Minka's fixed point for the Dirichlet prior of the mixtures."""
-        chain = self._sampler.chain
-        lengths = np.bincount(chain.length, chain.weight * self._priors.scale, MAX_WORDS + 1)
-        longer = lengths[:0:-1].cumsum()[::-1]
-        for _ in range(3):
-            above = (tails / (alpha[:, None] + POSITIONS[: tails.shape[1]])).sum(axis=1)
-            alpha = alpha * above / (longer / (alpha.sum() + POSITIONS)).sum()
-        return alpha.clip(MIN_ALPHA, MAX_ALPHA)
+    def _merge_all(self, survey: Survey, fill: bool) -> list[Division]:
+        """Make the merges that pay or that the cap demands. Returns the next best ones."""
+        while (count := self._count()) > 1:
+            merges = self._divider.merges(survey.close_pairs())
+            for done, merge in enumerate(merges):
+                left = count - done
+                if left <= self._cap and (fill or merge.gain >= self._price(left)):
+                    return merges[done:]
+                self._merge(merge)
+            survey = self._sweep(1)
+        return []
 
-    def _merge(self, tokens: np.ndarray, first: int, second: int) -> None:
+    def _split_all(self, merges: list[Division], fill: bool) -> None:
+        """Make the splits that pay. With no room, a split must pay for a merge that makes some."""
+        count, busy = self._count(), set[int]()
+        for split in self._divider.splits():
+            if split.topics[0] in busy:
+                continue
+            busy.update(split.topics)
+            merge = next((merge for merge in merges if busy.isdisjoint(merge.topics)), None)
+            if count < self._cap and (fill or split.gain > MARGIN * self._price(count + 1)):
+                count += 1
+            elif merge and split.gain > MARGIN * max(merge.gain, 0) + BASE_PRICE:
+                busy.update(merge.topics)
+                self._merge(merge)
+            else:
+                break
+            self._split(split)
+
+    def _merge(self, division: Division) -> None:
         """Join two topics under the id of the larger, if it has one."""
         sampler, chain = self._sampler, self._sampler.chain
         lost, kept = sorted(
-            (first, second), key=lambda k: (sampler.ids[k] != UNNAMED, chain.topic_total[k])
+            division.topics, key=lambda k: (sampler.ids[k] != UNNAMED, chain.topic_total[k])
         )
-        moved = tokens[chain.topics.take(tokens) == lost]
-        sampler.move(moved, np.full(len(moved), kept, np.uint16))
+        sampler.move(division.tokens[division.side == division.topics.index(lost)], kept)
         chain.alpha[kept] = sampler.alpha_topics or chain.alpha[kept] + chain.alpha[lost]
-        chain.alpha[lost], sampler.ids[lost] = 0, UNNAMED
-
-    def _split_all(
-        self, tokens: np.ndarray, merges: list[tuple[float, tuple[int, int]]], fill: bool
-    ) -> int:
-        """Make the splits that pay. At the cap, a split must pay for the merge that makes room."""
-        count, moves, busy = len(self._sampler.open_topics()), 0, set()
-        for division in self._divisions(tokens):
-            if division.topic in busy:
-                continue
-            busy.add(division.topic)
-            merge = next((merge for merge in merges if busy.isdisjoint(merge[1])), None)
-            if count < self._cap and (fill or division.gain > MARGIN * self._price(count + 1)):
-                count += 1
-            elif merge and division.gain > MARGIN * max(merge[0], 0) + BASE_PRICE:
-                busy.update(merge[1])
-                self._merge(tokens, *merge[1])
-            else:
-                break
-            self._split(division)
-            moves += 1
-        return moves
-
-    def _divisions(self, tokens: np.ndarray) -> list[Division]:
-        """A proposal to split each topic, best first."""
-        sampler, chain = self._sampler, self._sampler.chain
-        topics = chain.topics.take(tokens)
-        order = topics.argsort(kind="stable")
-        tokens, topics = tokens[order], topics[order]
-        documents = tokens // MAX_WORDS
-        breaks = ((documents[1:] != documents[:-1]) | (topics[1:] != topics[:-1])).nonzero()[0]
-        starts = np.concatenate(([0], breaks + 1, [len(tokens)]))
-        halves = evidence.Halves(
-            words=chain.words.take(tokens),
-            run_start=starts,
-            run_weight=chain.weight[documents[starts[:-1]]] * self._priors.scale,
-            first_run=topics[starts[:-1]].searchsorted(np.arange(len(chain.alpha) + 1)),
-            side=np.zeros(len(tokens), np.uint8),
-            word_side=self._word_side,
-            side_total=np.zeros(2),
-        )
-        uniforms = sampler.rng.random((evidence.PASSES, len(tokens)), np.float32)
-        gains = np.empty(len(chain.alpha))
-        alpha = chain.alpha * (2 if sampler.alpha_topics else 1)
-        evidence.propose_splits(halves, alpha, self._priors, uniforms, gains)
-        bounds = starts[halves.first_run].tolist()
-        spans = {k: slice(*bounds[k : k + 2]) for k in np.isfinite(gains).nonzero()[0].tolist()}
-        divisions = [Division(gains[k], k, tokens[at], halves.side[at]) for k, at in spans.items()]
-        return sorted(divisions, key=lambda division: -division.gain)
+        sampler.close_empty_topics()
 
     def _split(self, division: Division) -> None:
         """Move one side to a new topic. The id stays with most of the oldest third."""
@@ -183,13 +156,7 @@ class Structure:
         documents = division.tokens // MAX_WORDS
         oldest = sampler.arrival[documents].argsort(kind="stable")[: len(documents) // 3 + 1]
         staying = np.bincount(division.side[oldest], chain.weight[documents[oldest]]).argmax()
-        moved = division.tokens[division.side != staying]
-        new = int(chain.alpha.argmin())
-        sampler.move(moved, np.full(len(moved), new, np.uint16))
-        pair = [division.topic, new]
+        pair = [division.topics[0], int(chain.alpha.argmin())]
+        sampler.move(division.tokens[division.side != staying], pair[1])
         shares = chain.topic_total[pair] / chain.topic_total[pair].sum()
-        chain.alpha[pair] = sampler.alpha_topics or chain.alpha[division.topic] * shares
-
-
-def topic_cap(settings: TopicSettings) -> int:
-    return settings.max_count if settings.count == "auto" else settings.count
+        chain.alpha[pair] = sampler.alpha_topics or division.alpha * shares
