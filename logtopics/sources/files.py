@@ -10,10 +10,10 @@ from logtopics.durations import parse_duration
 from logtopics.settings import InputSettings
 from logtopics.sources.health import SourceHealth
 from logtopics.sources.inventory import Inventory
-from logtopics.sources.ledger import Ledger
 from logtopics.sources.lines import CHUNK_SIZE, Feed
 from logtopics.sources.listing import folder_stamp, identity
 from logtopics.sources.logfile import LINGER, LogFile, Replaced
+from logtopics.sources.positions import Positions
 
 _TURN_SECONDS = 0.05
 _SURVEY_SECONDS = 60  # in case a folder's times do not show a change
@@ -37,8 +37,8 @@ class _Source:
 
 class FileFollower:
     def __init__(self, records: Mapping[str, bytes], clock: Callable[[], float]) -> None:
-        self.ledger = Ledger(records, clock())
-        self.inventory = Inventory(self.ledger, self._count_rotation)
+        self.positions = Positions(records, clock())
+        self.inventory = Inventory(self.positions, self._count_rotation)
         self._clock = clock
         self._buffer = bytearray(CHUNK_SIZE)
         self._sources: dict[str, _Source] = {}
@@ -218,12 +218,12 @@ class FileFollower:
                 file.complain(str(error.strerror))
             return
         if before != (position.place, position.archive_size):
-            self.ledger.save(position)
+            self.positions.save(position)
         if file.settled and file.listed and not file.live:
             file.close()
         source.nul_bytes += cut.nul_bytes
         if cut.chunk:
-            feed(source.name, cut.chunk)
+            feed(source.name, cut.chunk, file.written_by)
 
     def _review(self, source: _Source, now: float) -> None:
         """Bring the source's place in the queue and its health up to date."""

@@ -35,7 +35,7 @@ class Follower:
         """The sources to follow. A choice among the host's logs stands, or they would repeat."""
         if names := named_sources(paths, settings):
             return names
-        followed = self.files.ledger.beginning.patterns
+        followed = self.files.positions.beginning.patterns
         if followed and followed <= set(chain(*SYSLOG_LAYOUTS)):
             return sorted(followed)
         return [JOURNAL_SOURCE] if self.journal.has_begun and not followed else host_logs(settings)
@@ -63,10 +63,10 @@ class Follower:
 
     def changes(self) -> dict[str, bytes | None]:
         """The position records that have changed since `committed` was last called."""
-        return self.files.ledger.changes() | self.journal.changes()
+        return self.files.positions.changes() | self.journal.changes()
 
     def committed(self) -> None:
-        self.files.ledger.committed()
+        self.files.positions.committed()
         self.journal.committed()
 
     def close(self) -> None:

@@ -10,23 +10,23 @@ from logtopics.settings import InputSettings
 from logtopics.sources import lineage
 from logtopics.sources.backfill import bytes_to_pass_over
 from logtopics.sources.fingerprint import Fingerprint
-from logtopics.sources.ledger import Beginning, Ledger, Position
 from logtopics.sources.listing import Entry, Identity, Listing, identity
 from logtopics.sources.logfile import LogFile, OpenFiles, Replaced
 from logtopics.sources.names import is_excluded, printable
+from logtopics.sources.positions import Beginning, Position, Positions
 
 Inodes = Callable[[str], dict[int, str]]
 
 
 class Inventory:
-    def __init__(self, ledger: Ledger, on_rotation: Callable[[str], None]) -> None:
+    def __init__(self, positions: Positions, on_rotation: Callable[[str], None]) -> None:
         self.files: dict[Identity, LogFile] = {}
         self.listing = Listing((), (), ())
         self.open_files = OpenFiles(1)
         self.outdated = True
-        self._ledger = ledger
+        self._positions = positions
         self._on_rotation = on_rotation
-        self._unsought = list(ledger.orphans)
+        self._unsought = list(positions.orphans)
         self._now = 0.0
 
     def configure(
@@ -49,19 +49,19 @@ class Inventory:
         unsure = self._recognise_by_inode(unfamiliar)
         self._identify_all([file for file in unfamiliar if not file.position], unsure)
         self._note_past()
-        self._ledger.forget_old_orphans(now)
+        self._positions.forget_old_orphans(now)
 
     def disown(self, file: LogFile, now: float) -> None:
         """The file has been truncated or replaced; its position may yet fit a copy."""
         assert file.position
-        self._ledger.orphan(file.position, now, destroyed=True)
+        self._positions.orphan(file.position, now, destroyed=True)
         file.position, file.archive, file.pending = None, None, False
         self.outdated = True
 
     def release(self, file: LogFile, now: float) -> None:
         if file.position:
             deleted = file.is_open and not os.fstat(self.open_files.descriptor(file)).st_nlink
-            self._ledger.orphan(file.position, now, destroyed=deleted)
+            self._positions.orphan(file.position, now, destroyed=deleted)
         file.position, file.pending = None, False
         file.close()
         del self.files[file.identity]
@@ -69,7 +69,7 @@ class Inventory:
     def _list(self) -> None:
         """A listing made in the middle of a rotation can miss a file, so see it twice."""
         sources = {file.source for file in self.files.values()}
-        sources |= {orphan.source for orphan in self._ledger.orphans}
+        sources |= {orphan.source for orphan in self._positions.orphans}
         for _ in range(4):
             previous = self.listing.paths()
             self.listing = Listing(self._patterns, self._exclusions, sources)
@@ -77,7 +77,7 @@ class Inventory:
                 return
 
     def _note_past(self) -> None:
-        beginning = self._ledger.beginning
+        beginning = self._positions.beginning
         waiting = [
             entry
             for key, entry in self.listing.entries.items()
@@ -87,7 +87,7 @@ class Inventory:
         past = {inode: size for inode, size in beginning.past.items() if inode in inodes}
         new = (entry for entry in waiting if entry.pattern not in beginning.patterns)
         past |= bytes_to_pass_over(new, self._settings)
-        self._ledger.set_beginning(Beginning(self._pattern_names, past))
+        self._positions.set_beginning(Beginning(self._pattern_names, past))
 
     def _match_files_to_listing(self) -> None:
         for key, entry in self.listing.entries.items():
@@ -145,18 +145,18 @@ class Inventory:
     def _recognise_by_inode(self, files: Iterable[LogFile]) -> set[str]:
         """Returns the kin names of files that moved before they could be looked at."""
         by_inode = defaultdict(list)
-        for orphan in self._ledger.orphans:
+        for orphan in self._positions.orphans:
             by_inode[orphan.inode].append(orphan)
         unsure = set()
         for file in files:
             try:
                 for orphan in by_inode.get(file.identity[1], ()):
-                    if orphan not in self._ledger.orphans or file.position:
+                    if orphan not in self._positions.orphans or file.position:
                         continue
                     if file.holds_text() and orphan.place.found_in(file.content()):
                         self._attach(file, orphan)
                     elif not file.problem and orphan.device == file.identity[0]:
-                        self._ledger.orphan(orphan, self._now, destroyed=True)
+                        self._positions.orphan(orphan, self._now, destroyed=True)
             except OSError:
                 unsure.add(lineage.kin_name(file.entry.real_path))
                 self.outdated = True
@@ -171,7 +171,7 @@ class Inventory:
                 strangers[lineage.kin_name(file.entry.real_path)].append(file)
         for file in self.files.values():
             kin[lineage.kin_name(file.entry.real_path)].append(file)
-        for orphan in self._ledger.orphans:
+        for orphan in self._positions.orphans:
             orphans[lineage.kin_name(orphan.path)].append(orphan)
         for name in strangers.keys() - unsure:
             try:
@@ -207,7 +207,7 @@ class Inventory:
             self._attach(file, position)
 
     def _first_position(self, file: LogFile) -> Position:
-        past = self._ledger.beginning.past.get(file.identity[1], 0)
+        past = self._positions.beginning.past.get(file.identity[1], 0)
         past = past if past <= file.size else 0
         if past and file.compressed:
             place = lineage.end_of(file)
@@ -215,7 +215,7 @@ class Inventory:
             place = Fingerprint.at(file.content(), max(0, past - 1))
         if not place.head.length:
             raise Replaced
-        position = self._ledger.create(file.source, file.entry.pattern, place)
+        position = self._positions.create(file.source, file.entry.pattern, place)
         position.skipping = past > 0
         position.archive_size = file.size if past and file.compressed else 0
         return position
@@ -227,8 +227,8 @@ class Inventory:
         position.path = os.fsencode(entry.real_path)
         position.device, position.inode = file.identity
         if before != (position.source, position.pattern, position.path, *file.identity):
-            self._ledger.save(position)
-        self._ledger.orphans.pop(position, None)
+            self._positions.save(position)
+        self._positions.orphans.pop(position, None)
         file.position, file.pending = position, True
 
 

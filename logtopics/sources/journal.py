@@ -80,7 +80,7 @@ class JournalFollower:
         if chunk := self._without_repeats(chunk):
             self._failures = 0
             self._advance(chunk)
-            feed(JOURNAL_SOURCE, chunk)
+            feed(JOURNAL_SOURCE, chunk, None)
 
     def health(self) -> list[SourceHealth]:
         written = _REALTIME.search(self._position.cursor or "") if self.is_behind else None

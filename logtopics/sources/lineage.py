@@ -9,9 +9,9 @@ import os
 from collections.abc import Iterable
 
 from logtopics.sources.fingerprint import END, HEAD, Fingerprint
-from logtopics.sources.ledger import Position
 from logtopics.sources.logfile import LogFile, Replaced
 from logtopics.sources.names import generation
+from logtopics.sources.positions import Position
 
 
 def kin_name(path: str | bytes) -> str:

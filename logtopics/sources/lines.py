@@ -11,7 +11,8 @@ _KEPT_OF_LONG_LINE = LINE_LIMIT + 8  # past the limit, so that the scanner count
 
 Chunk = bytes | memoryview
 ReadInto = Callable[[memoryview], int | None]
-Feed = Callable[[str, Chunk], None]  # takes the name of a source and its next lines
+# Takes a source's name, its next lines and, unless that was just now, when they were written.
+Feed = Callable[[str, Chunk, float | None], None]
 
 
 class Cut(NamedTuple):

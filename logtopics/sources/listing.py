@@ -46,7 +46,7 @@ def folder_stamp(folder: str) -> FolderStamp:
 
 class Listing:
     def __init__(
-        self, patterns: Sequence[str], exclusions: Sequence[str], known_sources: Container[str]
+        self, patterns: Sequence[str], exclusions: tuple[str, ...], known_sources: Container[str]
     ) -> None:
         self.entries: dict[Identity, Entry] = {}
         self.folders: dict[str, FolderStamp] = {}  # a change to one of them outdates the listing

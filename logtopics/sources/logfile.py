@@ -14,10 +14,10 @@ from logtopics.sources.content import (
 )
 from logtopics.sources.fingerprint import HEAD, TAIL, Fingerprint, Head
 from logtopics.sources.formats import BINARY, JOURNAL, TEXT
-from logtopics.sources.ledger import Position
 from logtopics.sources.lines import Cut, cut_lines
 from logtopics.sources.listing import Entry, identity
 from logtopics.sources.names import printable
+from logtopics.sources.positions import Position
 
 LINGER = 5.0  # seconds without a change after which a rotated or deleted file counts as complete
 _NOTHING = Cut(b"", 0, False, 0)
@@ -82,6 +82,11 @@ class LogFile:
     @property
     def is_open(self) -> bool:
         return self in self._open_files.descriptors
+
+    @property
+    def written_by(self) -> float | None:
+        modified = self._stamp[1] / 1e9
+        return modified if modified < time.time() - LINGER else None
 
     @property
     def unread(self) -> int:

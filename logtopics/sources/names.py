@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatch
+from fnmatch import translate
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ def matches(pattern: str) -> list[str]:
     return sorted(glob.glob(pattern, recursive=True)) if is_glob(pattern) else [pattern]
 
 
-def walk(folder: str, exclusions: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+def walk(folder: str, exclusions: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
     """Each folder from `folder` down with the names of its files. Hidden ones are left out."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(
@@ -72,23 +72,26 @@ def walk(folder: str, exclusions: Iterable[str]) -> Iterator[tuple[str, list[str
         yield parent, sorted(name for name in names if not name.startswith("."))
 
 
-def is_excluded(path: str, exclusions: Iterable[str]) -> bool:
+def is_excluded(path: str, exclusions: tuple[str, ...]) -> bool:
     """Whether a glob covers the path, a folder above it, or the log that it is a generation of."""
-    for exclusion in exclusions:
-        folder, name = os.path.split(os.path.abspath(path))
-        pattern = os.path.expanduser(exclusion).rstrip("/").removeprefix("./")
-        pattern = pattern if os.path.isabs(pattern) else f"*/{pattern}"
-        if any(
-            fnmatch(os.path.join(folder, candidate), variant + below)
-            for candidate in {name, generation(name).live_name}
-            for variant in {pattern, pattern.replace("/**/", "/")}
-            for below in ("", "/*")
-        ):
-            return True
-    return False
+    if not exclusions:
+        return False
+    path, excludes = os.path.abspath(path), _exclusion_pattern(exclusions).match
+    folder, _, name = path.rpartition("/")
+    return bool(excludes(path) or excludes(f"{folder}/{generation(name).live_name}"))
+
+
+@lru_cache(maxsize=4)
+def _exclusion_pattern(exclusions: tuple[str, ...]) -> re.Pattern[str]:
+    globs = {os.path.expanduser(text).rstrip("/").removeprefix("./") for text in exclusions}
+    globs = {text if os.path.isabs(text) else f"*/{text}" for text in globs}
+    globs |= {text.replace("/**/", "/") for text in globs}
+    return re.compile("|".join(translate(text + below) for text in globs for below in ("", "/*")))
 
 
 def printable(path: str) -> str:
     """The path as one line of valid UTF-8."""
+    if path.isprintable():
+        return path
     text = os.fsencode(path).decode(errors="backslashreplace")
     return re.sub(r"[\0-\x1f\x7f-\x9f]", lambda control: f"\\x{ord(control[0]):02x}", text)

@@ -64,7 +64,7 @@ def read_chunks(
         raise _unreadable(path, error) from None
 
 
-def _files_of(pattern: str, exclusions: Sequence[str]) -> list[str]:
+def _files_of(pattern: str, exclusions: tuple[str, ...]) -> list[str]:
     if not names.is_glob(pattern) and not os.path.isdir(pattern):
         return [pattern]
     files: list[str] = []

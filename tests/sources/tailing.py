@@ -43,7 +43,7 @@ class Tail:
         self.patterns = [str(pattern) for pattern in patterns]
         self.follower.follow(self.patterns, self.settings)
 
-    def feed(self, source, chunk):
+    def feed(self, source, chunk, written_by):
         assert bytes(chunk).endswith(b"\n")
         self.read += [(source, line) for line in bytes(chunk).decode().split("\n")[:-1]]
 

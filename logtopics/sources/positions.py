@@ -29,7 +29,7 @@ class Beginning(msgspec.Struct, frozen=True):
     past: dict[int, int] = {}  # by inode, bytes to pass over in files that are yet to be opened
 
 
-class Ledger:
+class Positions:
     """All positions. An orphan is one whose file is out of sight, but may return or have a copy."""
 
     def __init__(self, records: Mapping[str, bytes], now: float) -> None:

@@ -1,0 +1,1 @@
+"""The daemon: its loop, what wakes it, and what it tells systemd."""

@@ -1,0 +1,58 @@
+"""Commits read positions together with the counts, and outlasts a full disk."""
+
+import logging
+
+import msgspec
+
+from logtopics.pipeline import Pipeline
+from logtopics.sources.follow import Follower
+from logtopics.sources.health import SourceHealth
+from logtopics.store.writer import StoreFull
+
+POSITIONS = "positions"
+_PAUSE = 0.9  # with the periodic stat, a line is in the store within two seconds
+_IDLE_PAUSE = 1.0
+
+_log = logging.getLogger(__name__)
+
+
+class Commits:
+    def __init__(self, pipeline: Pipeline, follower: Follower) -> None:
+        self.failures = 0
+        self.due = 0.0
+        self._pipeline, self._follower = pipeline, follower
+        self._earliest = 0.0
+        self._has_news = self._failing = False
+        self._stored_health = pipeline.store.records("daemon").get("health")
+        self._health: list[SourceHealth] | None = None
+
+    def note_news(self) -> None:
+        """Something has been counted: after a quiet spell it is committed at once."""
+        self._has_news, self.due = True, self._earliest
+
+    def try_commit(self, now: float) -> None:
+        if self._has_news:
+            self._earliest = now + _PAUSE
+        self._has_news, self.due = False, now + _IDLE_PAUSE
+        try:
+            self.commit()
+        except StoreFull as error:
+            self.failures += 1
+            if not self._failing:
+                _log.error("%s (reading goes on, and the commit will be tried again)", error)
+            self._failing = True
+        else:
+            if self._failing:
+                _log.info("the state can be written again")
+            self._failing = False
+
+    def commit(self) -> None:
+        records = {POSITIONS: self._follower.changes()}
+        health, encoded = self._follower.health(), self._stored_health
+        if health != self._health:
+            encoded = msgspec.msgpack.encode(health)
+        if encoded != self._stored_health or self._failing:
+            records["daemon"] = {"health": encoded}
+        self._pipeline.commit(records)
+        self._follower.committed()
+        self._health, self._stored_health = health, encoded

@@ -1,0 +1,169 @@
+"""The daemon's loop: read, count, publish, commit, sleep."""
+
+import glob
+import logging
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+
+from msgspec.structs import replace
+
+from logtopics.errors import LogtopicsError
+from logtopics.metrics.exporter import Exporter
+from logtopics.pipeline import Pipeline
+from logtopics.service.commits import POSITIONS, Commits
+from logtopics.service.signals import Signals
+from logtopics.service.systemd import Notifier
+from logtopics.service.waker import TICK, Waker
+from logtopics.settings import Settings
+from logtopics.sources.follow import Follower
+from logtopics.sources.lines import Chunk
+from logtopics.sources.names import printable
+from logtopics.store import schema
+from logtopics.store.location import state_directory
+from logtopics.store.writer import Store
+
+_OWN_PROGRAM = "logtopics"
+_QUIET_SECONDS = 0.12  # without a further line, after which a source's last message is whole
+_HEARTBEAT_SECONDS = 1.0
+_NEED_A_RESTART = ("state", "engine", "catalogue", "seed", "clusters", "topics")
+
+_log = logging.getLogger(__name__)
+
+
+def serve(paths: Sequence[str], load: Callable[[], Settings], signals: Signals) -> None:
+    """Run until SIGTERM or SIGINT. `load` reads the settings, at the start and on SIGHUP."""
+    settings, notifier = _without_own_output(load()), Notifier()
+    with ExitStack() as stack:
+        store = stack.enter_context(closing(Store.open(state_directory(settings, writing=True))))
+        pipeline = stack.enter_context(closing(Pipeline(settings, store, online=True)))
+        with schema.reading(store.path):
+            follower = stack.enter_context(closing(Follower(store.records(POSITIONS))))
+        exporter = Exporter(settings, pipeline)
+        daemon = Daemon(paths, pipeline, follower, exporter)
+        sources = daemon.follow(follower.choose(paths, settings), settings)
+        pipeline.warm_up()
+        waker = stack.enter_context(closing(Waker()))
+        signals.has_work_to_save = True
+        daemon.commits.try_commit(time.monotonic())
+        host, port = exporter.start()
+        stack.callback(exporter.stop)
+        _log.info("following %s; state in %s", sources, printable(str(store.path.parent)))
+        _log.info("serving /metrics on %s:%d", f"[{host}]" if ":" in host else host, port)
+        notifier.send(f"READY=1\nSTATUS=Following {sources}")
+        while not signals.stop:
+            if signals.reload:
+                signals.reload = False
+                notifier.send("RELOADING=1")
+                notifier.send(f"READY=1\nSTATUS={daemon.reload(load)}")
+            notifier.ping(time.monotonic())
+            daemon.turn(waker, wake_by=notifier.next_ping)
+        notifier.send("STOPPING=1")
+        daemon.finish()
+
+
+class Daemon:
+    def __init__(
+        self, paths: Sequence[str], pipeline: Pipeline, follower: Follower, exporter: Exporter
+    ) -> None:
+        self.commits = Commits(pipeline, follower)
+        self._paths = paths
+        self._pipeline, self._follower, self._exporter = pipeline, follower, exporter
+        # By source, when its last message is counted. An earlier run may have left some open.
+        self._flush_at = dict.fromkeys(pipeline.scanner.sources(), 0.0)
+        self._unpublished = True
+        self._next_tick = self._next_heartbeat = 0.0
+        self._errors: dict[str, str] = {}
+
+    def follow(self, sources: Sequence[str], settings: Settings) -> str:
+        """Returns the sources as text."""
+        state = os.path.abspath(self._pipeline.store.path)
+        own_paths = [glob.escape(os.path.realpath(f"/dev/fd/{number}")) for number in (1, 2)]
+        self._follower.follow(sources, settings, [*own_paths, glob.escape(state) + "*"])
+        return ", ".join(map(printable, sources))
+
+    def reload(self, load: Callable[[], Settings]) -> str:
+        """Apply new settings, or none of them. Returns a line about the outcome."""
+        try:
+            settings = _without_own_output(load())
+            sources = self._follower.choose(self._paths, settings)
+            self._exporter.reconfigure(settings)
+        except LogtopicsError as error:
+            _log.error("keeping the old settings: %s", printable(str(error)))
+            return f"Kept the old settings: {printable(str(error))}"
+        self._pipeline.reconfigure(settings)
+        outcome = self.follow(sources, settings)
+        running = self._pipeline.settings
+        if later := [k for k in _NEED_A_RESTART if getattr(settings, k) != getattr(running, k)]:
+            outcome += f"; changes to {', '.join(later)} take a restart"
+        _log.info("reloaded the settings; following %s", outcome)
+        return f"Following {outcome}"
+
+    def turn(self, waker: Waker, wake_by: float) -> None:
+        follower = self._follower
+        now = time.monotonic()
+        if is_tick := now >= self._next_tick:  # in a backlog, most turns only read
+            self._next_tick = now + TICK
+        follower.poll(self._feed, waker.touched(now) if is_tick else ())
+        self._flush_quiet_sources(now)
+        self._pipeline.maintain(time.time())
+        if now >= self._next_heartbeat:
+            self._heartbeat(waker, now)
+        if self._unpublished and is_tick:
+            self._pipeline.sync()
+            self._exporter.publish(follower.health(), self.commits.failures)
+            self._unpublished = False
+        if now >= self.commits.due:
+            self.commits.try_commit(now)
+        if follower.next_poll() > now:
+            self._rest(waker, wake_by)
+
+    def finish(self) -> None:
+        self._flush_quiet_sources(float("inf"))
+        self.commits.commit()
+
+    def _feed(self, source: str, chunk: Chunk, written_by: float | None) -> None:
+        self._pipeline.feed(source, chunk, written_by)
+        self._flush_at[source] = time.monotonic() + _QUIET_SECONDS
+        self._note_news()
+
+    def _note_news(self) -> None:
+        self._unpublished = True
+        self.commits.note_news()
+
+    def _flush_quiet_sources(self, now: float) -> None:
+        for source in [source for source, due in self._flush_at.items() if due <= now]:
+            if self._follower.is_behind(source):
+                self._flush_at[source] = now + _QUIET_SECONDS
+                continue
+            del self._flush_at[source]
+            if self._pipeline.flush(source):
+                self._note_news()
+
+    def _heartbeat(self, waker: Waker, now: float) -> None:
+        self._next_heartbeat, self._unpublished = now + _HEARTBEAT_SECONDS, True
+        waker.watch(self._follower.files.folders_to_watch(), now)
+        health = {source.name: source.error for source in self._follower.health()}
+        for source in self._pipeline.scanner.sources():
+            if source not in health:
+                self._pipeline.scanner.close(source)
+        errors = {name: error for name, error in health.items() if error}
+        for name, error in errors.items() - self._errors.items():
+            _log.warning("cannot read %s: %s (trying on)", name, error)
+        self._errors = errors
+
+    def _rest(self, waker: Waker, wake_by: float) -> None:
+        """Turns are a tick apart at least, so that a trickle of lines is read in batches."""
+        follower = self._follower
+        if not follower.journal.is_behind:
+            time.sleep(max(0.0, self._next_tick - time.monotonic()))
+        deadlines = (wake_by, follower.next_poll(), self._next_heartbeat, self.commits.due)
+        publish_at = [self._next_tick] if self._unpublished else []
+        wake_at = min(*deadlines, *publish_at, *self._flush_at.values())
+        waker.wait(wake_at - time.monotonic(), follower.journal.descriptor())
+
+
+def _without_own_output(settings: Settings) -> Settings:
+    programs = (*settings.input.exclude_programs, _OWN_PROGRAM)
+    return replace(settings, input=replace(settings.input, exclude_programs=programs))
