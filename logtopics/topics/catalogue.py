@@ -1,6 +1,5 @@
 """Topics that a fleet shares. They label by themselves, so every host gives the same answer."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -8,18 +7,18 @@ import numpy as np
 from msgspec import Meta
 
 from logtopics.errors import LogtopicsError
-from logtopics.topics import folding, gibbs
-from logtopics.topics.counts import rows_from
+from logtopics.topics import gibbs
+from logtopics.topics.counts import WordCounts
+from logtopics.topics.fixed import Documents, fixed_topics, flatten
 from logtopics.topics.reservoir import WORDS, Reservoir
-from logtopics.topics.sampler import fold_in, padded
+from logtopics.topics.sampler import Sampler
 from logtopics.topics.traffic import ID_LIMIT
-from logtopics.topics.vocabulary import Vocabulary
 
 CATALOGUE_WORDS = WORDS // 2
 WORDS_PER_TOPIC = 200
 
 Word = Annotated[str, Meta(pattern=r"\A\S+\Z")]
-Prior = Annotated[float, Meta(ge=1e-9, le=1000)]
+Prior = Annotated[float, Meta(gt=0, le=1e5)]
 
 
 class Topic(msgspec.Struct, forbid_unknown_fields=True):
@@ -30,13 +29,23 @@ class Topic(msgspec.Struct, forbid_unknown_fields=True):
 
 class Description(msgspec.Struct, forbid_unknown_fields=True):
     alpha_words: Prior
-    topics: Annotated[list[Topic], Meta(max_length=1025)]
+    topics: Annotated[list[Topic], Meta(max_length=1024)]
 
     def __post_init__(self) -> None:
         if len({topic.id for topic in self.topics}) < len(self.topics):
             raise ValueError("two topics have the same id")
         if len({word for topic in self.topics for word in topic.words}) > CATALOGUE_WORDS:
             raise ValueError(f"there are more than {CATALOGUE_WORDS} different words")
+
+
+def describe(sampler: Sampler, counts: WordCounts) -> Description:
+    places, topics = sampler.places_by_id(), []
+    limit = min(WORDS_PER_TOPIC, CATALOGUE_WORDS // max(len(places), 1))
+    for topic, place in places.items():
+        total, alpha = sampler.chain.topic_total[place], sampler.chain.alpha[place]
+        words = {word: round(share * total) for word, share in counts.top_words(place, limit)}
+        topics.append(Topic(topic, float(f"{alpha:.3g}"), words))
+    return Description(float(f"{sampler.priors.alpha_words:.3g}"), topics)
 
 
 def parse_description(plain: Any) -> Description:
@@ -56,35 +65,20 @@ class Catalogue:
         topics = description.topics
         ids = [topic.id for topic in topics]
         self.ids = [*ids, max(set(range(ID_LIMIT)).difference(ids))]
-        self._words = [word for topic in topics for word in topic.words]
-        self._places = np.arange(len(topics), dtype=np.uint16).repeat(
-            [len(t.words) for t in topics]
-        )
-        self._counts = np.array([count for topic in topics for count in topic.words.values()])
-        self._vocabulary = Vocabulary(CATALOGUE_WORDS + 1)
-        numbers = np.array(self._vocabulary.enter(self._words))
-        spread = np.bincount(numbers).astype(np.uint32)
-        entries = np.column_stack((self._places, self._counts))[numbers.argsort(kind="stable")]
-        self._topics = folding.topics_from(
-            rows_from(spread, entries),
-            spread,
-            np.bincount(self._places, self._counts),
-            np.array([topic.alpha for topic in topics]),
-            description.alpha_words,
-            len(self._vocabulary),
-        )
+        self._counts = [topic.words for topic in topics]
+        alpha = [topic.alpha for topic in topics]
+        self._fixed = fixed_topics(self._counts, alpha, description.alpha_words)
 
-    def places(self, documents: Sequence[Sequence[str]]) -> np.ndarray:
+    def places(self, documents: Documents) -> np.ndarray:
         """The place of each document's main topic."""
-        words, length = padded([self._vocabulary.look_up(words) for words in documents])
-        main = fold_in(self._topics, words, length)[0].argmax(axis=1)
+        words, length = self._fixed.number(documents)
+        main = self._fixed.fold_in(words, length)[0].argmax(axis=1)
         return np.where(words.any(axis=1), main, len(self.ids) - 1)
 
     def anchor(self, reservoir: Reservoir) -> None:
         """Put the catalogue's counts into the sampler for good, so its topics keep their sense."""
-        sampler = reservoir.sampler
-        words = np.array(reservoir.vocabulary.enter(self._words), np.uint16)
-        gibbs.count_words(sampler.chain, words, self._places, self._counts)
-        sampler.vocabulary_size = len(reservoir.vocabulary)
-        sampler.chain.alpha[: len(self.ids)] = *self._topics.alpha, self._topics.alpha.min()
+        sampler, alpha = reservoir.sampler, self._fixed.topics.alpha
+        gibbs.count_words(sampler.chain, *flatten(self._counts, reservoir.vocabulary))
+        sampler.vocabulary_size, sampler.anchored = len(reservoir.vocabulary), len(self.ids)
+        sampler.chain.alpha[: len(self.ids)] = *alpha, alpha.min()
         sampler.ids[: len(self.ids)] = self.ids

@@ -10,7 +10,7 @@ class WordCounts(NamedTuple):
     words: Sequence[str]  # by word number
     word: np.ndarray  # [entry], ascending
     topic: np.ndarray  # [entry]: topic places
-    count: np.ndarray  # type: ignore[assignment]
+    count: np.ndarray
 
     def top_words(self, topic: int, limit: int) -> list[tuple[str, float]]:
         """A topic's likeliest words with their shares of it; equals in order of first use."""

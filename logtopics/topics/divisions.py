@@ -28,7 +28,6 @@ class Divider:
     def __init__(self, sampler: Sampler) -> None:
         self._sampler = sampler
         self.tokens = sampler.tokens()
-        self.scale = len(self.tokens) / sampler.chain.topic_total.sum()
         self._word_side = np.zeros((int(sampler.chain.spread.nonzero()[0][-1]) + 1, 2))
 
     def splits(self) -> list[Division]:
@@ -98,7 +97,7 @@ class Divider:
             words=chain.words.take(tokens),
             side=np.zeros(len(tokens), np.uint8),
             run_start=starts.astype(np.uint32),
-            run_weight=chain.weight[documents[starts[:-1]]] * self.scale,
+            run_weight=chain.weight[documents[starts[:-1]]] / self._sampler.mean_weight,
             first_run=group[starts[:-1]].searchsorted(np.arange(groups + 1)).astype(np.uint32),
             word_side=self._word_side,
             side_total=np.zeros(2),

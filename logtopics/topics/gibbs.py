@@ -11,18 +11,21 @@ beta * pull_k is kept up to date rather than recomputed. The draw is exact.
     n_k     topic_total[k]
     n_dk    in_document[k]               scratch: zero between documents
     alpha   alpha[k]                     zero for a topic that is not open
-    beta    alpha_words
+    beta    priors.alpha_words
 
-A document of weight m adds m for each of its words to n_wk and n_k, and 1 to n_dk.
+A document of weight m adds m for each of its words to n_wk and n_k. To n_dk it adds m over the
+mean weight, and at least 1: else its own words, crowding a topic, would drive each other out.
+With equal weights this is plain LDA.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from logtopics.jit import inline_step, kernel, step
 
 TOPIC, COUNT = 0, 1
+NOWHERE = 0xFFFF
 
 
 class Chain(NamedTuple):
@@ -42,6 +45,12 @@ class Chain(NamedTuple):
     random: np.ndarray  # uint64[1]
 
 
+class Priors(NamedTuple):
+    alpha_words: float  # times the mean weight, to be on the scale of the counts
+    smoothing: float  # V * alpha_words
+    scale: float  # 1 / mean weight
+
+
 @inline_step
 def _uniform(random: np.ndarray) -> float:
     """The next number in [0, 1) from SplitMix64."""
@@ -49,7 +58,7 @@ def _uniform(random: np.ndarray) -> float:
     random[0] = bits
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
 @step
@@ -79,25 +88,31 @@ def count_words(chain: Chain, words: np.ndarray, topics: np.ndarray, amounts: np
 
 
 @inline_step
-def _set_pull(chain: Chain, topic: int) -> float:
+def _set_pull(chain: Chain, topic: Any) -> float:
     """Bring one topic's pull up to date, and return by how much it rose."""
-    before = chain.pull[topic]
-    after = (chain.in_document[topic] + chain.alpha[topic]) * chain.inverse[topic]
+    before: float = chain.pull[topic]
+    after: float = (chain.in_document[topic] + chain.alpha[topic]) * chain.inverse[topic]
     chain.pull[topic] = after
-    return after - before  # type: ignore[no-any-return]
+    return after - before
+
+
+@inline_step
+def _share(priors: Priors, weight: int) -> float:
+    """What one word of a document adds to n_dk."""
+    return max(1.0, weight * priors.scale)
 
 
 @step
-def _assign(chain: Chain, word: int, topic: int, amount: int, smoothing: float) -> float:
+def _assign(chain: Chain, priors: Priors, word: int, topic: Any, amount: int) -> float:
     """Put a word into a topic or, with a negative amount, take it out. Returns the pull's rise."""
     _count(chain, word, topic, amount)
-    chain.in_document[topic] += 1 if amount > 0 else -1
-    chain.inverse[topic] = 1 / (chain.topic_total[topic] + smoothing)
+    chain.in_document[topic] += _share(priors, amount) if amount > 0 else -_share(priors, -amount)
+    chain.inverse[topic] = 1 / (chain.topic_total[topic] + priors.smoothing)
     return _set_pull(chain, topic)
 
 
 @step
-def _pick(chain: Chain, word: int, skipped: int, point: float, alpha_words: float) -> int:
+def _pick(chain: Chain, priors: Priors, word: int, skipped: Any, point: float) -> np.uint16:
     """The topic that covers `point` when the odds of all but `skipped` are laid end to end."""
     chosen = skipped  # rounding can leave the point just past the end
     for entry in range(chain.spread[word]):
@@ -105,121 +120,108 @@ def _pick(chain: Chain, word: int, skipped: int, point: float, alpha_words: floa
         if topic != skipped:
             point -= chain.word_topics[word, entry, COUNT] * chain.pull[topic]
             if point < 0:
-                return topic  # type: ignore[no-any-return]
+                return np.uint16(topic)
     for topic in range(len(chain.pull)):
         if topic != skipped and chain.pull[topic] > 0:
             chosen = topic
-            point -= alpha_words * chain.pull[topic]
+            point -= priors.alpha_words * chain.pull[topic]
             if point < 0:
                 break
-    return chosen
+    return np.uint16(chosen)
 
 
 @inline_step
-def _resample(
-    chain: Chain, document: int, all_pull: float, alpha_words: float, smoothing: float
-) -> float:
+def _resample(chain: Chain, priors: Priors, document: Any, all_pull: float) -> float:
     """Redraw a document's topics. Most words stay put, and then nothing is written."""
     weight = chain.weight[document]
+    share = _share(priors, weight)
     for position in range(chain.length[document]):
         word, old = chain.words[document, position], chain.topics[document, position]
-        own_pull = (chain.in_document[old] - 1 + chain.alpha[old]) / (
-            chain.topic_total[old] - weight + smoothing
+        own_pull = (chain.in_document[old] - share + chain.alpha[old]) / (
+            chain.topic_total[old] - weight + priors.smoothing
         )
-        own_count, leave = 0, alpha_words * (all_pull - chain.pull[old])
+        own_count, leave = 0, priors.alpha_words * (all_pull - chain.pull[old])
         for entry in range(chain.spread[word]):
             topic = chain.word_topics[word, entry, TOPIC]
             count = chain.word_topics[word, entry, COUNT]
             own = count * (topic == old)
             own_count += own
             leave += (count - own) * chain.pull[topic]
-        stay = (own_count - weight + alpha_words) * own_pull
+        stay = (own_count - weight + priors.alpha_words) * own_pull
         point = _uniform(chain.random) * (stay + leave) - stay
         if point >= 0:
-            new = np.uint16(_pick(chain, word, old, point, alpha_words))
-            all_pull += _assign(chain, word, old, -weight, smoothing)
-            all_pull += _assign(chain, word, new, weight, smoothing)  # type: ignore[arg-type]
+            new = _pick(chain, priors, word, old, point)
+            all_pull += _assign(chain, priors, word, old, -weight)
+            all_pull += _assign(chain, priors, word, new, weight)
             chain.topics[document, position] = new
             chain.changed_documents[document] = True
     return all_pull
 
 
 @step
-def _place(
-    chain: Chain, document: int, all_pull: float, alpha_words: float, smoothing: float
-) -> float:
-    """Draw first topics for a document that is not in the counts yet, word by word."""
-    nowhere = np.uint16(len(chain.pull))
+def _place(chain: Chain, priors: Priors, document: Any, all_pull: float, founded: Any) -> float:
+    """Give first topics to a document that is not in the counts yet: the topic `founded` for it
+    or, if that is NOWHERE, a draw for each word in turn.
+    """
     for position in range(chain.length[document]):
-        word = chain.words[document, position]
-        odds = alpha_words * all_pull
-        for entry in range(chain.spread[word]):
-            topic = chain.word_topics[word, entry, TOPIC]
-            odds += chain.word_topics[word, entry, COUNT] * chain.pull[topic]
-        point = _uniform(chain.random) * odds
-        new = np.uint16(_pick(chain, word, nowhere, point, alpha_words))  # type: ignore[arg-type]
-        all_pull += _assign(chain, word, new, chain.weight[document], smoothing)  # type: ignore[arg-type]
+        word, new = chain.words[document, position], np.uint16(founded)
+        if founded == NOWHERE:
+            odds = priors.alpha_words * all_pull
+            for entry in range(chain.spread[word]):
+                topic = chain.word_topics[word, entry, TOPIC]
+                odds += chain.word_topics[word, entry, COUNT] * chain.pull[topic]
+            new = _pick(chain, priors, word, new, _uniform(chain.random) * odds)
+        all_pull += _assign(chain, priors, word, new, chain.weight[document])
         chain.topics[document, position] = new
     return all_pull
 
 
 @step
-def _is_new_kind(chain: Chain, document: int) -> bool:
-    unknown = 0
+def _found_topic(chain: Chain, document: Any, alpha: float) -> int:
+    """Open the first closed topic if most of the document's words are unknown; else NOWHERE."""
+    unknown = topic = 0
     for position in range(chain.length[document]):
         unknown += chain.spread[chain.words[document, position]] == 0
-    return 2 * unknown > chain.length[document]  # type: ignore[no-any-return]
-
-
-@step
-def _found_topic(chain: Chain, document: int, alpha: float, smoothing: float) -> float:
-    """Open the first closed topic and put a whole document in it. Returns the pull's rise."""
-    topic = np.uint16(0)
+    if 2 * unknown <= chain.length[document]:
+        return NOWHERE
     while chain.alpha[topic] > 0:
-        topic = np.uint16(topic + 1)
+        topic += 1
     chain.alpha[topic] = alpha
-    rise = 0.0
-    for position in range(chain.length[document]):
-        word = chain.words[document, position]
-        rise += _assign(chain, word, topic, chain.weight[document], smoothing)  # type: ignore[arg-type]
-        chain.topics[document, position] = topic
-    return rise
+    return topic
 
 
 @kernel
 def sample(
     chain: Chain,
+    priors: Priors,
     documents: np.ndarray,
-    arrivals: int,
+    arriving: bool,
     openings: int,
     opening_alpha: float,
-    alpha_words: float,
-    smoothing: float,
 ) -> None:
-    """Redraw the topics of `documents` in turn. `smoothing` is V * beta.
+    """Redraw the topics of `documents` in turn.
 
-    The first `arrivals` of them have no topics yet. Up to `openings` of those, made mostly of
-    unknown words, each open a topic.
+    If `arriving`, they have none yet, and up to `openings` of them may each open a topic.
     """
     all_pull = 0.0
     for topic in range(len(chain.pull)):
-        chain.inverse[topic] = 1 / (chain.topic_total[topic] + smoothing)
+        chain.inverse[topic] = 1 / (chain.topic_total[topic] + priors.smoothing)
         chain.pull[topic] = chain.alpha[topic] * chain.inverse[topic]
         all_pull += chain.pull[topic]
     for turn in range(len(documents)):
-        document = documents[turn]
-        if turn >= arrivals:
-            for position in range(chain.length[document]):
-                topic = chain.topics[document, position]
-                chain.in_document[topic] += 1
-                all_pull += _set_pull(chain, topic)
-        elif openings > 0 and _is_new_kind(chain, document):
-            all_pull += _found_topic(chain, document, opening_alpha, smoothing)
-            openings -= 1
+        document = np.uint32(documents[turn])
+        if arriving:
+            founded = _found_topic(chain, document, opening_alpha) if openings > 0 else NOWHERE
+            openings -= founded != NOWHERE
+            all_pull = _place(chain, priors, document, all_pull, founded)
         else:
-            all_pull = _place(chain, document, all_pull, alpha_words, smoothing)
-        all_pull = _resample(chain, document, all_pull, alpha_words, smoothing)
+            share = _share(priors, chain.weight[document])
+            for position in range(chain.length[document]):
+                held = chain.topics[document, position]
+                chain.in_document[held] += share
+                all_pull += _set_pull(chain, held)
+        all_pull = _resample(chain, priors, document, all_pull)
         for position in range(chain.length[document]):
-            topic = chain.topics[document, position]
-            chain.in_document[topic] = 0
-            all_pull += _set_pull(chain, topic)
+            held = chain.topics[document, position]
+            chain.in_document[held] = 0
+            all_pull += _set_pull(chain, held)

@@ -157,19 +157,19 @@ def weigh(
                     odds = rising[0, length - ones] * rising[1, ones] * rising[2, length]
                     ratio += odds * halves.chance[ones]
                 gains[group, prior] += halves.run_weight[run] * math.log(ratio)
-        distinct = _clear(halves, group)
+        recurring = _clear(halves, group)
         for prior in range(alphas.shape[1]):
-            gains[group, prior] -= _PRICE_OF_A_WORD * distinct
+            gains[group, prior] -= _PRICE_OF_A_WORD * recurring
 
 
 @step
 def _clear(halves: Halves, group: int) -> int:
-    """Zero the scratch counts, and return how many different words the group has."""
-    first, last = halves.first_run[group], halves.first_run[group + 1]
-    distinct = 0
-    for token in range(halves.run_start[first], halves.run_start[last]):
-        counts = halves.word_side[halves.words[token]]
-        distinct += counts[0] + counts[1] > 0
-        counts[0] = counts[1] = 0
+    """Zero the scratch counts, and return how many different words recur in the group."""
+    recurring = 0
+    for run in range(halves.first_run[group], halves.first_run[group + 1]):
+        for token in range(halves.run_start[run], halves.run_start[run + 1]):
+            counts = halves.word_side[halves.words[token]]
+            recurring += counts[0] + counts[1] > 1.001 * halves.run_weight[run]
+            counts[0] = counts[1] = 0
     halves.side_total[0] = halves.side_total[1] = 0
-    return distinct
+    return recurring

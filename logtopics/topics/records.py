@@ -28,6 +28,7 @@ class Header(msgspec.Struct):
     alpha: list[float] = []
     totals: list[float] = []
     alpha_words: float = 0.01
+    mean_weight: float = 1.0
     vocabulary_size: int = 0
     word_pages: int = 0
     shape_pages: int = 0

@@ -21,6 +21,7 @@ class Reservoir:
         self._shapes = shapes
         self._free = list(range(DOCUMENTS - 1, -1, -1))
         self._cursor = 0
+        self.lowest_claim = 0.0
 
     def __len__(self) -> int:
         return DOCUMENTS - len(self._free)
@@ -36,8 +37,14 @@ class Reservoir:
         """Evict by a weighted lottery: frequent and recent shapes are likelier to stay."""
         while not self.has_room_for(documents):
             members = self.members()
-            claim = np.sqrt(self._shapes.heat[members].clip(0) + 1e-3) * self._shapes.luck[members]
-            self.evict(members[claim.argsort()[: len(members) // 32 + 1]])
+            claims = self._claims(members)
+            losers = claims.argsort()[: len(members) // 32 + 1]
+            self.lowest_claim = float(claims[losers[-1]])
+            self.evict(members[losers])
+
+    def deserving(self, shapes: np.ndarray) -> np.ndarray:
+        """Those of some shapes outside that would have survived the last eviction."""
+        return shapes[self._claims(shapes) > self.lowest_claim]  # type: ignore[no-any-return]
 
     def seat(self, shapes: np.ndarray, documents: Sequence[Sequence[str]]) -> np.ndarray:
         """Give places to shapes, after `make_room`. They are in no count yet."""
@@ -61,6 +68,7 @@ class Reservoir:
         self._shapes.changed[shapes] = True
         chain.changed_documents[places] = False
         self._free += places.tolist()
+        self.sampler.close_empty_topics()
 
     def rejuvenate(self, entered: int) -> None:
         """Redraw older documents, in rotation, so that each gets its turn."""
@@ -74,4 +82,9 @@ class Reservoir:
         changed = self.sampler.chain.changed_documents
         places = changed.nonzero()[0]
         changed[places] = False
-        return self.shape_at[places]  # type: ignore[no-any-return]
+        return self.shape_at[places]
+
+    def _claims(self, shapes: np.ndarray) -> np.ndarray:
+        heat = self._shapes.heat[shapes]
+        heat[heat == 0] = 1  # added, and not yet counted
+        return np.sqrt(heat) * self._shapes.luck[shapes]  # type: ignore[no-any-return]

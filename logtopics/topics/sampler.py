@@ -5,15 +5,12 @@ from itertools import chain as concatenated
 
 import numpy as np
 
-from logtopics.jit import kernel
 from logtopics.topics import folding, gibbs
 from logtopics.topics.words import MAX_WORDS
 
 UNNAMED = -1
 OPENING_ALPHA = 0.01
 POSITIONS = np.arange(MAX_WORDS, dtype=np.uint32)
-
-_fold_in = kernel(folding.fold_in)
 
 
 class Sampler:
@@ -33,7 +30,9 @@ class Sampler:
         self.alpha_topics = alpha_topics
         self.rng = rng
         self.vocabulary_size = 1
+        self.mean_weight = 1.0  # of a word, as of the last revision
         self.extent = 0  # no document lies at or above this place
+        self.anchored = 0  # so many topics, from the first, stay open even when empty
         self.ids = np.full(topics, UNNAMED, np.int32)
         self.arrival = np.zeros(documents, np.int64)  # orders the documents by age
         self.chain = gibbs.Chain(
@@ -58,11 +57,19 @@ class Sampler:
     def smoothing(self) -> float:
         return self.alpha_words * max(self.vocabulary_size, 1)
 
+    @property
+    def priors(self) -> gibbs.Priors:
+        mean = self.mean_weight
+        return gibbs.Priors(self.alpha_words * mean, self.smoothing * mean, 1 / mean)
+
     def documents(self) -> np.ndarray:
         return self.chain.length[: self.extent].nonzero()[0]
 
     def open_topics(self) -> np.ndarray:
         return self.chain.alpha.nonzero()[0]
+
+    def places_by_id(self) -> dict[int, int]:
+        return dict(sorted((id_, at) for at, id_ in enumerate(self.ids.tolist()) if id_ != UNNAMED))
 
     def store(self, documents: np.ndarray, words: np.ndarray, length: np.ndarray) -> None:
         """Fill free places with documents of weight zero, which are in no count yet."""
@@ -76,13 +83,11 @@ class Sampler:
         self.chain.weight[documents] = weights
         alpha = float(self.alpha_topics or OPENING_ALPHA)
         openings = topic_limit - int(np.count_nonzero(self.chain.alpha))
-        gibbs.sample(
-            self.chain, documents, len(documents), openings, alpha, self.alpha_words, self.smoothing
-        )
+        gibbs.sample(self.chain, self.priors, documents, True, openings, alpha)
 
     def sweep(self, documents: np.ndarray, times: int = 1) -> None:
         for _ in range(times):
-            gibbs.sample(self.chain, documents, 0, 0, 0.0, self.alpha_words, self.smoothing)
+            gibbs.sample(self.chain, self.priors, documents, False, 0, 0.0)
 
     def reweigh(self, documents: np.ndarray, weights: np.ndarray | int) -> None:
         """Count documents, under the topics that their words have, at new weights."""
@@ -115,6 +120,7 @@ class Sampler:
 
     def close_empty_topics(self) -> None:
         empty = self.chain.topic_total == 0
+        empty[: self.anchored] = False
         self.chain.alpha[empty] = 0
         self.ids[empty] = UNNAMED
 
@@ -125,7 +131,7 @@ class Sampler:
             chain.spread,
             chain.topic_total,
             chain.alpha,
-            self.alpha_words,
+            self.alpha_words * self.mean_weight,
             self.vocabulary_size,
         )
 
@@ -136,12 +142,3 @@ def padded(documents: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
     words = np.zeros((len(documents), MAX_WORDS), np.uint16)
     words[length[:, None] > POSITIONS] = np.fromiter(concatenated(*documents), np.uint16)
     return words, length
-
-
-def fold_in(
-    topics: folding.Topics, words: np.ndarray, length: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each document's mixture, and its surprise in bits per word. Some topic must be open."""
-    mixtures, surprise = np.empty((len(length), len(topics.alpha))), np.empty(len(length))
-    _fold_in(topics, words, length, np.empty(len(topics.alpha)), mixtures, surprise)
-    return mixtures, surprise

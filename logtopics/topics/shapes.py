@@ -5,7 +5,8 @@ import numpy as np
 from logtopics.topics.records import SHAPES_PER_PAGE
 
 OUTSIDE = -1
-MAX_WEIGHT = 20
+# By the number of binary digits in a shape's count: about its square root, and 32 at most.
+WEIGHTS = np.array([1, 1, 1, 2, 3, 4, 6, 8, 11, 16, 23, 32])
 # The stored arrays: name, type, and the value for a number that is not in use.
 COLUMNS = (
     ("topic", "<i4", -1),  # id of the main topic
@@ -61,6 +62,4 @@ class Shapes:
         return [self.documents[shape].split(" ") for shape in shapes.tolist()]
 
     def weights(self, shapes: np.ndarray) -> np.ndarray:
-        """1 for a shape seen once, and 1 more for each doubling."""
-        doublings = np.frexp(self.heat[shapes])[1]
-        return np.minimum(np.maximum(doublings, 1), MAX_WEIGHT, dtype=np.int64)  # type: ignore[no-any-return]
+        return WEIGHTS.take(np.frexp(self.heat[shapes])[1], mode="clip")

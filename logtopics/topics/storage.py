@@ -12,7 +12,20 @@ from logtopics.topics.sampler import POSITIONS
 from logtopics.topics.shapes import COLUMNS, OUTSIDE, Shapes
 
 
-def changed_word_pages(reservoir: Reservoir, header: Header) -> dict[str, bytes]:
+def changed_records(header: Header, shapes: Shapes, reservoir: Reservoir) -> dict[str, bytes]:
+    """The pages that have changed and, if there are any, the header brought up to date."""
+    changed = _word_pages(reservoir, header) | _shape_pages(shapes, reservoir)
+    if changed:
+        sampler = reservoir.sampler
+        header.ids, header.alpha = sampler.ids.tolist(), sampler.chain.alpha.tolist()
+        header.totals, header.shape_pages = sampler.chain.topic_total.tolist(), shapes.pages
+        header.alpha_words, header.vocabulary_size = sampler.alpha_words, sampler.vocabulary_size
+        header.mean_weight = sampler.mean_weight
+        changed["header"] = records.encode(header)
+    return changed
+
+
+def _word_pages(reservoir: Reservoir, header: Header) -> dict[str, bytes]:
     """The pages to rewrite. Raises `header.word_pages` to cover them."""
     chain, pages = reservoir.sampler.chain, {}
     for page in _take_changed(chain.changed_words, WORDS_PER_PAGE):
@@ -25,7 +38,7 @@ def changed_word_pages(reservoir: Reservoir, header: Header) -> dict[str, bytes]
     return pages
 
 
-def changed_shape_pages(shapes: Shapes, reservoir: Reservoir) -> dict[str, bytes]:
+def _shape_pages(shapes: Shapes, reservoir: Reservoir) -> dict[str, bytes]:
     chain, pages = reservoir.sampler.chain, {}
     for page in _take_changed(shapes.changed, SHAPES_PER_PAGE):
         span = slice(page * SHAPES_PER_PAGE, (page + 1) * SHAPES_PER_PAGE)

@@ -17,6 +17,7 @@ from logtopics.topics.words import MAX_WORDS
 
 READABLE_COUNT = 24
 BASE_PRICE = 20.0  # nats
+BASE_PRICE_PER_WORD = 0.02  # a lower one for small logs, which have little evidence to give
 # A split must earn this many times what a merge would give up, so that ids do not come and go.
 MARGIN = 1.2
 SWEEPS = 3
@@ -45,6 +46,8 @@ class Revision:
         self._fixed = settings.count != "auto"
         self._cap = topic_cap(settings)
         self._divider = Divider(sampler)
+        sampler.mean_weight = float(sampler.chain.topic_total.sum() / len(self._divider.tokens))
+        self._base_price = min(BASE_PRICE, BASE_PRICE_PER_WORD * len(self._divider.tokens))
 
     def revise(self, *, fill: bool = False) -> None:
         """One round. With `fill`, a fixed count is reached even against the evidence."""
@@ -83,7 +86,7 @@ class Revision:
         sampler = self._sampler
         sampler.sweep(sampler.documents(), times)
         sampler.close_empty_topics()
-        survey = Survey(sampler, self._divider.scale)
+        survey = Survey(sampler)
         if sampler.alpha_topics is None:
             survey.learn_alpha()
         return survey
@@ -97,7 +100,7 @@ class Revision:
         if self._fixed:
             return 0.0
         per_word = math.log(2) / count * (count / _readable_count(self._cap)) ** 8
-        return BASE_PRICE + len(self._divider.tokens) * per_word
+        return self._base_price + len(self._divider.tokens) * per_word
 
     def _dissolve(self, topic: int | None) -> bool:
         """Share out a topic of filler words, which no merge with one other topic can remove."""
@@ -133,7 +136,7 @@ class Revision:
             merge = next((merge for merge in merges if busy.isdisjoint(merge.topics)), None)
             if count < self._cap and (fill or split.gain > MARGIN * self._price(count + 1)):
                 count += 1
-            elif merge and split.gain > MARGIN * max(merge.gain, 0) + BASE_PRICE:
+            elif merge and split.gain > MARGIN * max(merge.gain, 0) + self._base_price:
                 busy.update(merge.topics)
                 self._merge(merge)
             else:

@@ -73,13 +73,13 @@ def _survey_words(
 
 
 class Survey:
-    """The open topics of a chain that has some. `scale` is one over the mean weight."""
+    """The open topics of a chain that has some."""
 
-    def __init__(self, sampler: Sampler, scale: float) -> None:
+    def __init__(self, sampler: Sampler) -> None:
         chain, size = sampler.chain, len(sampler.ids)
-        self._sampler, self._scale = sampler, scale
+        self._sampler, self._scale = sampler, 1 / sampler.mean_weight
         self._topics = sampler.open_topics()
-        self._weight = chain.weight[: sampler.extent] * scale
+        self._weight = chain.weight[: sampler.extent] * self._scale
         tails, self._shared = np.zeros((size, MAX_WORDS)), np.zeros((size, size))
         scratch = np.zeros((2, size + 1), np.uint32)
         _survey_documents(

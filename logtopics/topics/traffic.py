@@ -22,6 +22,7 @@ MAX_STEP_SECONDS = 86_400.0
 # The recent window is padded with this many usual messages, so that a few prove nothing.
 PADDING = 50.0
 BASELINE_MESSAGES = 200.0
+_FROM_FIRST_MESSAGE = -1.0
 
 
 class TrafficRecord(msgspec.Struct):
@@ -55,6 +56,8 @@ def _tally(
         if heat_bits[shape] >> 52 != exponent:
             doubled[found] = shape
             found += 1
+        if new_until[shape] == _FROM_FIRST_MESSAGE:
+            new_until[shape] = clock + NEW_SECONDS
         recent[topic[shape]] += count
         messages += count
         bits += count * (first_surprise[shape] if clock < new_until[shape] else surprise[shape])
@@ -80,6 +83,7 @@ class Traffic:
         self, table: Shapes, shapes: np.ndarray, counts: np.ndarray, now: float
     ) -> np.ndarray:
         """Take in a batch, and return the shapes whose heat has passed a power of two."""
+        shapes, counts = np.array(shapes, np.int64), np.array(counts, np.int64)
         self._drain(self._advance(now), int(counts.sum()))
         columns = (table.topic, table.heat, table.surprise, table.first_surprise, table.new_until)
         doubled = np.empty(len(shapes), np.int64)
@@ -91,7 +95,7 @@ class Traffic:
 
     def new_until(self) -> float:
         """How long a shape that arrives now counts as new. The first ones are the baseline."""
-        return self.clock + NEW_SECONDS if self._usual[MESSAGES] >= BASELINE_MESSAGES else 0.0
+        return _FROM_FIRST_MESSAGE if self._usual[MESSAGES] >= BASELINE_MESSAGES else 0.0
 
     def relabel(self, table: Shapes, shapes: np.ndarray, topics: np.ndarray) -> None:
         """Let the past follow shapes to their new topics: a change of model is no shift."""

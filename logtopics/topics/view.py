@@ -111,7 +111,7 @@ class TopicView:
             ends - starts,
             np.array(header.totals),
             np.array(header.alpha),
-            header.alpha_words,
+            header.alpha_words * header.mean_weight,
             header.vocabulary_size,
         )
         pull, mixtures = np.empty(len(header.ids)), np.empty((1, len(header.ids)))

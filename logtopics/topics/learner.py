@@ -1,0 +1,206 @@
+"""Keeps the chain in step with the shapes, and every shape's main topic in step with the chain."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from logtopics.settings import TopicSettings
+from logtopics.topics.catalogue import CATALOGUE_WORDS, Catalogue
+from logtopics.topics.fixed import FixedTopics
+from logtopics.topics.records import Header
+from logtopics.topics.reservoir import DOCUMENTS, WORDS, Reservoir
+from logtopics.topics.sampler import UNNAMED, Sampler
+from logtopics.topics.shapes import OUTSIDE, Shapes
+from logtopics.topics.structure import Revision, opening_limit, topic_cap
+from logtopics.topics.traffic import ID_LIMIT, Traffic
+from logtopics.topics.words import MAX_WORDS
+
+FADED_HEAT = 1 / 16
+# The topics are revised once this share of the counted words has changed. A long backlog need
+# not stop that often, since nobody sees the topics before its end.
+REVISION_SHARE, BACKLOG_REVISION_SHARE = 0.25, 0.6
+MIN_REVISION_WORDS = 200
+# So many shapes enter at a time: even if all their words are new, they fit beside a catalogue.
+BLOCK = (WORDS - CATALOGUE_WORDS) // MAX_WORDS - 1
+LABEL_BLOCK = 1024
+
+
+class Learner:
+    """Each public method leaves every known shape with the id of a live topic."""
+
+    def __init__(
+        self,
+        settings: TopicSettings,
+        rng: np.random.Generator,
+        header: Header,
+        shapes: Shapes,
+        traffic: Traffic,
+        catalogue: Catalogue | None,
+        words: Sequence[str] = (),
+    ) -> None:
+        self._settings, self._header, self._shapes = settings, header, shapes
+        self._traffic, self.catalogue = traffic, catalogue
+        places = len(catalogue.ids) if catalogue else topic_cap(settings)
+        self.sampler = Sampler(
+            documents=DOCUMENTS,
+            words=WORDS,
+            topics=max(places, len(header.ids)),
+            alpha_words=settings.alpha_words,
+            alpha_topics=settings.alpha_topics,
+            rng=rng,
+        )
+        self.reservoir = Reservoir(self.sampler, shapes, words)
+        if catalogue:
+            catalogue.anchor(self.reservoir)
+        self.sampler.ids[: len(header.ids)] = header.ids
+        for place, alpha in enumerate(header.alpha):
+            self.sampler.chain.alpha[place] = alpha and (settings.alpha_topics or alpha)
+        self.sampler.mean_weight = header.mean_weight
+        self._labelled_ids = self.sampler.ids.tobytes()
+        self._revised = False
+
+    def fixed(self) -> FixedTopics:
+        """The topics as they are now; good until the next change."""
+        return FixedTopics(self.sampler.topics(), self.reservoir.vocabulary)
+
+    def learn(self, shapes: np.ndarray) -> None:
+        """Score, then learn, shapes that are not in the reservoir."""
+        self._admit(shapes, score=True)
+        self._relabel(shapes)
+
+    def reweigh(self, shapes: np.ndarray) -> None:
+        """Follow a change of heat. Shapes outside the reservoir may have earned a place."""
+        table, chain = self._shapes, self.sampler.chain
+        table.changed[shapes] = True
+        places, weights = table.place[shapes], table.weights(shapes)
+        outside = places == OUTSIDE
+        differs = ~outside & (weights != chain.weight[places])
+        places, weights, returning = places[differs], weights[differs], shapes[outside]
+        if len(returning):
+            returning = self.reservoir.deserving(returning)
+        if len(places):
+            change = np.abs(weights - chain.weight[places]) @ chain.length[places]
+            self.sampler.reweigh(places, weights)
+            self._unsettle(change, BACKLOG_REVISION_SHARE)
+        self._admit(returning)
+        if self._revised or len(returning):
+            self._relabel(returning)
+
+    def fade(self, factor: float) -> None:
+        """Age every shape, let go of those long unseen, and revise if anything has changed."""
+        table = self._shapes
+        table.heat *= factor
+        table.changed |= table.topic >= 0
+        members = self.reservoir.members()
+        faded = (table.heat[members] < FADED_HEAT) & (table.heat[members] > 0)
+        if not faded.all():
+            self.reservoir.evict(members[faded])
+            self._header.unsettled += int(faded.sum())
+        self.reservoir.lowest_claim = 0.0
+        self.reweigh(self.reservoir.members())
+        if self._header.unsettled:
+            self._revise()
+        self._relabel()
+
+    def settle(self) -> None:
+        known = self._shapes.known()
+        for block in _blocks(known[self._shapes.place[known] == OUTSIDE], BLOCK):
+            if not self.reservoir.has_room_for(self._shapes.words(block)):
+                break
+            self._admit(block)
+        if len(known) and not self.catalogue:
+            Revision(self.sampler, self._settings).settle()
+            self._header.unsettled = 0.0
+        self._relabel(known)
+
+    def forget(self, shapes: np.ndarray) -> None:
+        self._header.unsettled += len(shapes)
+        self.reservoir.evict(shapes)
+        self._shapes.clear(shapes)
+        if not len(self.reservoir):
+            self._admit(self._shapes.known())
+        self._relabel()
+
+    def respect_cap(self) -> None:
+        """Merge down, after a restart with a lower number of topics."""
+        if not self.catalogue and len(self.sampler.open_topics()) > topic_cap(self._settings):
+            self._revise()
+            self._relabel()
+
+    def _admit(self, shapes: np.ndarray, *, score: bool = False) -> None:
+        """Bring shapes into the reservoir and give their words topics."""
+        table, sampler, chain = self._shapes, self.sampler, self.sampler.chain
+        for done, block in enumerate(_blocks(shapes, BLOCK), 1):
+            documents = table.words(block)
+            self.reservoir.make_room(documents)
+            places, weights = self.reservoir.seat(block, documents), table.weights(block)
+            length = chain.length[places]
+            if score and chain.topic_total.any():
+                table.first_surprise[block] = self.fixed().fold_in(chain.words[places], length)[1]
+            if self.catalogue:
+                chain.topics[places] = self.catalogue.places(documents)[:, None]
+                sampler.reweigh(places, weights)
+            else:
+                sampler.arrive(places, weights, opening_limit(self._settings))
+            self.reservoir.rejuvenate(len(block))
+            is_last = done * BLOCK >= len(shapes)
+            self._unsettle(weights @ length, REVISION_SHARE if is_last else BACKLOG_REVISION_SHARE)
+
+    def _unsettle(self, words: float, share: float) -> None:
+        self._header.unsettled += float(words)
+        due = max(MIN_REVISION_WORDS, share * self.sampler.chain.topic_total.sum())
+        if self._header.unsettled >= due:
+            self._revise()
+
+    def _revise(self) -> None:
+        self._header.unsettled = 0.0
+        if len(self.reservoir) and not self.catalogue:
+            Revision(self.sampler, self._settings).revise()
+            self._revised = True
+
+    def _relabel(self, also: np.ndarray | None = None) -> None:
+        """Bring up to date the main topics of all shapes that recent changes may have moved."""
+        table, sampler = self._shapes, self.sampler
+        affected = [self.reservoir.take_changed(), *([] if also is None else [also])]
+        table.changed[affected[0]] = True
+        if self._revised:
+            affected.append(self.reservoir.members())
+        self._name_topics()
+        if sampler.ids.tobytes() != self._labelled_ids:
+            retired = np.ones(ID_LIMIT + 1, np.bool_)
+            retired[sampler.ids] = retired[UNNAMED] = False
+            affected.append(retired[table.topic].nonzero()[0])
+        self._revised, self._labelled_ids = False, sampler.ids.tobytes()
+        shapes = np.fromiter(set(np.concatenate(affected).tolist()), np.int64)
+        if len(shapes):
+            topics = np.concatenate([self._main_topics(b) for b in _blocks(shapes, LABEL_BLOCK)])
+            self._traffic.relabel(table, shapes, topics)
+            table.changed[shapes] |= table.topic[shapes] != topics
+            table.topic[shapes] = topics
+
+    def _name_topics(self) -> None:
+        """Give ids to new topics. A retired id comes round again only after all the others."""
+        sampler, header = self.sampler, self._header
+        sampler.close_empty_topics()
+        for place in ((sampler.ids == UNNAMED) & (sampler.chain.alpha > 0)).nonzero()[0]:
+            while header.next_id in sampler.ids:
+                header.next_id = (header.next_id + 1) % ID_LIMIT
+            sampler.ids[place] = header.next_id
+            header.next_id = (header.next_id + 1) % ID_LIMIT
+
+    def _main_topics(self, shapes: np.ndarray) -> np.ndarray:
+        """Topic ids for shapes. Also notes how surprising each is now."""
+        table, chain, fixed = self._shapes, self.sampler.chain, self.fixed()
+        places = table.place[shapes]
+        words, length = chain.words[places], chain.length[places]
+        outside = places == OUTSIDE
+        if outside.any():
+            words[outside], length[outside] = fixed.number(table.words(shapes[outside]))
+        mixtures, table.surprise[shapes] = fixed.fold_in(words, length)
+        if self.catalogue:
+            return self.sampler.ids.take(self.catalogue.places(table.words(shapes)))
+        return self.sampler.ids.take(mixtures.argmax(axis=1))
+
+
+def _blocks(shapes: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    return (shapes[start : start + size] for start in range(0, len(shapes), size))
