@@ -19,7 +19,7 @@ class Shape(msgspec.Struct, array_like=True, gc=False):
     layout: str  # the kind of header that it came under
     display: str  # the text, with names such as "ssh2" shown while they have never varied
     level: int  # of its first message
-    program: str  # that wrote its first message; it counts against that program's share
+    program: str = ""  # that wrote its first message; it counts against that program's share
 
     @property
     def key(self) -> tuple[str, str, str]:

@@ -1,5 +1,7 @@
 """The entry point. A command's module is imported only when that command is wanted."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -46,6 +48,9 @@ def logtopics() -> None:
 def main() -> None:
     # Nothing here multiplies large matrices, and BLAS threads slow every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and new shapes make many lasting objects, and few cycles.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)  # or the last collection would take a tenth of a second
     try:
         logtopics(prog_name="logtopics")
     except LogtopicsError as error:

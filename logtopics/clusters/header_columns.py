@@ -47,7 +47,7 @@ def without_header(text: str, layout: str, ends: Mapping[str, HeaderEnd]) -> str
 def _header_end(texts: list[str], layout: str) -> HeaderEnd | None:
     rows = [_COLUMN.findall(text) for text in texts[:: 1 + len(texts) // _SAMPLE]]
     end = None
-    has_words = False
+    has_words = marked = False
     for column in range(_MOST_COLUMNS):
         long_enough = [row for row in rows if len(row) > column + 1]
         if len(long_enough) < max(_DIVERSE, _LOGGER_USUAL * len(rows)):
@@ -58,9 +58,11 @@ def _header_end(texts: list[str], layout: str) -> HeaderEnd | None:
         if kind == "word" or count < (_LOGGER_USUAL if is_logger else _USUAL) * len(rows):
             common = sum(is_common(row[column]) for row in long_enough)
             has_words |= 2 * common > len(long_enough)
-        # "Job 7 ..." opens sentences too: after ordinary words a value needs company.
-        elif _is_diverse(matching, column) and (kind != "value" or not has_words or end):
-            end = column, kind
+        else:
+            # "Job 7 ..." opens sentences too: after ordinary words a value needs company.
+            if _is_diverse(matching, column) and (kind != "value" or not has_words or marked):
+                end = column, kind
+            marked = True
     return end
 
 

@@ -25,7 +25,7 @@ def tree_of(patterns: Sequence[str], settings: ClusterSettings) -> np.ndarray:
     """SciPy's linkage matrix for two or more patterns."""
     from scipy.cluster.hierarchy import linkage  # slow to import, and small logs seldom need it
 
-    square = cdist(patterns, patterns, scorer=DISTANCES[settings.distance], dtype=np.float32)
+    square = _distances(patterns, patterns, settings)
     pairs = square[np.triu(np.ones(square.shape, bool), 1)]
     return np.asarray(linkage(pairs, settings.linkage))
 
@@ -40,20 +40,26 @@ def cut_tree(patterns: Sequence[str], settings: ClusterSettings) -> list[list[st
     for part in _connected(sorted(patterns, key=lambda p: (len(p), p)), settings):
         for start in range(0, len(part), LARGEST_TREE):
             leaves = part[start : start + LARGEST_TREE]
-            clusters += _flat_clusters(leaves, settings) if len(leaves) > 2 or start else [leaves]
+            clusters += _flat_clusters(leaves, settings)
     return clusters
 
 
 def _flat_clusters(leaves: list[str], settings: ClusterSettings) -> list[list[str]]:
+    if len(leaves) == 1 or _distances(leaves, leaves, settings).max() <= cut_of(settings):
+        return [leaves]
     from scipy.cluster.hierarchy import fcluster
 
-    if len(leaves) == 1:
-        return [leaves]
     clusters: dict[int, list[str]] = {}
     labels = fcluster(tree_of(leaves, settings), cut_of(settings), "distance")
     for leaf, label in zip(leaves, labels.tolist(), strict=True):
         clusters.setdefault(label, []).append(leaf)
     return list(clusters.values())
+
+
+def _distances(
+    rows: Sequence[str], columns: Sequence[str], settings: ClusterSettings
+) -> np.ndarray:
+    return cdist(rows, columns, scorer=DISTANCES[settings.distance], dtype=np.float32)
 
 
 def _connected(patterns: list[str], settings: ClusterSettings) -> list[list[str]]:
@@ -65,10 +71,7 @@ def _connected(patterns: list[str], settings: ClusterSettings) -> list[list[str]
     for start in range(first, len(patterns), _ROWS):
         rows = patterns[start : start + _ROWS]
         end = bisect_right(lengths, len(rows[-1]) * (1 + cut) / max(1 - cut, _ROUNDING))
-        distances = cdist(
-            rows, patterns[start:end], scorer=DISTANCES[settings.distance], dtype=np.float32
-        )
-        is_near = distances <= cut
+        is_near = _distances(rows, patterns[start:end], settings) <= cut
         for row in np.flatnonzero(is_near.sum(axis=1) > 1).tolist():
             joined = np.unique(part_of[start:end][is_near[row]])
             if len(joined) > 1:

@@ -109,7 +109,9 @@ def collapse(pattern: str) -> str:
 
 @lru_cache(maxsize=1 << 12)
 def introduces_name(symbol: str) -> bool:
-    return any(symbol in (_symbol(word), _symbol(word + ":")) for word in _NAMING_WORDS)
+    words = _NAMING_WORDS - {"for", "by"}
+    spellings = (form for word in words for form in (word, word.title()))
+    return any(symbol in (_symbol(word), _symbol(word + ":")) for word in spellings)
 
 
 def is_name(symbol: str) -> bool:

@@ -10,7 +10,14 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Prefix
 
-from logtopics.clusters.patterns import ANY, collapse, introduces_name, is_capitalised, is_label, is_name
+from logtopics.clusters.patterns import (
+    ANY,
+    collapse,
+    introduces_name,
+    is_capitalised,
+    is_label,
+    is_name,
+)
 
 ENOUGH = 6  # different words in one place
 _PLENTY = 24  # where a single word is all that surrounds them
@@ -144,6 +151,10 @@ class _Gaps:
             for place in range(first, min(heads[pattern] + 1, len(pattern))):
                 if pattern[place] != ANY:
                     fillers[pattern[:place], pattern[place + 1 :]].append(pattern[place])
+        for pattern in (pattern for pattern, values in patterns.items() if values >= ENOUGH):
+            for place in range(1, len(pattern)):
+                if pattern[place] == ANY and introduces_name(pattern[place - 1]):
+                    fillers.setdefault((pattern[:place], pattern[place + 1 :]), [])
         self._strength: dict[tuple[str, str], tuple[int, bool]] = {}
         for (before, after), words in fillers.items():
             values = patterns.get(collapse(before + ANY + after), 0)

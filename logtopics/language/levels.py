@@ -2,7 +2,7 @@
 
 import re
 
-from logtopics.language.outcomes import ERROR_TEXT
+from logtopics.language.outcomes import error_texts
 
 DEBUG, INFO, NOTICE, WARNING, ERROR, CRITICAL = range(6)
 LEVELS = ("debug", "info", "notice", "warning", "error", "critical")
@@ -44,7 +44,7 @@ _IMPLIED = {
     )
     for word in words.split()
 }
-_ERROR_PHRASES = re.compile(rf"could not|timed out|out of memory|{ERROR_TEXT.pattern}")
+_ERROR_PHRASES = re.compile("could not|timed out|out of memory")
 
 
 def parse_level(text: str) -> int | None:
@@ -60,11 +60,16 @@ def parse_level(text: str) -> int | None:
 
 
 def infer_level(text: str) -> int:
-    if "=" in text or "--" in text:
-        text = _NAMES.sub(" ", text)
-    words = " ".join(_WORDS.findall(_HARMLESS.sub(" ", text))).lower()
-    level = max((_IMPLIED.get(word, INFO) for word in words.split()), default=INFO)
-    return ERROR if level < ERROR and _ERROR_PHRASES.search(words) else level
+    level = _worded_level(text)
+    return _worded_level(_HARMLESS.sub(" ", _NAMES.sub(" ", text))) if level > INFO else INFO
+
+
+def _worded_level(text: str) -> int:
+    words = " ".join(_WORDS.findall(text)).lower()
+    level = max((_IMPLIED[word] for word in _IMPLIED.keys() & words.split()), default=INFO)
+    if level < ERROR and (_ERROR_PHRASES.search(words) or error_texts(text.lower())):
+        return ERROR
+    return level
 
 
 def severity(level: int) -> str:

@@ -40,14 +40,10 @@ _OTHER_LANGUAGES = """
 """
 _UNSPACED = re.compile("失败|失敗|成功|错误|錯誤|エラー|실패|성공|오류")
 
-ERROR_TEXT = re.compile(
-    "|".join(
-        sorted(
-            {re.sub(r"[/-]", ".", os.strerror(code).lower()) for code in errno.errorcode},
-            key=lambda text: (-len(text), text),
-        )
-    )
-)
+_LETTERS = re.compile("[a-z]+")
+_ERROR_TEXTS: dict[str, list[str]] = {}  # by longest word, so that most messages need no search
+for _text in sorted({os.strerror(code).lower() for code in errno.errorcode}):
+    _ERROR_TEXTS.setdefault(max(_LETTERS.findall(_text), key=len), []).append(_text)
 
 _WORD = re.compile(r"\w+(?:[-.'/]\w+)*")
 _EXCEPTION = re.compile(r"[A-Z]\w*(?:Exception|Error)$")
@@ -55,6 +51,12 @@ _FLAG = re.compile(
     r"(?:success|succeeded|successful|ok|healthy|valid|passed|allowed|authenticated|failed|error)"
     r"\"? ?[=:] ?\"?(?:false|nil|<nil>|null|none)\b"
 )
+
+
+def error_texts(lowered: str) -> list[str]:
+    """The system's error texts, such as "connection refused", in a lower-case message."""
+    words = sorted(_ERROR_TEXTS.keys() & _LETTERS.findall(lowered))
+    return [text for word in words for text in _ERROR_TEXTS[word] if text in lowered]
 
 
 class Outcomes:
@@ -71,7 +73,7 @@ class Outcomes:
             found += ["false" for _ in _FLAG.finditer(lowered)]
         if not text.isascii():
             found += _UNSPACED.findall(text)
-        found += ERROR_TEXT.findall(lowered)
+        found += error_texts(lowered)
         return list(dict.fromkeys(found)) if len(found) > 8 else found
 
     def _in_word(self, word: str) -> tuple[str, ...]:

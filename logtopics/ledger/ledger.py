@@ -79,7 +79,7 @@ class Ledger:
         return self._series.keys[series][0]
 
     def series_of(self, shape: Shape, origin: Origin) -> int:
-        number = self.table.number_of(shape)
+        number = self.table.number_of(shape, origin.program or origin.source)
         if number == OVERFLOW:
             return OVERFLOW
         if origin not in self.origins.numbers and len(self.origins) < _MOST_ORIGINS:

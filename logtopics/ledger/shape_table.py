@@ -30,10 +30,11 @@ class ShapeTable:
     def find(self, shape: Shape) -> int | None:
         return self._registry.numbers.get(shape.key)
 
-    def number_of(self, shape: Shape) -> int:
-        """The shape's number, new if need be, or OVERFLOW."""
+    def number_of(self, shape: Shape, program: str) -> int:
+        """The shape's number, new if `program` has room for it, or OVERFLOW."""
         number = self.find(shape)
         if number is None:
+            shape = msgspec.structs.replace(shape, program=program)
             if not self._has_room_for(shape):
                 return OVERFLOW
             number = self._registry.add(shape.key)
@@ -43,6 +44,7 @@ class ShapeTable:
             self.unsaved.add(number)
         elif (known := self.shapes[number]).display not in (shape.display, known.text):
             display = merge_templates([known.display, shape.display])
+            shape.display = display  # the scanner keeps this shape, and will ask again
             if display != known.display:
                 known.display = display
                 self.redisplayed.add(number)

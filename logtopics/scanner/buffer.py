@@ -1,6 +1,5 @@
 """The memory that the kernels work in, and the rewrites that bring a chunk into plain form."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -9,13 +8,12 @@ from logtopics.arrays import with_room
 from logtopics.language.levels import LEVEL_WORDS
 from logtopics.language.outcomes import Outcomes
 from logtopics.scanner.fields import KEY_SLOTS
-from logtopics.scanner.kernels.classify import CLEAN, HAS_ESCAPES, HAS_JSON, classify
+from logtopics.scanner.kernels.classify import classify
 from logtopics.scanner.kernels.hashing import insert_words
 from logtopics.scanner.kernels.masks import PROTECTED
 from logtopics.scanner.kernels.records import (
     CURSOR,
     LINE,
-    LINE_BREAK,
     MAX_TOKENS,
     PADDING,
     Workspace,
@@ -25,16 +23,7 @@ from logtopics.settings import LINE_LIMIT
 
 Chunk = bytes | bytearray | memoryview
 
-_TAIL = np.frombuffer(b"0\n" * (PADDING // 2), np.uint8)  # ends every search for a bit
-_COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]*[ -/]*[@-~]|\([A-Z])?")
-_RSYSLOG = re.compile(rb"#0(?:33\[[0-9;]*m|1[125](?!\d{2}))")
-_RSYSLOG_MEANS = {b"#011": b"\t", b"#012": bytes([LINE_BREAK])}
-
-
-def strip_escapes(text: bytes) -> bytes:
-    """Drop colour codes and NUL bytes, and undo rsyslog's escapes."""
-    text = _COLOUR.sub(b"", text.replace(b"\0", b""))
-    return _RSYSLOG.sub(lambda match: _RSYSLOG_MEANS.get(match[0], b""), text)
+_TAIL = b"0\n" * (PADDING // 2)  # ends every search for a bit
 
 
 class Buffer:
@@ -51,22 +40,25 @@ class Buffer:
 
     def load(self, held: bytes, chunk: Chunk, join: Callable[[Chunk], Chunk]) -> None:
         """Put `held`, which is plain already, and then `chunk` in the workspace, and classify."""
-        start, handled = PADDING + len(held), 0
-        chunk = join(chunk)
-        while True:
-            self.end = start + len(chunk)
-            if self.end + PADDING > len(self.work.text):
-                self.work = _allocate(self.end + self.end // 4)
-            text = self.work.text
-            text.data[PADDING:start], text.data[start : self.end] = held, chunk
-            text[self.end : self.end + PADDING] = _TAIL
-            finding = classify(self.work, start, self.end, handled)
-            if finding == CLEAN:
-                return
-            if finding == HAS_JSON:
-                chunk, handled = join(self._unwrap(text, start, self.end)), HAS_JSON
-            else:
-                chunk, handled = strip_escapes(bytes(chunk)), handled | HAS_ESCAPES
+        start = self._place(held, join(chunk))
+        if not classify(self.work, self.end, start):
+            self._place(held, join(self._unwrap(self.work.text, start, self.end)))
+            classify(self.work, self.end, self.end)
+
+    def without_escapes(self, chunk: Chunk) -> bytes:
+        self._place(b"", chunk)
+        classify(self.work, self.end, self.end)
+        return self.work.text[PADDING : self.end].tobytes()
+
+    def _place(self, held: bytes, chunk: Chunk) -> int:
+        start = PADDING + len(held)
+        self.end = start + len(chunk)
+        if self.end + PADDING > len(self.work.text):
+            self.work = _allocate(self.end + self.end // 4)
+        text = self.work.text.data
+        text[PADDING:start], text[start : self.end] = held, chunk
+        text[self.end : self.end + PADDING] = _TAIL
+        return start
 
     def unwrap_line(self, line: bytes) -> bytes:
         text = np.frombuffer(bytearray(line + b"\n" * PADDING), np.uint8)

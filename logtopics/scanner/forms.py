@@ -13,7 +13,7 @@ from logtopics.scanner.kernels.envelopes import CONTAINER
 from logtopics.scanner.kernels.records import ENVELOPE, FORM, MAX_VALUES, NO_ZONE
 from logtopics.scanner.mask_learner import MaskLearner
 from logtopics.scanner.reading import Reader, Reading
-from logtopics.scanner.writers import Writer, printable_name, read_writer
+from logtopics.scanner.writers import Writer, read_writer
 from logtopics.shapes import Origin, Shape
 
 _MOST_FORMS = 40_000
@@ -41,6 +41,7 @@ class Forms:
         self.writers = [Writer()]
         self._writer_numbers: dict[object, int] = {}
         self._probed: dict[int, _Probed] = {}
+        self._shapes: dict[tuple[int, tuple[int, ...], int | None, bool], Shape] = {}
         self._last_read: tuple[bytes, int] = (b"", -1)
 
     @property
@@ -86,30 +87,18 @@ class Forms:
             unwatched = set(range(MAX_VALUES)) - probed.limits.keys()
             self.cache.put(key, self._add(self._reader.read(body, values, unwatched), values))
 
-    def describe(
-        self, source: str, envelope: int, form: int, traces: list[int]
-    ) -> tuple[Shape, Origin]:
+    def shape_of(self, envelope: int, form: int, traces: tuple[int, ...]) -> Shape:
         """The message whose first line has this form, and whose `traces` forms name exceptions."""
         reading, writer = self.readings[form], self.writers[envelope]
-        names = reading.exceptions + [self.readings[line].name for line in traces]
-        names = list(dict.fromkeys(name.rpartition(".")[2][:100] for name in names))
-        level = reading.level if reading.level is not None else writer.level
-        if level is None:
-            level = max(reading.implied_level, ERROR if names else 0)
-        new_names = [name for name in names if name not in reading.text]
-        suffix = f" [{', '.join(new_names)}]" if new_names else ""
-        program = writer.program or printable_name(reading.program)
-        shape = Shape(
-            text=(reading.text or EMPTY_TEXT) + suffix,
-            facts=" ".join(filter(None, (severity(level), reading.status, *names))),
-            layout=reading.header.layout or ("s" if envelope else ""),
-            display=(reading.display or EMPTY_TEXT) + suffix,
-            level=level,
-            program=program or source,
-        )
-        return shape, Origin(
-            source, writer.host or printable_name(reading.host), program, writer.unit
-        )
+        key = (form, traces, writer.level, bool(envelope))
+        if key not in self._shapes:
+            names = reading.exceptions + [self.readings[line].name for line in traces]
+            self._shapes[key] = _shape(reading, names, writer.level, bool(envelope))
+        return self._shapes[key]
+
+    def origin_of(self, source: str, envelope: int, form: int) -> Origin:
+        reading, (host, program, unit, _) = self.readings[form], self.writers[envelope]
+        return Origin(source, host or reading.host, program or reading.program, unit)
 
     def _body(self, start: int, end: int, value_count: int) -> tuple[bytes, list[tuple[int, int]]]:
         work = self._buffer.work
@@ -145,3 +134,19 @@ class Forms:
             reading.names_exception,
         )
         return form
+
+
+def _shape(reading: Reading, exceptions: list[str], level: int | None, has_envelope: bool) -> Shape:
+    names = list(dict.fromkeys(name.rpartition(".")[2][:100] for name in exceptions))
+    level = level if reading.level is None else reading.level
+    if level is None:
+        level = max(reading.implied_level, ERROR if names else 0)
+    new_names = [name for name in names if name not in reading.text]
+    suffix = f" [{', '.join(new_names)}]" if new_names else ""
+    return Shape(
+        text=(reading.text or EMPTY_TEXT) + suffix,
+        facts=" ".join(filter(None, (severity(level), reading.status, *names))),
+        layout=reading.header.layout or "s" * has_envelope,
+        display=(reading.display or EMPTY_TEXT) + suffix,
+        level=level,
+    )

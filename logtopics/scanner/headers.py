@@ -49,6 +49,7 @@ _EXCEPTION = re.compile(r"Exception$|Error$")
 _ALSO_WORDS = {"error", "warning", "fatal", "critical", "panic", "alert", "severe", "emergency"}
 _ONLY_IN_CAPITALS = {"log", "detail", "hint", "statement", "context", "fine", "information"}
 
+_MAY_GO_ON = re.compile(r"[NSBDK]{0,3}|[nwU][SN]?|[^TL]*[TL](?:[^w]*w)?[^w]*")
 _ANCHORS = re.compile(
     r"""
     (?: [NSBDK]{0,3} | [nwU][SN]? ) T      # a time, perhaps after a tag or an id
@@ -175,8 +176,8 @@ def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
 
 def _split_fields(text: str, position: int) -> list[_Field]:
     fields: list[_Field] = []
-    words = 0
-    while len(fields) < _MOST_FIELDS and words < 3:
+    kinds = ""
+    while len(fields) < _MOST_FIELDS and _MAY_GO_ON.fullmatch(kinds):
         position = _GAP.match(text, position).end()  # type: ignore[union-attr]
         if stamp := match_time(text, position):
             after = stamp.end + (text[stamp.end : stamp.end + 1] in (":", ","))
@@ -187,7 +188,7 @@ def _split_fields(text: str, position: int) -> list[_Field]:
             break
         fields.append(item)
         position = item.after
-        words += item.kind == "w"
+        kinds += item.kind
     return fields
 
 
@@ -244,7 +245,7 @@ def _take_trailing(
         item = fields[index]
         name = text[item.start : item.end]
         is_closed = item.after > item.end or text[item.after : item.after + 1] in ("\t", "|")
-        if text[fields[index - 1].after : item.start].startswith("   ") and index > anchored:
+        if index > anchored and name != ":" and text.startswith("   ", fields[index - 1].after):
             break  # an indented line of a stack trace
         if item.kind in "BSND" and (
             _EXCEPTION.search(name) or name.strip("[]() ").lower() in outcomes.words
@@ -252,7 +253,9 @@ def _take_trailing(
             break
         # "1234 ERROR name": after a pid and a level comes the logger, however it is spelled.
         is_logger = index == anchored and kinds[:index].endswith("NL") and item.kind in "Dn"
-        is_logger |= index == anchored and kinds[index - 1] == "L" and _is_logger(text, item, outcomes)
+        is_logger |= (
+            index == anchored and kinds[index - 1] == "L" and _is_logger(text, item, outcomes)
+        )
         if not is_logger and (item.kind not in "BSND" or (name == "*" and index > anchored)):
             break
         is_last = index + 1 == len(fields)

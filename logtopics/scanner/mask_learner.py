@@ -5,6 +5,7 @@ only in certain places, those places become wildcards of a pattern that the kern
 """
 
 from collections import Counter
+from collections.abc import Container
 
 import numpy as np
 
@@ -59,14 +60,15 @@ class MaskLearner:
     ) -> tuple[list[int], set[int], int]:
         """The tokens that may be values, those of them in fields, and the number of other words."""
         suspects, fields, words = [], set(), 0
-        spans, fixed, header_end = reading.message_spans, reading.fixed_spans, reading.header.end
+        message, fixed = _positions(reading.message_spans), _positions(reading.fixed_spans)
+        header_end = reading.header.end
         for index, (start, end, token) in enumerate(tokens):
             if token == VALUE or start < header_end or body[end : end + 1] == b"=":
                 continue
             word = body[start:end].decode(errors="ignore")
-            in_message = any(low <= start < high for low, high in spans)
-            is_fixed = any(low <= start < high for low, high in fixed)
-            is_field = not is_fixed and (not in_message or body[:start].endswith((b"=", b'="')))
+            is_fixed = start in fixed
+            in_message = start in message
+            is_field = not is_fixed and (not in_message or body.endswith((b"=", b'="'), 0, start))
             words += in_message and not is_field
             if (is_fixed and not in_message) or self._outcomes.in_word(word):
                 continue
@@ -75,6 +77,10 @@ class MaskLearner:
             if is_field or is_flood or not is_common(word):
                 suspects.append(index)
         return suspects, fields, words
+
+
+def _positions(spans: list[tuple[int, int]]) -> Container[int]:
+    return range(*spans[0]) if len(spans) == 1 else {at for span in spans for at in range(*span)}
 
 
 def _masked(hashes: list[int], places: list[int]) -> list[int]:

@@ -11,9 +11,10 @@ from logtopics.language.secrets import secret_spans
 from logtopics.scanner.fields import read_access_log, read_logfmt
 from logtopics.scanner.headers import Header, Span, read_header
 from logtopics.scanner.kernels.records import FIELD, LINE_BREAK, MARK, MAX_VALUES
-from logtopics.scanner.statuses import read_status
+from logtopics.scanner.statuses import SOME_ERRORS, read_status
 from logtopics.scanner.times import MONTH, WEEKDAY, ZONE
 from logtopics.scanner.traces import EXCEPTION_NAME, exceptions_in, read_role
+from logtopics.scanner.writers import printable_name
 from logtopics.shapes import TEXT_LIMIT, WILDCARD
 
 # How many different texts a value may show before it is masked like any other.
@@ -112,7 +113,7 @@ class Reader:
 
         reading.text = self._finish(line.render(spans), reading)
         reading.implied_level = ERROR if reading.status == "5xx" else infer_level(reading.text)
-        if reading.status == "exit non-zero":
+        if reading.status == SOME_ERRORS:
             reading.implied_level = max(reading.implied_level, WARNING)
         # Which unit failed is the news, so a digit in its name must not mask it.
         if reading.implied_level >= WARNING and line.keep_where(spans, _is_unit, _FEW):
@@ -159,8 +160,8 @@ class Reader:
             if span:
                 line.keep(span, limit)
                 reading.fixed_spans.append(span)
-        reading.host = line.render([header.host]) if header.host else ""
-        reading.program = line.render([header.program]) if header.program else ""
+        reading.host = printable_name(line.render([header.host])) if header.host else ""
+        reading.program = printable_name(line.render([header.program])) if header.program else ""
         reading.kind_probes = [index for index in reading.kind_probes if 0 <= index < MAX_VALUES]
 
 

@@ -17,6 +17,7 @@ from logtopics.scanner.kernels import records
 from logtopics.scanner.kernels.assemble import assemble
 from logtopics.scanner.kernels.recognise import recognise
 from logtopics.scanner.kernels.records import IGNORED, PADDING
+from logtopics.scanner.kernels.single import UNKNOWN, WANTS_EXAMPLE, count_line
 from logtopics.scanner.kernels.tally import EXCLUDED, HELD, tally
 from logtopics.scanner.partials import Partials, last_pieces
 from logtopics.scanner.streams import Carry, HeldLine, OpenMessage
@@ -42,6 +43,8 @@ class _Stream:
     timezone: str | None
     rules: UserRules
     carry: Carry
+    clock: int = 0
+    last_alone: tuple[bytes, int] | None = None  # a line and its series, newer than the carry
 
 
 class Scanner:
@@ -78,10 +81,13 @@ class Scanner:
         if self.forms.is_full:
             self.forget_forms()
         stream = self._stream(source)
+        if stream.last_alone:
+            stream.carry.reopen(*stream.last_alone)
+            stream.last_alone = None
         carry, held = stream.carry, stream.carry.held_lines()
         partials = Partials(carry.partials, carry.lines)
         if stream.rules:
-            chunk = stream.rules.rewrite(chunk)
+            chunk = stream.rules.rewrite(self._buffer.without_escapes(chunk))
         self._buffer.load(b"".join(line.text + b"\n" for line in held), chunk, partials.join)
         lines = self._recognise(stream, written_by or time.time())
         new_lines = lines[len(held) :]
@@ -105,6 +111,27 @@ class Scanner:
         self._changed.add(source)
         return batch
 
+    def count_alone(self, source: str, line: bytes) -> int | None:
+        """Count one line as a whole message and give its series, if the cache knows all about it.
+
+        Otherwise nothing happens, and the line must be fed.
+        """
+        stream, forms = self._streams.get(source), self.forms
+        if not stream or stream.rules or not (stream.last_alone or stream.carry.is_simple):
+            return None
+        buffer, counts = self._buffer, self._ledger.tally
+        series = count_line(
+            *(line, stream.number, stream.clock, int(time.time())),
+            *(buffer.work, forms.cache.table, buffer.known, forms.forms, forms.envelopes, counts),
+        )
+        if series == UNKNOWN:
+            return None
+        if series & WANTS_EXAMPLE:
+            self._ledger.end_chunk(buffer.work.lines[:1], buffer.work.text)
+        self._ledger.lines += 1
+        stream.last_alone = line, series >> 1
+        return series >> 1
+
     def flush(self, source: str) -> Batch | None:
         """Count the source's open messages. Later lines can still continue them."""
         stream = self._streams.get(source)
@@ -123,6 +150,10 @@ class Scanner:
             batch.lines["end"][-pieces.count(b"\n") :] = 0
         del self._streams[source]
         return batch
+
+    def start_afresh(self, source: str) -> None:
+        """Let no line continue what the source has sent so far."""
+        self._stream(source).carry = Carry()
 
     def sources(self) -> list[str]:
         return list(self._streams)
@@ -146,7 +177,7 @@ class Scanner:
     def _recognise(self, stream: _Stream, written_by: float) -> np.ndarray:
         work, forms = self._buffer.work, self.forms
         day = (stream.timezone, int(written_by // 86400))
-        clock = self._clocks.setdefault(day, len(self._clocks))
+        clock = stream.clock = self._clocks.setdefault(day, len(self._clocks))
         last_time = int(written_by) if stream.carry.time is None else stream.carry.time
         work.cursor[0] = (PADDING, self._buffer.end, 0, 0, last_time, stream.number, clock) + (
             0,
@@ -173,13 +204,13 @@ class Scanner:
         while not tally(lines, stream.number, forms.cache.table, counts):
             index, key = counts.progress.item()[:2]
             form, envelope, _, _, exception, cause = lines[index].item()[3:9]
-            traces = [lines[link]["form"] for link in (exception, cause) if link >= 0]
-            shape, origin = forms.describe(stream.label, envelope, form, traces)
+            traces = tuple([int(lines[link]["form"]) for link in (exception, cause) if link >= 0])
+            origin = forms.origin_of(stream.label, envelope, form)
             excluded = self._settings.input.exclude_programs
             if excluded and any(fnmatchcase(origin.program, glob) for glob in excluded):
                 series = EXCLUDED
             else:
-                series = ledger.series_of(shape, origin)
+                series = ledger.series_of(forms.shape_of(envelope, form, traces), origin)
                 if ledger.shape_of(series) == OVERFLOW:
                     forms.masks.flooded.add(_root(stream, envelope))
             forms.cache.put(key, series)

@@ -1,9 +1,11 @@
-"""The numbers that tell an outcome: HTTP status and exit status."""
+"""The numbers that tell an outcome: HTTP status, exit status and counts of errors."""
 
 import re
 from bisect import bisect_left
 
 from logtopics.scanner.headers import Span
+
+NO_ERRORS, SOME_ERRORS = "zero", "non-zero"
 
 _METHOD = re.compile(r"\b(?:GET|POST|PUT|DELETE|HEAD|PATCH|OPTIONS|CONNECT|PROPFIND)\b|\" \d")
 _NAMED = re.compile(
@@ -13,6 +15,9 @@ _NAMED = re.compile(
 _EXIT = re.compile(
     r"(?:exit(?:ed)?(?: with)?(?:[ _]?(?:status|code))?|return[ _]?code|\brc|exited, status)"
     r"\"?[=: ] ?\(?(?=-?\d)"
+)
+_ERROR_COUNT = re.compile(
+    r"(?:errors|failures|failed(?==))[=:] ?(?=\d)|\b(?=\d+ (?:errors|failures)\b)"
 )
 _HTTP_STATUS = re.compile(r"[1-5]\d\d")
 _NEARBY = 4
@@ -33,7 +38,7 @@ def read_status(text: str, start: int, values: list[Span]) -> tuple[str, int | N
         exits := values_after(_EXIT)
     ):
         is_zero = value_text(exits[0]).partition("/")[0] == "0"
-        return "exit 0" if is_zero else "exit non-zero", None, exits[:1]
+        return NO_ERRORS if is_zero else SOME_ERRORS, None, exits[:1]
     candidates = values_after(_NAMED)
     if method := _METHOD.search(text, start):
         first, after = bisect_left(starts, start), bisect_left(starts, method.end() - 1)
@@ -43,4 +48,7 @@ def read_status(text: str, start: int, values: list[Span]) -> tuple[str, int | N
     for place, index in enumerate(candidates):
         if _HTTP_STATUS.fullmatch(value_text(index)):
             return f"{value_text(index)[0]}xx", index, candidates[: place + 1]
+    if ("errors" in lowered or "fail" in lowered) and (counts := values_after(_ERROR_COUNT)):
+        is_zero = all(value_text(index) == "0" for index in counts)
+        return NO_ERRORS if is_zero else SOME_ERRORS, None, candidates + counts
     return "", None, candidates

@@ -4,7 +4,8 @@ import msgspec
 import numpy as np
 
 from logtopics.language.secrets import redact
-from logtopics.scanner.kernels.records import OPEN_MESSAGE
+from logtopics.scanner.kernels.assemble import NO_TRACE
+from logtopics.scanner.kernels.records import OPEN_MESSAGE, PLAIN
 from logtopics.scanner.kernels.tally import HELD
 from logtopics.scanner.partials import Unfinished
 
@@ -42,6 +43,18 @@ class Carry(msgspec.Struct):
     def is_waiting(self) -> bool:
         """Whether anything here is still to be counted."""
         return bool(self.undecided or any(message.series == HELD for message in self.open))
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether a new plain line would leave nothing of this that matters."""
+        is_single = all(message.row == 0 for message in self.open)
+        return is_single and not (self.is_waiting or self.partials)
+
+    def reopen(self, line: bytes, series: int) -> None:
+        """Let later lines continue a message that was counted without this carry."""
+        head = HeldLine(line.rstrip(), self.lines, self.time or 0, 1, PLAIN)
+        self.open = [OpenMessage(0, NO_TRACE, 0, series, head, None, None)]
+        self.lines += 1
 
     def held_lines(self) -> list[HeldLine]:
         # The latest message goes last, so that lines without a time inherit its time.

@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from logtopics.scanner.buffer import Chunk, strip_escapes
 from logtopics.scanner.kernels.records import FIELD, FORCED_PART, FORCED_START, MARK
 from logtopics.settings import SourceSettings
 from logtopics.shapes import WILDCARD
@@ -22,10 +21,9 @@ class UserRules:
     def __bool__(self) -> bool:
         return bool(self._masks or self._excludes or self._header or self._start)
 
-    def rewrite(self, chunk: Chunk) -> bytes:
+    def rewrite(self, chunk: bytes) -> bytes:
         """Apply the header and the masks, and note what `mark` needs."""
-        text = strip_escapes(bytes(chunk)).decode(errors="ignore")
-        lines = text.replace("\r\n", "\n").split("\n")[:-1]
+        lines = [line.rstrip() for line in chunk.decode(errors="ignore").split("\n")[:-1]]
         self._excluded = [any(rule.search(line) for rule in self._excludes) for line in lines]
         if self._start:
             self._starts = [bool(self._start.match(line)) for line in lines]

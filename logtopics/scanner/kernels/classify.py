@@ -7,7 +7,9 @@ colons of a time or a hardware address. It is a value if it holds a digit or sta
 import numpy as np
 
 from logtopics.jit import inline_step, kernel
+from logtopics.scanner.kernels.escapes import clean_line, is_escape
 from logtopics.scanner.kernels.machine import (
+    byte_at,
     byte_class,
     leading_zeros,
     load_word,
@@ -17,13 +19,8 @@ from logtopics.scanner.kernels.machine import (
 )
 from logtopics.scanner.kernels.records import PADDING, Workspace
 
-CLEAN, HAS_JSON, HAS_ESCAPES = range(3)
-
 _STRIDE = 56  # of a 64-byte window; the four bytes on either side are context
 _STRIDE_BITS = (1 << _STRIDE) - 1
-_RSYSLOG_NEWLINE, _RSYSLOG_TAB, _RSYSLOG_RETURN, _RSYSLOG_ESCAPE = (
-    int.from_bytes(code, "little") for code in (b"#012", b"#011", b"#015", b"#033")
-)
 
 _digits = byte_class(b"09")
 _letters = byte_class(b"az", b"AZ", b"_")
@@ -33,17 +30,18 @@ _dots = byte_class(b".")
 _colons = byte_class(b":")
 _newlines = byte_class(b"\n")
 _non_ascii = byte_class(b"\x80\xff")
-_suspects = byte_class(b"\x00", b"\x1b", b"#", b"{")
+_suspects = byte_class(b"\x00", b"\x1b", b"#")
+_braces = byte_class(b"{")
 
 
 @kernel
-def classify(work: Workspace, start: int, end: int, handled: int) -> int:
-    """Fill the bitmaps up to `end`, or stop at what needs a rewrite first.
+def classify(work: Workspace, end: int, json_from: int) -> bool:
+    """Clean the text of escapes and fill the bitmaps, up to `end`.
 
-    Only text from `start` on is checked, and not for the findings in the bit set `handled`.
+    Gives False, early, if a line from `json_from` on looks like JSON.
     """
-    text = work.text
-    for block in range(PADDING - _STRIDE, end + 2 * _STRIDE, _STRIDE):
+    text, block = work.text, PADDING - _STRIDE
+    while block < end + 2 * _STRIDE:
         window = block - 4
         digits, slashes, dots = _digits(text, window), _slashes(text, window), _dots(text, window)
         colons, newlines = _colons(text, window), _newlines(text, window)
@@ -56,25 +54,20 @@ def classify(work: Workspace, start: int, end: int, handled: int) -> int:
         store_word(work.word_bits, block >> 3, words >> 4)
         store_word(work.token_bits, block >> 3, (words | _non_ascii(text, window)) >> 4)
         store_word(work.stop_bits, block >> 3, stops >> 4)
-        suspects = (_suspects(text, window) >> 4) & _STRIDE_BITS
+        suspects = _suspects(text, window) | (_braces(text, window) & newlines << 1)
+        suspects = (suspects >> 4) & _STRIDE_BITS
         while suspects:
             position = block + trailing_zeros(suspects)
-            finding = _finding(text, position)
-            if finding & ~handled and start <= position < end:
-                return finding
             suspects &= suspects - 1
-    return CLEAN
-
-
-@inline_step
-def _finding(text: np.ndarray, position: int) -> int:
-    if text[position] == ord("{"):
-        return HAS_JSON if text[position - 1] == ord("\n") else CLEAN
-    if text[position] == ord("#"):
-        code = load_word(text, position) & 0xFFFFFFFF
-        if code not in (_RSYSLOG_NEWLINE, _RSYSLOG_TAB, _RSYSLOG_RETURN, _RSYSLOG_ESCAPE):
-            return CLEAN
-    return HAS_ESCAPES
+            if byte_at(text, position) == ord("{"):
+                if position >= json_from:
+                    return False
+            elif is_escape(text, position):
+                clean_line(text, position)
+                block = max(block - 2 * _STRIDE, PADDING - 2 * _STRIDE)  # to read it again
+                break
+        block += _STRIDE
+    return True
 
 
 @inline_step

@@ -20,7 +20,7 @@ BARE, SYSLOG_3164, SYSLOG_3339, DOUBTFUL, CONTAINER, REWRITTEN = range(6)
 _STDOUT, _STDERR = (int.from_bytes(name, "little") for name in (b"stdout ", b"stderr "))
 
 _blanks = byte_class(b" ", b"\n")
-_tag_ends = byte_class(b" ", b"\n", b"[")
+_brackets = byte_class(b"[")
 _marks = byte_class(bytes([MARK]), b"\n")
 
 
@@ -63,7 +63,7 @@ def split_envelope(text: np.ndarray, start: int) -> tuple[int, int, int, int, in
     if (stream == _STDOUT or stream == _STDERR) and byte_at(text, host + 7) == ord("F"):
         return CONTAINER, host, host_end, start, host + 8 + (byte_at(text, host + 8) == ord(" "))
 
-    tag_end = host_end + 1 + trailing_zeros(_tag_ends(text, host_end + 1))
+    tag_end = host_end + 1 + trailing_zeros(_brackets(text, host_end + 1))
     header_end = host_end + 1 + trailing_zeros(_blanks(text, host_end + 1))
     if byte_at(text, header_end - 1) != ord(":") or header_end > host_end + WINDOW:
         return bare

@@ -40,13 +40,13 @@ def hash_span(text: np.ndarray, start: int, end: int, salt: int) -> int:
 
 @inline_step
 def look_up(table: np.ndarray, key: int) -> int:
-    last = len(table) - 1
-    row = (key >> 20) & last
-    while table[row, 0] != key:
-        if table[row, 0] == 0:
+    last = len(table) * 16 - 16
+    row = (key >> 16) & last  # in bytes
+    while load_word(table, row) != key:
+        if load_word(table, row) == 0:
             return MISSING
-        row = (row + 1) & last
-    return int(table[row, 1])
+        row = (row + 16) & last
+    return int(load_word(table, row + 8))
 
 
 @step

@@ -20,7 +20,10 @@ _BLOCK = ir.VectorType(_BYTE, COPY_WIDTH)
 
 
 def _instruction(arguments: str, emit: Callable[..., Any]) -> Any:
-    """An intrinsic that returns a word. In `arguments`, "a" is a byte array and "i" a word."""
+    """An intrinsic that returns a word. In `arguments`, "a" is an array and "i" a word.
+
+    Offsets into arrays are in bytes.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         operands = [
@@ -30,9 +33,11 @@ def _instruction(arguments: str, emit: Callable[..., Any]) -> Any:
 
         def address(array: Any, offset: Any, kind: Any, width: int) -> Any:
             if config.BOUNDSCHECK:
+                size = builder.mul(array.nitems, array.itemsize)
                 for index in (offset, builder.add(offset, _WORD(width - 1))):
-                    cgutils.do_boundscheck(context, builder, index, array.nitems)
-            return builder.bitcast(builder.gep(array.data, [offset]), kind.as_pointer())
+                    cgutils.do_boundscheck(context, builder, index, size)
+            data = builder.bitcast(array.data, _BYTE.as_pointer())
+            return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
 
         return emit(builder, address, *operands)
 
@@ -65,7 +70,9 @@ def byte_class(*ranges: bytes) -> Any:
             shifted = builder.sub(vector, _VECTOR([span[0]] * WINDOW))
             inside = builder.icmp_unsigned("<=", shifted, _VECTOR([span[-1] - span[0]] * WINDOW))
             found = inside if found is None else builder.or_(found, inside)
-        return builder.bitcast(found, _WORD)
+        # An empty asm: else LLVM may carry the vector of flags across branches, byte by byte.
+        kind = ir.FunctionType(_WORD, [_WORD])
+        return builder.asm(kind, "", "=r,0", [builder.bitcast(found, _WORD)], side_effect=False)
 
     return _instruction("ai", emit)
 

@@ -1,0 +1,202 @@
+"""The pipeline, for programs that want to embed it."""
+
+import os
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from logtopics.errors import LogtopicsError
+from logtopics.labels import Label, LineFollower, label_of
+from logtopics.lookup import Lookup
+from logtopics.pipeline import Pipeline
+from logtopics.scanner.kernels.tally import EXCLUDED
+from logtopics.settings import Distance, Settings, load_settings
+from logtopics.shapes import OVERFLOW
+from logtopics.store import schema
+from logtopics.store.writer import Store
+
+__all__ = ["ClusterSummary", "Label", "Miner", "TopicSummary"]
+
+_SOURCE = "api"
+_BATCH = 8192  # lines
+_LINES_BETWEEN_COMMITS = 1 << 20
+_TOPIC_WORDS = 10
+
+
+class ClusterSummary(NamedTuple):
+    id: str
+    count: int  # type: ignore[assignment]
+    template: str
+
+
+class TopicSummary(NamedTuple):
+    id: int
+    count: int  # type: ignore[assignment]
+    words: list[str]
+
+
+class Miner:
+    """Learns clusters and topics from lines, in memory. Use it from one thread at a time."""
+
+    def __init__(
+        self,
+        *,
+        engine: Literal["both", "lda", "dendrogram"] | None = None,
+        distance: Distance | None = None,
+        topics: int | Literal["auto"] | None = None,
+        seed: int | None = None,
+        config: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """The arguments override the settings in the TOML file `config`."""
+        flags = {
+            "engine": engine,
+            "clusters.distance": distance,
+            "topics.count": topics,
+            "seed": seed,
+        }
+        self._start(load_settings(Path(config) if config else None, flags), Store.in_memory())
+
+    @classmethod
+    def load(cls, directory: str | os.PathLike[str]) -> "Miner":
+        """Continue, in memory, from what `save`, `scan --state` or the daemon stored."""
+        store = Store.in_memory()
+        with closing(open_read_only(Path(directory))) as stored:
+            stored.backup(store.connection)
+        miner = cls.__new__(cls)
+        miner._start(
+            msgspec.json.decode(store.records("settings")["current"], type=Settings), store
+        )
+        miner._directories.add(Path(directory).resolve())
+        return miner
+
+    def add(self, line: str | bytes) -> Label:
+        """Learn from one line, or from a message with its stack trace, and label it."""
+        data = line.encode(errors="ignore") if isinstance(line, str) else line
+        series = self._scanner.count_alone(_SOURCE, data.removesuffix(b"\n"))
+        if series is None or self._ledger.lines >= self._commit_at:
+            return self.add_many([data])[0] if series is None else self._commit(series)
+        return self._labels.get(series) or self._label(series)
+
+    def add_many(self, lines: Iterable[str] | Iterable[bytes]) -> list[Label]:
+        """One label for each item. Lines of a stack trace get their message's."""
+        if isinstance(lines, str | bytes):
+            raise TypeError("add_many takes several lines; for one, use add")
+        follower, items = LineFollower(), iter(lines)
+        starts, parts = [np.zeros(0, np.int64)], []
+        while batch := list(islice(items, _BATCH)):
+            chunk, offsets = _as_chunk(batch)
+            fed = self._pipeline.feed(_SOURCE, chunk)
+            starts.append(offsets + fed.first_number)
+            parts.append(follower.take(fed))
+            if self._ledger.lines >= self._commit_at:
+                self._commit(EXCLUDED)
+        parts.append(follower.take(self._pipeline.flush(_SOURCE)))
+        numbers, series = (np.concatenate(column) for column in zip(*parts, strict=True))
+        if self._ledger.table.new or self._ledger.table.redisplayed:
+            self._sync()
+        return self._labels_of(np.concatenate(starts), numbers, series)
+
+    def match(self, line: str | bytes) -> Label | None:
+        """The label that a line would get, or None if it would found a cluster. Learns nothing."""
+        return self._lookup.label(_as_chunk([line])[0])
+
+    def resolve(self, cluster: str) -> str:
+        """The id that a cluster goes by now, should it have been merged into another."""
+        dendrogram = self._pipeline.dendrogram
+        return dendrogram.aliases.get(cluster, cluster) if dendrogram else cluster
+
+    def clusters(self) -> list[ClusterSummary]:
+        """Largest first, after rebuilding the tree if there are new shapes."""
+        self._pipeline.rebuild()
+        self._labels.clear()
+        totals: dict[tuple[str, str], int] = {}
+        for label, count in self._counted():
+            key = (str(label.cluster), str(label.template))
+            totals[key] = totals.get(key, 0) + count
+        found = (
+            ClusterSummary(name, count, template) for (name, template), count in totals.items()
+        )
+        return sorted(found, key=lambda cluster: (-cluster.count, cluster.id))
+
+    def topics(self) -> list[TopicSummary]:
+        """Largest first."""
+        self._sync()
+        if not self._pipeline.topics:
+            return []
+        top = self._pipeline.topics.top_words(_TOPIC_WORDS)
+        totals = dict.fromkeys(top, 0)
+        for label, count in self._counted():
+            totals[label.topic or 0] += count
+        found = (TopicSummary(id_, totals[id_], [word for word, _ in top[id_]]) for id_ in top)
+        return sorted(found, key=lambda topic: (-topic.count, topic.id))
+
+    def save(self, directory: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write a state that `load` and the command line's --state can read."""
+        path = Path(directory).resolve()
+        if (path / schema.FILE_NAME).exists() and not (overwrite or path in self._directories):
+            raise LogtopicsError(f"{path} holds another state; pass overwrite=True to replace it")
+        self._pipeline.commit()
+        with closing(Store.open(path)) as target:
+            try:
+                self._pipeline.store.connection.backup(target.connection)
+            except sqlite3.Error as error:
+                raise LogtopicsError(f"cannot write {path}: {error}; check its disk") from None
+        self._directories.add(path)
+
+    def _start(self, settings: Settings, store: Store) -> None:
+        self._pipeline = Pipeline(settings, store)
+        self._scanner, self._ledger = self._pipeline.scanner, self._pipeline.ledger
+        self._lookup = Lookup(self._pipeline, _SOURCE)
+        self._labels: dict[int, Label] = {}  # by series
+        self._directories: set[Path] = set()
+        self._commit_at = self._ledger.lines + _LINES_BETWEEN_COMMITS
+
+    def _sync(self) -> None:
+        self._pipeline.sync_in_step()
+        self._labels.clear()
+
+    def _commit(self, series: int) -> Label:
+        """Into the store in memory, which is what keeps the history bounded."""
+        self._sync()
+        self._pipeline.commit()
+        self._commit_at = self._ledger.lines + _LINES_BETWEEN_COMMITS
+        return self._label(series)
+
+    def _label(self, series: int) -> Label:
+        shape = self._ledger.shape_of(series) if series >= 0 else OVERFLOW
+        label = self._labels[series] = label_of(self._pipeline, shape)
+        return label
+
+    def _labels_of(
+        self, starts: np.ndarray, numbers: np.ndarray, series: np.ndarray
+    ) -> list[Label]:
+        """For each item that starts at one of these lines, the label of its first non-blank one."""
+        places = np.searchsorted(numbers, starts)
+        first = np.append(numbers, np.iinfo(np.int64).max)[places]
+        has_text = first < np.append(starts[1:], np.iinfo(np.int64).max)
+        chosen = np.where(has_text, np.append(series, EXCLUDED)[places], EXCLUDED).tolist()
+        for missing in set(chosen) - self._labels.keys():
+            self._label(missing)
+        return list(map(self._labels.__getitem__, chosen))
+
+    def _counted(self) -> Iterable[tuple[Label, int]]:
+        counts = np.bincount(self._ledger.series["shape"], self._ledger.series["count"])
+        return ((label_of(self._pipeline, n), int(counts[n])) for n in self._ledger.shapes)
+
+
+def _as_chunk(items: list) -> tuple[bytes, np.ndarray]:
+    """The items as lines, and the line at which each starts."""
+    newline = "\n" if isinstance(items[0], str) else b"\n"
+    if items[0][-1:] == newline:
+        items = [item.removesuffix(newline) for item in items]
+    text = newline.join([*items, newline[:0]])
+    chunk = text.encode(errors="ignore") if isinstance(text, str) else text
+    if np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) == len(items):
+        return chunk, np.arange(len(items))
+    return chunk, np.cumsum([0, *(item.count(newline) + 1 for item in items[:-1])])

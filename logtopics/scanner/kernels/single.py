@@ -1,0 +1,48 @@
+"""All the scanner's passes over one line in one call, for callers that cannot batch."""
+
+import numpy as np
+
+from logtopics.jit import kernel
+from logtopics.scanner.kernels.classify import classify
+from logtopics.scanner.kernels.recognise import recognise
+from logtopics.scanner.kernels.records import DONE, PADDING, PLAIN, Workspace
+from logtopics.scanner.kernels.tally import Tally, tally
+
+UNKNOWN = -1
+WANTS_EXAMPLE = 1
+
+
+@kernel
+def count_line(
+    line: bytes,
+    source: int,
+    clock: int,
+    now: int,
+    work: Workspace,
+    table: np.ndarray,
+    known: np.ndarray,
+    forms: np.ndarray,
+    envelopes: np.ndarray,
+    counts: Tally,
+) -> int:
+    """series << 1 | WANTS_EXAMPLE, or UNKNOWN, having counted nothing, on any miss."""
+    text, cursor, progress = work.text, work.cursor[0], counts.progress[0]
+    end = PADDING + len(line) + 1
+    if end + PADDING > len(text) or progress.cells >= len(counts.cells):
+        return UNKNOWN
+    for index in range(len(line)):
+        text[np.uint64(PADDING + index)] = line[np.uint64(index)]
+    for index in range(PADDING):
+        text[np.uint64(end - 1 + index)] = ord("0") if index & 1 else ord("\n")
+    cursor.position, cursor.end, cursor.line_count, cursor.cut_lines = PADDING, end, 0, 0
+    cursor.time, cursor.source, cursor.clock, progress.line = now, source, clock, 0
+    if (
+        not classify(work, end, np.int64(0))
+        or recognise(work, table, known, forms, envelopes) != DONE
+    ):
+        return UNKNOWN
+    if cursor.line_count != 1 or cursor.cut_lines or work.lines[0].role != PLAIN:
+        return UNKNOWN
+    if not tally(work.lines[:1], source, table, counts) or work.lines[0].series < 0:
+        return UNKNOWN
+    return int(work.lines[0].series << 1 | progress.examples)
