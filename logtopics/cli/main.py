@@ -15,6 +15,9 @@ _COMMANDS = {
     "scan": "scan:scan",
     "label": "label:label",
     "run": "run:run",
+    "clusters": "lists:clusters",
+    "topics": "lists:topics",
+    "status": "lists:status",
     "tune": "tune:tune",
     "check-config": "run:check_config",
 }

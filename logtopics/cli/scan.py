@@ -1,25 +1,63 @@
 """The `scan` command."""
 
+import shlex
 from typing import Any
 
 import click
 
 from logtopics.cli.options import format_option, model_options, settings_from
+from logtopics.cli.query_options import files_argument
 
 
 @click.command()
-@click.argument("files", nargs=-1)
-@format_option()
+@files_argument
+@format_option("csv")
 @model_options
 def scan(files: tuple[str, ...], output_format: str, **flags: Any) -> None:
-    """Read files once, and print their clusters and topics."""
+    """Read files once, and print their clusters and topics.
+
+    A FILE may be compressed, a folder, or - for standard input. With none, this host's own logs
+    are read. Nothing is stored unless --state is given.
+
+    \b
+    Examples:
+      logtopics scan /var/log/syslog
+      journalctl -b | logtopics scan -
+      logtopics scan --state incident/ old-logs/
+    """
     from logtopics.cli.files import files_to_read, open_pipeline, read_files
+    from logtopics.queries.snapshot import Snapshot
 
     settings = settings_from(flags)
     paths = files_to_read(files, settings)
     with open_pipeline(settings, flags["state"]) as pipeline:
         problem = read_files(pipeline, paths)
         pipeline.commit()
-        print(pipeline.ledger.lines)
+        again = ["--state", flags["state"]] if flags["state"] else files or paths
+        _print(Snapshot(pipeline.store.connection), output_format, shlex.join(again))
     if problem:
         raise problem
+
+
+def _print(snapshot: Any, output_format: str, again: str) -> None:
+    from logtopics.cli import list_views, lists, terminal
+    from logtopics.queries.clusters import list_clusters
+    from logtopics.queries.selection import Filters, Selection
+    from logtopics.queries.topics import list_topics
+
+    selection = Selection(snapshot, Filters())
+    clusters, topics = list_clusters(selection), list_topics(selection)
+    if output_format == "json":
+        totals = {name: getattr(clusters, name) for name in ("lines", "messages", "overflow")}
+        lists_of = {"clusters": clusters.clusters, "topics": topics.topics}
+        return terminal.write_json({**totals, "cut_lines": snapshot.cut_lines, **lists_of})
+    if output_format == "csv":
+        return terminal.write_csv(lists.CLUSTER_FIELDS, clusters.clusters)
+    screen = terminal.Screen()
+    if clusters.messages:
+        again = again if len(again) < 60 and again != "-" else "FILE"
+        hint = f"Next: logtopics clusters|changes|report {again}, or logtopics show ID {again}"
+        list_views.show_scan(screen, clusters, topics, hint)
+    else:
+        screen.text(list_views.why_empty(selection))
+    screen.show()

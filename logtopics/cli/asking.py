@@ -1,0 +1,83 @@
+"""From a query's flags to the messages it is about, in a stored state or in files."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from logtopics.cli.options import settings_from
+from logtopics.queries.selection import Filters, Selection
+from logtopics.queries.snapshot import Snapshot
+from logtopics.store.location import state_directory
+from logtopics.store.reader import copy_to_memory, has_writer, read_state
+
+_TERMINAL_ROWS = 40
+_FOR_EVER = "10000w"
+
+
+def directory_of(flags: dict[str, Any]) -> Path:
+    return state_directory(settings_from(flags))
+
+
+@contextmanager
+def open_snapshot(
+    files: Sequence[str], flags: dict[str, Any], is_slow: bool = False
+) -> Iterator[Snapshot]:
+    """Of the files, or else of the state. A slow query gets a copy, and so holds nobody up."""
+    if files:
+        with _read_files(files, flags) as snapshot:
+            yield snapshot
+        return
+    directory = directory_of(flags)
+    regroups = flags.get("cut") is not None or flags.get("distance")
+    with read_state(directory) as connection:
+        if is_slow or regroups:
+            stored, connection = connection, copy_to_memory(connection)
+            stored.rollback()
+        snapshot = Snapshot(connection, has_writer(directory))
+        snapshot.use_engine(flags.get("engine"))
+        if regroups:
+            from logtopics.queries.regrouping import regroup
+
+            regroup(snapshot, flags.get("cut"), flags.get("distance"))
+        yield snapshot
+
+
+def filters_from(flags: dict[str, Any]) -> Filters:
+    return Filters(**{name: flags[name] for name in Filters.__annotations__ if name in flags})
+
+
+def select(snapshot: Snapshot, flags: dict[str, Any]) -> Selection:
+    return Selection(snapshot, filters_from(flags))
+
+
+def row_limit(limit: int | None, output_format: str) -> int | None:
+    if limit is None and output_format == "table" and sys.stdout.isatty():
+        return _TERMINAL_ROWS
+    return limit or None
+
+
+@contextmanager
+def _read_files(files: Sequence[str], flags: dict[str, Any]) -> Iterator[Snapshot]:
+    if flags.get("state"):
+        raise click.UsageError("give files or --state, not both; `scan --state` stores files")
+    from logtopics.cli.files import files_to_read, open_pipeline, read_files
+
+    settings = settings_from(flags)
+    limits = msgspec.structs.replace(settings.limits, retention=_FOR_EVER)
+    settings = msgspec.structs.replace(settings, limits=limits)
+    paths = files_to_read(files, settings)
+    with open_pipeline(settings, None, keeps_history=True) as pipeline:
+        problem = read_files(pipeline, paths)
+        pipeline.commit()
+        yield Snapshot(pipeline.store.connection)
+    if problem:  # after the answer, which covers what could be read
+
+        def complain() -> None:
+            raise problem
+
+        click.get_current_context().call_on_close(complain)

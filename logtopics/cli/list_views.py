@@ -1,0 +1,169 @@
+"""Clusters, topics and the first screen of `scan`, for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from logtopics.cli.terminal import Column, Screen, local_time, sparkline
+from logtopics.language.levels import ERROR, LEVELS, WARNING
+from logtopics.queries.clusters import ClusterList, ClusterRow
+from logtopics.queries.selection import Selection
+from logtopics.queries.times import moment
+from logtopics.queries.topics import Mixture, TopicList, TopicRow
+
+_SCAN_ROWS = 10
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def why_empty(selection: Selection) -> str:
+    snapshot, filters = selection.snapshot, selection.filters
+    if not snapshot.messages:
+        cure = "`logtopics status` shows the sources" if snapshot.is_live else "the logs are empty"
+        return f"No messages have been read; {cure}."
+    if not selection.wanted.any():
+        for field in ("program", "host", "source"):
+            if getattr(filters, field):
+                names = sorted(filter(None, snapshot.names_of_series(field)[0][1:]))
+                known = ", ".join(names[:15]) + ", …" * (len(names) > 15) or "none"
+                return f"No message passes these filters. Known {field}s: {known}."
+        return f"None of the {counted(snapshot.messages, 'message')} passes these filters."
+    span = f"{local_time(moment(snapshot.oldest))} to {local_time(moment(snapshot.newest))}"
+    which = (
+        "messages"
+        if selection.wanted.sum() == (snapshot.series["count"] > 0).sum()
+        else "such messages"
+    )
+    return f"No {which}{period_of(selection)}. The history runs from {span}."
+
+
+def period_of(selection: Selection) -> str:
+    since = f" since {local_time(moment(selection.since))}" if selection.filters.since else ""
+    until = f" until {local_time(moment(selection.until))}" if selection.filters.until else ""
+    return since + until
+
+
+def titled(row: ClusterRow) -> str:
+    tags = ", ".join(filter(None, (row.name, "muted" * row.muted)))
+    return f"({tags}) {row.template}" if tags else row.template
+
+
+def cluster_table(screen: Screen, rows: Sequence[ClusterRow], *extra: Column) -> None:
+    levels = [row.level for row in rows]
+    screen.table(
+        Column("ID", [row.id for row in rows], "id"),
+        Column("COUNT", [f"{row.count:,}" for row in rows], is_number=True),
+        Column("LEVEL", levels, levels, spare=1),
+        Column("PROGRAM", [row.program for row in rows], most=_program_width(screen), spare=2),
+        *extra,
+        Column("TEMPLATE", list(map(titled, rows)), "template"),
+    )
+
+
+def show_clusters(screen: Screen, answer: ClusterList, sort: str, period: str) -> None:
+    rows = answer.clusters
+    extra = [Column("TREND", [sparkline(row.history) for row in rows], "spark")]
+    if sort == "age":
+        extra = [Column("FIRST SEEN", [local_time(row.first_seen) for row in rows])]
+    elif sort == "recent":
+        extra = [Column("LAST SEEN", [local_time(row.last_seen) for row in rows])]
+    cluster_table(screen, rows, *extra)
+    summary = f"{counted(answer.messages, 'message')} in {counted(answer.cluster_count, 'cluster')}"
+    summary += period + _overflow(answer.overflow)
+    if len(rows) < answer.cluster_count:
+        summary += f"; {len(rows):,} shown, and --limit 0 shows all"
+    screen.text(summary + ".", "dim")
+
+
+def topic_table(screen: Screen, rows: Sequence[TopicRow], messages: int) -> None:
+    ids = [str(row.id) for row in rows]
+    screen.table(
+        Column("TOPIC", ids, ids, is_number=True),
+        Column("COUNT", [f"{row.count:,}" for row in rows], is_number=True),
+        Column("SHARE", [f"{row.count / max(messages, 1):.1%}" for row in rows], is_number=True),
+        Column("TREND", [sparkline(row.history) for row in rows], "spark", spare=1),
+        Column("WORDS", [" ".join(row.words) for row in rows]),
+    )
+
+
+def show_topics(screen: Screen, answer: TopicList, period: str) -> None:
+    if answer.mixtures is not None:
+        _mixture_table(screen, answer.mixtures, answer)
+    elif answer.tree:
+        counts = {row.id: row.count for row in answer.topics}
+        for branch, node in branches([answer.tree]):
+            label = f"{node['distance']:.2f}" if node["children"] else f"topic {node['topics'][0]}"
+            style = "dim" if node["children"] else str(node["topics"][0])
+            count = sum(counts.get(topic, 0) for topic in node["topics"])
+            screen.line((branch, "dim"), (label, style), f" ({count:,}) ", " ".join(node["words"]))
+    else:
+        topic_table(screen, answer.topics, answer.messages)
+    summary = f"{counted(answer.messages, 'message')} in {counted(len(answer.topics), 'topic')}"
+    screen.text(f"{summary}{period}{_overflow(answer.overflow)}.", "dim")
+
+
+def branches(nodes: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Every node of a forest, with the lines that lead to it."""
+    pending = [("", "", node) for node in reversed(nodes)]
+    while pending:
+        branch, stem, node = pending.pop()
+        yield branch, node
+        for place, child in enumerate(reversed(node["children"])):
+            pending.append(
+                (stem + ("├─" if place else "└─"), stem + ("│ " if place else "  "), child)
+            )
+
+
+def show_scan(screen: Screen, clusters: ClusterList, topics: TopicList, hint: str) -> None:
+    rows = clusters.clusters
+    totals = [counted(clusters.lines, "line"), counted(clusters.messages, "message")]
+    totals += [counted(len(rows), "cluster"), counted(len(topics.topics), "topic")]
+    screen.text(", ".join(totals[: 3 + bool(topics.topics)]) + _overflow(clusters.overflow), "bold")
+    problems = [row for row in rows if LEVELS.index(row.level) >= WARNING]
+    problems.sort(key=lambda row: -max(LEVELS.index(row.level), WARNING))
+    if not rows or not rows[0].id.isdecimal():
+        _section(screen, "Largest clusters", rows)
+        _section(screen, "Errors and warnings", _with_rarest(problems), len(problems))
+    if topics.topics:
+        screen.heading("Topics" + _part(len(topics.topics)))
+        topic_table(screen, topics.topics[:_SCAN_ROWS], topics.messages)
+    screen.line()
+    screen.text(hint, "dim")
+
+
+def _with_rarest(problems: list[ClusterRow]) -> list[ClusterRow]:
+    """The worst and commonest, but with room for the errors that they would crowd out."""
+    errors = [row for row in problems[_SCAN_ROWS - 3 :] if LEVELS.index(row.level) >= ERROR]
+    return problems[: _SCAN_ROWS - 3] + errors[-3:] if len(errors) > 3 else problems
+
+
+def _section(screen: Screen, title: str, rows: list[ClusterRow], total: int = 0) -> None:
+    if rows:
+        screen.heading(title + _part(total or len(rows)))
+        cluster_table(screen, rows[:_SCAN_ROWS])
+
+
+def _mixture_table(screen: Screen, mixtures: list[Mixture], answer: TopicList) -> None:
+    titles = {row.id: " ".join(row.words[:3]) for row in answer.topics}
+    texts = [
+        ", ".join(f"{s.share:.0%} topic {s.id} ({titles[s.id]})" for s in mixture.topics[:3])
+        for mixture in mixtures
+    ]
+    screen.table(
+        Column(str(answer.by).upper(), [m.name or "-" for m in mixtures], most=screen.width // 3),
+        Column("COUNT", [f"{mixture.count:,}" for mixture in mixtures], is_number=True),
+        Column("TOPICS", texts),
+    )
+
+
+def _program_width(screen: Screen) -> int:
+    return max(screen.width // 8, 8)
+
+
+def _part(total: int) -> str:
+    return f" ({_SCAN_ROWS} of {total:,})" if total > _SCAN_ROWS else ""
+
+
+def _overflow(count: int) -> str:
+    return f"; {count:,} more than the caps allow, or forgotten, count as overflow" if count else ""

@@ -1,0 +1,69 @@
+"""Flags that the queries share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from logtopics.cli.options import (
+    Command,
+    config_option,
+    distance_option,
+    engine_option,
+    seed_option,
+    state_option,
+    topics_option,
+)
+
+_LEVELS = ("debug", "info", "notice", "warning", "error", "critical")
+
+
+def _all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _name_option(field: str) -> Callable[[Command], Command]:
+    return click.option(f"--{field}", multiple=True, metavar="NAME", help=f"A {field}, or a glob.")
+
+
+files_argument = click.argument(
+    "files", nargs=-1, type=click.Path(readable=False), metavar="[FILE]..."
+)
+file_option = click.option(
+    "--file",
+    "more_files",
+    multiple=True,
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="The same as FILE.",
+)
+limit_option = click.option(
+    "--limit",
+    "-n",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Rows to print; 0 is all.  [default: 40 on a terminal]",
+)
+state_options = _all_of(
+    state_option, config_option, engine_option, distance_option, topics_option, seed_option
+)
+filter_options = _all_of(
+    click.option("--since", metavar="TIME", help="2h, yesterday, 02:10 or 2030-01-31T02:10."),
+    click.option("--until", metavar="TIME", help="The end of the period."),
+    click.option(
+        "--level",
+        type=click.Choice(_LEVELS, case_sensitive=False),
+        metavar="LEVEL",
+        help=f"This level or worse: {', '.join(_LEVELS)}.",
+    ),
+    _name_option("program"),
+    _name_option("host"),
+    _name_option("source"),
+    click.option("--topic", multiple=True, type=click.IntRange(0), metavar="ID", help="A topic."),
+    click.option("--text", "--grep", metavar="TEXT", help="Text in the template, in any case."),
+)

@@ -1,0 +1,208 @@
+"""Text for a terminal, JSON and CSV. Whatever a log holds, it stays text in all three."""
+
+import csv
+import io
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import click
+import msgspec
+
+from logtopics.shapes import WILDCARD
+
+_BARS = "▁▂▃▄▅▆▇█"
+_GAP = "  "
+_LEAST_WIDTH = 36  # of the last column; optional columns make way for it
+_STYLES = {
+    "critical": {"fg": "red", "bold": True},
+    "error": {"fg": "red"},
+    "warning": {"fg": "yellow"},
+    "good": {"fg": "green"},
+    "id": {"fg": "cyan"},
+    "spark": {"fg": "blue"},
+    "bold": {"bold": True},
+    "dim": {"dim": True},
+}
+_TOPIC_COLOURS = (33, 208, 35, 170, 178, 38, 203, 105, 106, 211, 73, 137)
+# DEL, the C1 controls and the marks that reverse text, all of which JSON allows bare.
+_BARE_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Column(NamedTuple):
+    title: str
+    cells: Sequence[str]
+    style: str | Sequence[str] = ""  # one for the column, or one for each cell
+    is_number: bool = False
+    most: int = 1000  # its greatest width
+    spare: int = 0  # on a narrow terminal, the highest goes first
+
+
+class Screen:
+    """Collects lines. Into a pipe nothing is cut short, unless COLUMNS gives a width."""
+
+    def __init__(self) -> None:
+        is_terminal = sys.stdout.isatty()
+        is_bounded = is_terminal or "COLUMNS" in os.environ
+        self.width = max(shutil.get_terminal_size().columns, 20) if is_bounded else sys.maxsize
+        self._has_colour = (
+            is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        )
+        self._lines: list[str] = []
+
+    def line(self, *parts: str | tuple[str, str]) -> None:
+        """Texts, or (text, style) pairs, cut short at the edge."""
+        room, painted = self.width, []
+        for part in parts:
+            text, style = (part, "") if isinstance(part, str) else part
+            text = _fit(visible(text), room)
+            room -= _width(text)
+            painted.append(self._paint(text, style))
+        self._lines.append("".join(painted).rstrip())
+
+    def wrapped(self, words: Iterable[tuple[str, str]], label: str = "", indent: int = 0) -> None:
+        """(word, style) pairs, on as many lines as they need."""
+        parts: list[str | tuple[str, str]] = [(label.ljust(indent), "dim")]
+        used, room = indent, max(self.width - indent, 2)
+        for word, style in words:
+            for piece in _pieces(visible(word), room):
+                if used > indent and used + _width(piece) > self.width:
+                    self.line(*parts[:-1])
+                    parts, used = [" " * indent], indent
+                parts += [(piece, style), " "]
+                used += _width(piece) + 1
+        self.line(*parts[:-1])
+
+    def text(self, text: str, style: str = "", label: str = "", indent: int = 0) -> None:
+        self.wrapped(((word, style) for word in text.split(" ")), label, indent)
+
+    def heading(self, text: str) -> None:
+        if self._lines:
+            self.line()
+        self.line((text, "bold"))
+
+    def table(self, *columns: Column) -> None:
+        """The last column takes the room that is left. Empty columns are left out."""
+        kept = [c._replace(cells=list(map(visible, c.cells))) for c in columns if any(c.cells)]
+        if not kept:
+            return
+        widths = [min(max(len(c.title), *map(_width, c.cells)), c.most) for c in kept]
+        while (room := self.width - sum(widths[:-1]) - len(_GAP) * (len(kept) - 1)) < min(
+            _LEAST_WIDTH, widths[-1]
+        ):
+            sparest = max(range(len(kept)), key=lambda place: kept[place].spare)
+            if not kept[sparest].spare and room > 5:
+                break
+            del kept[sparest], widths[sparest]
+        widths[-1] = room
+        texts = [
+            self._column(column, width, column is kept[-1])
+            for column, width in zip(kept, widths, strict=True)
+        ]
+        rows = [_GAP.join(cells).rstrip() for cells in zip(*texts, strict=True)]
+        self._lines += rows if any(column.title for column in kept) else rows[1:]
+
+    def show(self) -> None:
+        write("".join(line + "\n" for line in self._lines))
+
+    def _column(self, column: Column, width: int, is_last: bool) -> list[str]:
+        cells = [_fit(cell, width) for cell in (column.title, *column.cells)]
+        if column.is_number:
+            cells = [cell.rjust(width if not is_last else 0) for cell in cells]
+        elif not is_last:
+            cells = [cell + " " * (width - _width(cell)) for cell in cells]
+        if not self._has_colour:
+            return cells
+        styles = (
+            [column.style] * len(column.cells) if isinstance(column.style, str) else column.style
+        )
+        return list(map(self._paint, cells, ("dim", *styles)))
+
+    def _paint(self, text: str, style: str) -> str:
+        if not self._has_colour or not text:
+            return text
+        if style == "template":
+            return text.replace(WILDCARD, click.style(WILDCARD, dim=True))
+        if style.isdecimal():
+            return click.style(text, fg=_TOPIC_COLOURS[int(style) % len(_TOPIC_COLOURS)])
+        return click.style(text, **_STYLES[style]) if style in _STYLES else text  # type: ignore[arg-type]
+
+
+def visible(text: str) -> str:
+    """With every character that a terminal might act on spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text.replace("\t", "    "))
+
+
+def sparkline(counts: Sequence[int] | None) -> str:
+    if not counts:
+        return ""
+    most = max(counts)
+    return "".join([_BARS[count * 7 // most] if count else "·" for count in counts])
+
+
+def local_time(moment: datetime | None, seconds: bool = False) -> str:
+    if moment is None:
+        return ""
+    return moment.astimezone().isoformat(" ", "seconds")[: 19 if seconds else 16]
+
+
+def write(text: str) -> None:
+    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, errors="replace"))
+    sys.stdout.buffer.flush()
+
+
+def json_text(answer: object, indent: int = 2) -> str:
+    text = msgspec.json.format(msgspec.json.encode(answer), indent=indent).decode()
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return _BARE_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+
+
+def write_json(answer: object, indent: int = 2) -> None:
+    sys.stdout.buffer.write(json_text(answer, indent).encode() + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def write_csv(fields: Sequence[str], rows: Iterable[object]) -> None:
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(fields)
+    writer.writerows([_csv_cell(row[f]) for f in fields] for row in msgspec.to_builtins(list(rows)))
+    write(out.getvalue())
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, list):
+        value = " ".join(map(str, value))
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet runs what starts like a formula; an apostrophe makes it text.
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + visible(value)
+
+
+def _width(text: str) -> int:
+    if text.isascii() or not text.strip(_BARS + "·"):
+        return len(text)
+    from rich.cells import cell_len  # slow to import, and few logs need it
+
+    return cell_len(text)
+
+
+def _fit(text: str, width: int) -> str:
+    if 2 * len(text) <= width or _width(text) <= width:
+        return text
+    text = text[:width]
+    while text and _width(text) >= width:
+        text = text[:-1]
+    return text + "…" * (width > 0)
+
+
+def _pieces(word: str, width: int) -> list[str]:
+    step = width if word.isascii() or _width(word) <= width else width // 2
+    return [word[start : start + step] for start in range(0, len(word), step)] or [""]

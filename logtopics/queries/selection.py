@@ -1,0 +1,110 @@
+"""The messages that a query is about."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from os.path import abspath, basename
+
+import numpy as np
+
+from logtopics.errors import LogtopicsError
+from logtopics.language.levels import LEVELS
+from logtopics.queries import activity
+from logtopics.queries.snapshot import Snapshot
+from logtopics.queries.times import parse_time
+
+
+@dataclass(frozen=True)
+class Filters:
+    """As typed. Several values of one kind are alternatives."""
+
+    since: str | None = None
+    until: str | None = None
+    level: str | None = None  # the lowest
+    program: tuple[str, ...] = ()
+    host: tuple[str, ...] = ()
+    source: tuple[str, ...] = ()
+    topic: tuple[int, ...] = ()
+    text: str | None = None
+
+
+class Selection:
+    """`wanted` is by series, whatever the time; `counts` are those series' in the period."""
+
+    def __init__(self, snapshot: Snapshot, filters: Filters) -> None:
+        self.snapshot, self.filters = snapshot, filters
+        self.wanted = _wanted(snapshot, filters)
+        self.is_timed = bool(filters.since or filters.until)
+        self.since, self.until = _period(snapshot, filters)
+        counts = snapshot.series["count"]
+        if self.is_timed:
+            counts = activity.series_counts(snapshot, self.since, self.until)
+        self.counts = counts * self.wanted
+        self.messages = int(self.counts.sum())
+
+    def rows(self, row_of_series: np.ndarray) -> np.ndarray:
+        """The same rows, with -1 for the series that are not wanted."""
+        return np.where(self.wanted, row_of_series, -1)
+
+    def bins(self, most: int) -> activity.Bins:
+        """Over as much of the period as the logs cover."""
+        since = max(self.since, self.snapshot.oldest)
+        until = max(min(self.until, self.snapshot.end + 1), since + 1)
+        return activity.bins_over(self.snapshot, since, until, most)
+
+    def history(self, row_of_series: np.ndarray, rows: int, bins: activity.Bins) -> np.ndarray:
+        since = self.since if self.is_timed else bins.start
+        return activity.binned(self.snapshot, self.rows(row_of_series), rows, bins, since)
+
+
+def totals(rows: np.ndarray, counts: np.ndarray, size: int) -> np.ndarray:
+    """The sum of `counts` in each row. Row -1 is left out."""
+    sums = np.zeros(size + 1, np.int64)
+    np.add.at(sums, rows, counts)
+    return sums[:size]
+
+
+def _period(snapshot: Snapshot, filters: Filters) -> tuple[int, int]:
+    since, until = snapshot.oldest, snapshot.end + 1
+    if filters.since:
+        since = parse_time(filters.since, snapshot.present)
+    if filters.until:
+        until = parse_time(filters.until, snapshot.present, since if filters.since else None)
+    if filters.since and filters.until and until <= since:
+        raise LogtopicsError("--until is not after --since; swap them")
+    return activity.whole_cells(snapshot, since, until)
+
+
+def _wanted(snapshot: Snapshot, filters: Filters) -> np.ndarray:
+    wanted: np.ndarray = snapshot.series["count"] > 0
+    if filters.level:
+        wanted &= snapshot.series["level"] >= LEVELS.index(filters.level)
+    if filters.topic:
+        wanted &= np.isin(snapshot.topic_of_series, filters.topic)
+    if filters.text:
+        wanted &= _has_text(snapshot, filters.text.casefold())
+    for field in ("program", "host", "source"):
+        if globs := getattr(filters, field):
+            names, places = snapshot.names_of_series(field)
+            wanted &= np.take([_is_named(name, globs, field) for name in names], places)
+    return wanted
+
+
+def _is_named(name: str, globs: tuple[str, ...], field: str) -> bool:
+    spellings = {name.casefold()}
+    if field == "source":
+        spellings.add(basename(name).casefold())
+        globs += tuple(map(abspath, globs))
+    return any(
+        spelling == glob.casefold() or fnmatchcase(spelling, glob.casefold())
+        for glob in globs
+        for spelling in spellings
+    )
+
+
+def _has_text(snapshot: Snapshot, text: str) -> np.ndarray:
+    """By series: whether its template has the text, or the words that a wildcard hides do."""
+    in_template = [text in template.casefold() for template in snapshot.clusters.templates]
+    rows = snapshot.connection.execute("SELECT number, display FROM shapes")
+    shapes = [number for number, display in rows if text in display.casefold()]
+    by_template = np.take([*in_template, False], snapshot.cluster_of_series)
+    return np.logical_or(by_template, np.isin(snapshot.series["shape"], shapes))

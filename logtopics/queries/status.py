@@ -1,0 +1,90 @@
+"""Whether it is working: the daemon, its sources, the totals and the caps."""
+
+from datetime import datetime
+
+import msgspec
+import numpy as np
+
+from logtopics.queries.selection import totals
+from logtopics.queries.snapshot import Snapshot
+from logtopics.queries.times import moment
+from logtopics.sources.health import SourceHealth
+
+
+class SourceStatus(msgspec.Struct):
+    name: str
+    messages: int = 0
+    last_seen: datetime | None = None
+    followed: bool = False
+    lag_bytes: int = 0
+    lag_seconds: float = 0.0
+    error: str | None = None
+    rotations: int = 0
+    nul_bytes: int = 0
+    read_errors: int = 0
+
+
+class Cap(msgspec.Struct):
+    used: int
+    limit: int
+
+
+class Status(msgspec.Struct):
+    state: str | None
+    running: bool
+    engine: str
+    lines: int
+    messages: int
+    overflow: int
+    cut_lines: int
+    clusters: int
+    topics: int
+    history_from: datetime | None
+    last_seen: datetime | None
+    retention: str
+    caps: dict[str, Cap]
+    sources: list[SourceStatus]
+
+
+def status_of(snapshot: Snapshot, state: str | None) -> Status:
+    settings, counts = snapshot.settings, snapshot.series["count"]
+    (shapes,) = snapshot.connection.execute("SELECT count(*) FROM shapes").fetchone()
+    topics = len(snapshot.topic_view.ids) if snapshot.has_topics else 0
+    caps = {
+        "shapes": Cap(shapes, settings.limits.shapes),
+        "series": Cap(int(np.count_nonzero(counts)), settings.limits.series),
+    }
+    if snapshot.has_topics and settings.topics.count == "auto":
+        caps["topics"] = Cap(topics, settings.topics.max_count)
+    by_cluster = totals(snapshot.cluster_of_series, counts, len(snapshot.clusters.ids))
+    return Status(
+        state=state,
+        running=snapshot.is_live,
+        engine=settings.engine,
+        lines=snapshot.lines,
+        messages=snapshot.messages,
+        overflow=snapshot.messages - int(by_cluster.sum()),
+        cut_lines=snapshot.cut_lines,
+        clusters=int(np.count_nonzero(by_cluster)),
+        topics=topics,
+        history_from=moment(snapshot.oldest) if snapshot.messages else None,
+        last_seen=moment(snapshot.newest) if snapshot.messages else None,
+        retention=settings.limits.retention,
+        caps=caps,
+        sources=_sources(snapshot),
+    )
+
+
+def _sources(snapshot: Snapshot) -> list[SourceStatus]:
+    """Those in trouble first."""
+    stored = snapshot.records("daemon").get("health")
+    followed = msgspec.msgpack.decode(stored, type=list[SourceHealth]) if stored else []
+    sources = {h.name: SourceStatus(followed=True, **msgspec.structs.asdict(h)) for h in followed}
+    names, places = snapshot.names_of_series("source")
+    counts, last = totals(places, snapshot.series["count"], len(names)), np.zeros(len(names), int)
+    np.maximum.at(last, places, snapshot.series["last"])
+    for name, count, time in zip(names, counts.tolist(), last.tolist(), strict=True):
+        if count:
+            source = sources.setdefault(name, SourceStatus(name))
+            source.messages, source.last_seen = count, moment(time)
+    return sorted(sources.values(), key=lambda s: (not s.error, -s.lag_bytes, -s.messages, s.name))
