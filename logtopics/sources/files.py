@@ -91,7 +91,7 @@ class FileFollower:
     def folders_to_watch(self) -> dict[str, int]:
         """Each folder that exists with its inode, those with the latest changes first."""
         stamps = self.inventory.listing.folders
-        busy = [os.path.dirname(file.entry.path) for file in self._active]
+        busy = [os.path.dirname(path) for file in self._active for path in file.paths]
         return {folder: stamp[0] for folder in (*busy, *stamps) if (stamp := stamps.get(folder))}
 
     def close(self) -> None:
@@ -170,7 +170,7 @@ class FileFollower:
             source.files, source.problem = [], None
         for file in sorted(self.inventory.files.values(), key=_reading_order):
             self._source(file.source).files.append(file)
-            for path in {file.entry.path, file.entry.real_path}:
+            for path in file.paths:
                 self._by_path[path] = file
                 self._by_folder.setdefault(os.path.dirname(path), deque()).append(file)
         for name, problem in self.inventory.listing.problems.items():

@@ -87,7 +87,8 @@ class Inventory:
         past = {inode: size for inode, size in beginning.past.items() if inode in inodes}
         new = (entry for entry in waiting if entry.pattern not in beginning.patterns)
         past |= bytes_to_pass_over(new, self._settings)
-        self._positions.set_beginning(Beginning(self._pattern_names, past))
+        begun = self._pattern_names - (self.listing.locked_out() - beginning.patterns)
+        self._positions.set_beginning(Beginning(begun, past))
 
     def _match_files_to_listing(self) -> None:
         for key, entry in self.listing.entries.items():
@@ -175,36 +176,26 @@ class Inventory:
             orphans[lineage.kin_name(orphan.path)].append(orphan)
         for name in strangers.keys() - unsure:
             try:
-                self._identify(strangers[name], kin[name], orphans[name])
+                self._identify(strangers[name], lineage.Kin(kin[name], orphans[name]))
             except (OSError, Replaced):  # a rotation is under way
                 self.outdated = True
 
-    def _identify(
-        self, strangers: list[LogFile], kin: list[LogFile], orphans: list[Position]
-    ) -> None:
-        positions = [*orphans, *(file.position for file in kin if file.position)]
-        begun = {position.source for position in positions}
-        followed_names = set(map(os.path.basename, begun | {file.source for file in kin}))
+    def _identify(self, strangers: list[LogFile], kin: lineage.Kin) -> None:
         logs = [file for file in strangers if file.holds_text() and file.size]
-        copies = {file for file in logs if lineage.may_be_copy(file, followed_names)}
-        ends = {file: lineage.end_of(file) for file in copies}
+        ends = {file: lineage.end_of(file) for file in logs if kin.may_be_copy(file)}
         # Originals come before their copies: live files first, then the longest.
-        ordered = sorted(copies, key=lambda file: (-ends[file].offset, file.compressed))
-        for file in [*(file for file in logs if file not in copies), *ordered]:
-            if file not in copies:
-                position = lineage.find_restored(file, orphans)
-            elif lineage.is_copy(ends[file], kin):
+        suspects = sorted(ends, key=lambda file: (-ends[file].offset, file.compressed))
+        for file in [*(file for file in logs if file not in ends), *suspects]:
+            if file in ends and kin.holds(file, ends[file]):
                 file.close()
                 continue
-            else:
-                position = lineage.inherit(file, ends[file], orphans)
-            if position:
-                orphans.remove(position)
-            else:
+            position = kin.inheritance(file, ends[file]) if file in ends else kin.restored(file)
+            if not position:
                 position = self._first_position(file)
-                if position.source in begun and not position.place.offset:
+                if position.source in kin.begun and not position.place.offset:
                     self._on_rotation(position.source)
             self._attach(file, position)
+            kin.add(position, file)
 
     def _first_position(self, file: LogFile) -> Position:
         past = self._positions.beginning.past.get(file.identity[1], 0)

@@ -15,6 +15,7 @@ from logtopics.settings import InputSettings
 from logtopics.sources.health import SourceHealth
 from logtopics.sources.journalctl import JOURNAL_SOURCE, Journalctl, selection
 from logtopics.sources.lines import CHUNK_SIZE, Feed, LineStream
+from logtopics.sources.names import printable
 
 _RESTART_SECONDS = (1, 2, 5, 10, 30)
 _HEALTHY_AFTER = 2.0
@@ -122,7 +123,7 @@ class JournalFollower:
         self.close()
         delay = _RESTART_SECONDS[min(self._failures, len(_RESTART_SECONDS) - 1)]
         self._restart_at = self._clock() + delay
-        self._error = cause
+        self._error = printable(cause)
         self._failures += 1
         self._read_errors += 1
 

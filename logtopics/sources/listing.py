@@ -1,10 +1,12 @@
 """Finds the files that the followed patterns stand for, and their rotated generations."""
 
+import errno
 import glob
 import os
 import re
 import stat
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from fnmatch import translate
 from typing import NamedTuple
@@ -13,9 +15,10 @@ from logtopics.sources.names import generation, is_excluded, is_glob, printable,
 
 Identity = tuple[int, int]  # device and inode
 FolderStamp = tuple[int, int, int] | None
-Wanted = Callable[[str], object]
 
 _OLD_FOLDER = re.compile("old|archiv|rotat|backup|bak|hist|prev", re.IGNORECASE)
+_DENIED = os.strerror(errno.EACCES)
+_ANY_NAME = re.compile(r"(?!\.)")
 
 
 class Entry(NamedTuple):
@@ -44,51 +47,72 @@ def folder_stamp(folder: str) -> FolderStamp:
     return status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
 
+class _Wanted:
+    """The names that are wanted in one folder, each with the pattern that wants it."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, str] = {}
+        self.globs: dict[re.Pattern[str], str] = {}
+
+    def pattern_for(self, name: str) -> str | None:
+        matching = (pattern for test, pattern in self.globs.items() if test.match(name))
+        return self.names.get(name) or next(matching, None)
+
+
 class Listing:
     def __init__(
         self, patterns: Sequence[str], exclusions: tuple[str, ...], known_sources: Container[str]
     ) -> None:
         self.entries: dict[Identity, Entry] = {}
         self.folders: dict[str, FolderStamp] = {}  # a change to one of them outdates the listing
-        self.problems: dict[str, str] = {}  # by pattern or path, printable
-        self._exclusions = exclusions
-        self._known_sources = known_sources
+        self.problems: dict[str, str] = {}  # by printable pattern
+        self._exclusions, self._known_sources = exclusions, known_sources
+        self._wanted: defaultdict[str, _Wanted] = defaultdict(_Wanted)
         self._scanned: dict[str, dict[str, os.DirEntry[str]]] = {}
+        self._denied: set[str] = set()
         self._generations: dict[str, dict[str, list[str]]] = {}
         for pattern in patterns:
-            self._pattern = printable(pattern)
-            for folder, wanted in self._places(pattern):
-                self._add_folder(folder, wanted)
-            if not is_glob(pattern) and not os.path.isdir(pattern):
-                self._add_named(pattern)
+            self._want(pattern.removesuffix("/**"), printable(pattern))
+        for folder, wanted in self._wanted.items():
+            self._add_folder(folder, wanted)
 
     def paths(self) -> dict[Identity, str]:
         return {key: entry.path for key, entry in self.entries.items()}
 
-    def _places(self, pattern: str) -> Iterator[tuple[str, Wanted]]:
-        """Each folder to look in, with a test of the names that are wanted there."""
-        pattern = pattern.removesuffix("/**")
-        parent, name = os.path.split(pattern)
-        trees = [pattern] if os.path.isdir(pattern) else []
-        if is_glob(pattern):
-            hidden = "" if name.startswith(".") else r"(?!\.)"
-            wanted = re.compile(hidden + translate(name)).match
-            for folder in self._matching_folders(parent):
-                yield folder, wanted
-                found = self._scan(folder).values()
-                trees += [item.path for item in found if wanted(item.name) and _is_folder(item)]
-        elif not trees:
-            yield parent, lambda found: found == name
-        for tree in trees:
-            self._scan(tree)
-            for folder, _ in walk(tree, self._exclusions):
-                yield folder, lambda found: not found.startswith(".")
+    def locked_out(self) -> set[str]:
+        """The patterns that a folder's permissions keep from finding anything."""
+        denied = {pattern for pattern, problem in self.problems.items() if _DENIED in problem}
+        return denied - {entry.pattern for entry in self.entries.values()}
 
-    def _matching_folders(self, pattern: str) -> list[str]:
-        folders = [pattern]
-        if is_glob(pattern):
-            self._matching_folders(os.path.dirname(pattern))  # for their stamps
-            folders = sorted(map(os.path.normpath, glob.glob(pattern + "/", recursive=True)))
+    def _want(self, path: str, pattern: str) -> None:
+        parent, name = os.path.split(path)
+        if is_glob(path):
+            test = re.compile(("" if name.startswith(".") else _ANY_NAME.pattern) + translate(name))
+            for folder in self._matching_folders(parent):
+                self._wanted[folder].globs.setdefault(test, pattern)
+                found = self._scan(folder).values()
+                trees = (item.path for item in found if test.match(item.name) and _is_folder(item))
+                self._want_trees(trees, pattern)
+        elif os.path.isdir(path):
+            self._want_trees([path], pattern)
+        else:
+            self._wanted[parent].names[name] = pattern
+            try:
+                if not stat.S_ISREG(os.stat(path).st_mode):
+                    self.problems[pattern] = "not a regular file; read pipes with scan"
+            except OSError as error:
+                self.problems[pattern] = str(error.strerror)
+
+    def _want_trees(self, trees: Iterable[str], pattern: str) -> None:
+        for tree in trees:
+            for folder in {tree, *(folder for folder, _ in walk(tree, self._exclusions))}:
+                self._wanted[folder].globs.setdefault(_ANY_NAME, pattern)
+
+    def _matching_folders(self, path: str) -> list[str]:
+        folders = [path]
+        if is_glob(path):
+            self._matching_folders(os.path.dirname(path))  # for their stamps
+            folders = sorted(map(os.path.normpath, glob.glob(path + "/", recursive=True)))
         for folder in folders:
             self.folders.setdefault(folder, folder_stamp(folder))
         return folders
@@ -100,8 +124,8 @@ class Listing:
             try:
                 with os.scandir(folder) as found:
                     self._scanned[folder] = {item.name: item for item in found}
-            except PermissionError as error:
-                self.problems[self._pattern] = f"{printable(folder)}: {error.strerror}"
+            except PermissionError:
+                self._denied.add(folder)
             except OSError:
                 pass  # the folder may appear later
         return self._scanned[folder]
@@ -111,67 +135,59 @@ class Listing:
         if folder not in self._generations:
             rotated = self._generations.setdefault(folder, {})
             here = self._scan(folder)
-            old = [item for item in here.values() if _OLD_FOLDER.search(item.name)]
-            readable = [item.path for item in old if os.access(item.path + "/", os.R_OK)]
-            for found in (here, *map(self._scan, readable)):
+            old = [item.path for item in here.values() if _is_old_folder(item)]
+            for found in (here, *map(self._scan, old)):
                 for name, item in found.items():
                     live_name = generation(name).live_name
                     if live_name != name and (found is here or live_name not in found):
                         rotated.setdefault(live_name, []).append(item.path)
         return self._generations[folder]
 
-    def _add_folder(self, folder: str, wanted: Wanted) -> None:
+    def _add_folder(self, folder: str, wanted: _Wanted) -> None:
         found, real_folder = self._scan(folder), os.path.realpath(folder)
-        for name, item in found.items():
-            if not wanted(name):
+        if folder in self._denied and not is_excluded(folder, self._exclusions):
+            for glob_pattern in wanted.globs.values():
+                self.problems[glob_pattern] = f"{printable(folder)}: {_DENIED}"
+        # A file named outright can be read even where its folder cannot be listed.
+        for name in sorted({*wanted.names, *(found if wanted.globs else ())}):
+            if not (pattern := wanted.pattern_for(name)):
                 continue
-            live_name, source = generation(name).live_name, item.path
-            if live_name != name and wanted(live_name):
+            path = source = os.path.join(folder, name)
+            if (live_name := generation(name).live_name) != name and wanted.pattern_for(live_name):
                 live_path = os.path.join(folder, live_name)
                 if live_name in found or printable(live_path) in self._known_sources:
                     source = live_path
-            live = source == item.path
-            if item.is_symlink():
-                self._add_link(item.path, source, live)
+            if name in found and not found[name].is_symlink():
+                self._add(path, os.path.join(real_folder, name), source, pattern, wanted=True)
             else:
-                self._add(item.path, os.path.join(real_folder, name), source, live, wanted=True)
+                target = os.path.realpath(path)
+                self._add(path, target, source, pattern, wanted=True)
+                self._add_generations(target, source, pattern)
         for live_name in self._generations_in(folder):
-            if wanted(live_name):
-                self._add_generations(folder, live_name, os.path.join(folder, live_name))
+            if pattern := wanted.pattern_for(live_name):
+                live_path = os.path.join(folder, live_name)
+                self._add_generations(live_path, live_path, pattern)
 
-    def _add_link(self, path: str, source: str, live: bool) -> None:
-        target = os.path.realpath(path)
-        self._add(path, target, source, live, wanted=True)
-        self._add_generations(*os.path.split(target), source)
-
-    def _add_generations(self, folder: str, live_name: str, source: str) -> None:
+    def _add_generations(self, live_path: str, source: str, pattern: str) -> None:
+        folder, live_name = os.path.split(live_path)
         for path in self._generations_in(folder).get(live_name, ()):
-            self._add(path, os.path.realpath(path), source, live=False, wanted=False)
+            self._add(path, os.path.realpath(path), source, pattern, wanted=False)
 
-    def _add_named(self, path: str) -> None:
-        """A file named outright can be read even where its folder cannot be listed."""
-        self.problems.pop(self._pattern, None)
-        self._add(path, os.path.realpath(path), path, live=True, wanted=True)
-        try:
-            if not stat.S_ISREG(os.stat(path).st_mode):
-                self.problems[self._pattern] = "not a regular file; read pipes with scan"
-        except OSError as error:
-            self.problems[self._pattern] = str(error.strerror)
-
-    def _add(self, path: str, real_path: str, source: str, live: bool, wanted: bool) -> None:
+    def _add(self, path: str, real_path: str, source: str, pattern: str, wanted: bool) -> None:
         if any(is_excluded(name, self._exclusions) for name in {path, source}):
             return
         with suppress(OSError):
-            status = os.stat(path)
+            status, live = os.stat(path), path == source
             rival = self.entries.get(identity(status))
-            if stat.S_ISREG(status.st_mode) and (
-                not rival or (live, wanted) > (rival.live, rival.wanted)
-            ):
-                entry = Entry(
-                    path, real_path, printable(source), self._pattern, live, wanted, status
-                )
+            is_best_name = not rival or (live, wanted) > (rival.live, rival.wanted)
+            if is_best_name and stat.S_ISREG(status.st_mode):
+                entry = Entry(path, real_path, printable(source), pattern, live, wanted, status)
                 self.entries[identity(status)] = entry
 
 
 def _is_folder(item: os.DirEntry[str]) -> bool:
     return os.path.isdir(item) if item.is_symlink() else item.is_dir()
+
+
+def _is_old_folder(item: os.DirEntry[str]) -> bool:
+    return _is_folder(item) and bool(_OLD_FOLDER.search(item.name))

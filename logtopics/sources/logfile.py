@@ -76,6 +76,10 @@ class LogFile:
         return self.entry.source
 
     @property
+    def paths(self) -> set[str]:
+        return {self.entry.path, self.entry.real_path}
+
+    @property
     def live(self) -> bool:
         return self.listed and self.entry.live
 

@@ -13,7 +13,7 @@ _NUMBER = r"\.(?P<number>\d{1,4})"
 _COMPRESSION = re.compile(r"(?<=.)\.(?:gz|bz2|xz|zstd?)\Z")
 _ROTATED = re.compile(
     rf"(?P<stem>.+?)(?:[-_.]{_DATE})?(?:{_NUMBER})?(?P<extension>\.[A-Za-z]+)??"
-    r"(?P<aside>\.(?:old|tmp|backup))?",
+    r"(?P<aside>\.(?:old|tmp|bak|backup))?",
     re.DOTALL,
 )
 

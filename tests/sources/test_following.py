@@ -57,9 +57,16 @@ def test_the_past_stays_past_when_it_becomes_readable_after_a_restart(follow, us
 
 
 def test_an_unreadable_folder_is_reported(follow, user_folder):
-    (user_folder / "private").mkdir(mode=0)
-    pattern = user_folder / "private/*.log"
-    assert "Permission denied" in follow(pattern).health(pattern).error
+    folder = user_folder / "private"
+    folder.mkdir()
+    append(folder / "app.log.1", ["old"])
+    append(folder / "app.log", ["new"])
+    folder.chmod(0)
+    tail = follow(folder / "*.log")
+    assert "Permission denied" in tail.health(folder / "*.log").error
+    folder.chmod(0o700)
+    assert tail.poll() == ["new"]
+    assert [health.error for health in tail.follower.health()] == [None]
 
 
 def test_a_line_in_three_pieces_with_a_restart_in_the_middle(follow, log):
@@ -126,6 +133,14 @@ def test_a_file_reached_by_several_names_is_read_once(follow, log, tmp_path):
     (tmp_path / "soft.log").symlink_to(log)
     (tmp_path / "hard.log").hardlink_to(log)
     assert follow(log, tmp_path).settle() == ["one"]
+
+
+def test_generations_that_the_shell_named_one_by_one_are_one_source(follow, log):
+    append(log, ["new"])
+    append(log.with_name("app.log.1"), ["old"])
+    tail = follow(log, log.with_name("app.log.1"))
+    tail.poll()
+    assert tail.by_source == {str(log): ["old", "new"]}
 
 
 def test_a_busy_file_does_not_starve_the_others(follow, tmp_path):

@@ -74,6 +74,31 @@ def test_three_rotations_while_stopped(follow, log, method):
     assert tail.health(log).rotations == 3
 
 
+def test_replicas_that_log_the_same_lines_are_not_taken_for_copies(follow, tmp_path):
+    logs = [tmp_path / replica / "app.log" for replica in "ab"]
+    tail = follow(tmp_path / "*/app.log")
+    tail.stop()
+    for log in logs:
+        log.parent.mkdir()
+        append(rotated(log, ".1"), numbered(0, 5))
+        append(log, numbered(5, 10))
+    tail.start()
+    tail.poll()
+    assert tail.by_source == {str(log): numbered(0, 10) for log in logs}
+
+
+def test_generations_moved_to_a_far_folder_that_is_followed_too(follow, log, tmp_path):
+    (tmp_path / "far/away").mkdir(parents=True)
+    append(log, numbered(0, 5))
+    tail = follow(log, tmp_path / "far/away")
+    tail.poll()
+    tail.stop()
+    append(log, numbered(5, 10))
+    compress(log.rename(tmp_path / "far/away/app.log.1"))
+    tail.start()
+    assert tail.poll() == numbered(0, 10)
+
+
 def test_a_large_archive_is_resumed_in_the_middle(follow, log):
     append(log, numbered(0, 150_000))
     tail = follow(log)
