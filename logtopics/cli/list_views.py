@@ -6,7 +6,7 @@ from typing import Any
 from logtopics.cli.terminal import Column, Screen, local_time, sparkline
 from logtopics.language.levels import ERROR, LEVELS, WARNING
 from logtopics.queries.clusters import ClusterList, ClusterRow
-from logtopics.queries.selection import Selection
+from logtopics.queries.selection import ORIGIN_FIELDS, Selection
 from logtopics.queries.times import moment
 from logtopics.queries.topics import Mixture, TopicList, TopicRow
 
@@ -23,7 +23,7 @@ def why_empty(selection: Selection) -> str:
         cure = "`logtopics status` shows the sources" if snapshot.is_live else "the logs are empty"
         return f"No messages have been read; {cure}."
     if not selection.wanted.any():
-        for field in ("program", "host", "source"):
+        for field in ORIGIN_FIELDS:
             if getattr(filters, field):
                 names = sorted(filter(None, snapshot.names_of_series(field)[0][1:]))
                 known = ", ".join(names[:15]) + ", …" * (len(names) > 15) or "none"

@@ -1,9 +1,11 @@
 """Flags that the queries share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from logtopics.cli.options import (
     Command,
@@ -14,6 +16,7 @@ from logtopics.cli.options import (
     state_option,
     topics_option,
 )
+from logtopics.errors import LogtopicsError
 
 _LEVELS = ("debug", "info", "notice", "warning", "error", "critical")
 
@@ -29,6 +32,23 @@ def _all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 def _name_option(field: str) -> Callable[[Command], Command]:
     return click.option(f"--{field}", multiple=True, metavar="NAME", help=f"A {field}, or a glob.")
+
+
+def complete_cluster(
+    context: click.Context, _: click.Parameter, start: str
+) -> list[CompletionItem]:
+    from logtopics.cli.asking import open_snapshot
+    from logtopics.cli.terminal import visible
+
+    with suppress(LogtopicsError), open_snapshot((), context.params) as snapshot:
+        ids, templates, _rows = snapshot.clusters
+        names = [(mark.name, cluster) for cluster, mark in snapshot.marks.items() if mark.name]
+        return [
+            CompletionItem(visible(word), help=visible(about[:80]))
+            for word, about in (*names, *zip(ids, templates, strict=True))
+            if word.startswith(start)
+        ]
+    return []
 
 
 files_argument = click.argument(
@@ -52,7 +72,7 @@ limit_option = click.option(
 state_options = _all_of(
     state_option, config_option, engine_option, distance_option, topics_option, seed_option
 )
-filter_options = _all_of(
+time_and_origin_options = _all_of(
     click.option("--since", metavar="TIME", help="2h, yesterday, 02:10 or 2030-01-31T02:10."),
     click.option("--until", metavar="TIME", help="The end of the period."),
     click.option(
@@ -64,6 +84,9 @@ filter_options = _all_of(
     _name_option("program"),
     _name_option("host"),
     _name_option("source"),
+)
+filter_options = _all_of(
+    time_and_origin_options,
     click.option("--topic", multiple=True, type=click.IntRange(0), metavar="ID", help="A topic."),
     click.option("--text", "--grep", metavar="TEXT", help="Text in the template, in any case."),
 )

@@ -1,7 +1,7 @@
 """Text for a terminal, JSON and CSV. Whatever a log holds, it stays text in all three."""
 
+import codecs
 import csv
-import io
 import os
 import re
 import shutil
@@ -132,11 +132,12 @@ class Screen:
         return click.style(text, **_STYLES[style]) if style in _STYLES else text  # type: ignore[arg-type]
 
 
-def visible(text: str) -> str:
+def visible(text: str, tabs: bool = False) -> str:
     """With every character that a terminal might act on spelled out."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text.replace("\t", "    "))
+    text = text if tabs else text.replace("\t", "    ")
+    return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in text)
 
 
 def sparkline(counts: Sequence[int] | None) -> str:
@@ -164,17 +165,26 @@ def json_text(answer: object, indent: int = 2) -> str:
     return _BARE_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
-def write_json(answer: object, indent: int = 2) -> None:
-    sys.stdout.buffer.write(json_text(answer, indent).encode() + b"\n")
+def write_json(answer: object) -> None:
+    sys.stdout.buffer.write(json_text(answer).encode() + b"\n")
     sys.stdout.buffer.flush()
 
 
+def write_json_list(key: str, rows: Iterable[object]) -> None:
+    """One object with one list, which may be too long to keep in memory."""
+    out = sys.stdout.buffer
+    out.write(b'{"%b": [' % key.encode())
+    for place, row in enumerate(rows):
+        out.write(b"," * bool(place) + b"\n  " + json_text(row, indent=0).encode())
+    out.write(b"\n]}\n")
+    out.flush()
+
+
 def write_csv(fields: Sequence[str], rows: Iterable[object]) -> None:
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
+    writer = csv.writer(codecs.getwriter("utf-8")(sys.stdout.buffer), lineterminator="\n")
     writer.writerow(fields)
-    writer.writerows([_csv_cell(row[f]) for f in fields] for row in msgspec.to_builtins(list(rows)))
-    write(out.getvalue())
+    writer.writerows([_csv_cell(row[f]) for f in fields] for row in map(msgspec.to_builtins, rows))
+    sys.stdout.buffer.flush()
 
 
 def _csv_cell(value: object) -> object:

@@ -11,6 +11,9 @@ from logtopics.language.levels import LEVELS
 from logtopics.queries import activity
 from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.times import parse_time
+from logtopics.shapes import Origin
+
+ORIGIN_FIELDS = ("program", "host", "source")
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,15 @@ def totals(rows: np.ndarray, counts: np.ndarray, size: int) -> np.ndarray:
     return sums[:size]
 
 
+def passes(filters: Filters, origin: Origin, level: int) -> bool:
+    """For a message that is read again, and so has no stored series."""
+    return level >= LEVELS.index(filters.level or LEVELS[0]) and all(
+        _is_named(getattr(origin, field), globs, field)
+        for field in ORIGIN_FIELDS
+        if (globs := getattr(filters, field))
+    )
+
+
 def _period(snapshot: Snapshot, filters: Filters) -> tuple[int, int]:
     since, until = snapshot.oldest, snapshot.end + 1
     if filters.since:
@@ -82,7 +94,7 @@ def _wanted(snapshot: Snapshot, filters: Filters) -> np.ndarray:
         wanted &= np.isin(snapshot.topic_of_series, filters.topic)
     if filters.text:
         wanted &= _has_text(snapshot, filters.text.casefold())
-    for field in ("program", "host", "source"):
+    for field in ORIGIN_FIELDS:
         if globs := getattr(filters, field):
             names, places = snapshot.names_of_series(field)
             wanted &= np.take([_is_named(name, globs, field) for name in names], places)
@@ -106,5 +118,6 @@ def _has_text(snapshot: Snapshot, text: str) -> np.ndarray:
     in_template = [text in template.casefold() for template in snapshot.clusters.templates]
     rows = snapshot.connection.execute("SELECT number, display FROM shapes")
     shapes = [number for number, display in rows if text in display.casefold()]
-    by_template = np.take([*in_template, False], snapshot.cluster_of_series)
-    return np.logical_or(by_template, np.isin(snapshot.series["shape"], shapes))
+    found = np.isin(snapshot.series["shape"], shapes)
+    found |= np.take([*in_template, False], snapshot.cluster_of_series)
+    return found

@@ -30,8 +30,9 @@ class Snapshot:
         self.connection, self.is_live = connection, is_live
         stored = self.records("settings").get("current")
         self.settings = msgspec.json.decode(stored, type=Settings) if stored else Settings()
-        totals = self.records("totals").get("lines")
-        self.lines, self.cut_lines = msgspec.msgpack.decode(totals) if totals else (0, 0)
+        stored = self.records("totals").get("lines")
+        totals = msgspec.msgpack.decode(stored, type=tuple[int, int]) if stored else (0, 0)
+        self.lines, self.cut_lines = totals
         self.series = schema.read_array(connection, "series", schema.SERIES)
         self.messages = int(self.series["count"].sum())
         self.topics_are_clusters = self.settings.engine == "lda"
@@ -136,7 +137,7 @@ class Snapshot:
 
     @cached_property
     def present(self) -> int:
-        """What `2h` and `02:10` count back from: now, or the end of logs that are over a day old."""
+        """What `2h` and `02:10` count back from: now, or the end of logs over a day old."""
         now = int(time.time())
         return now if self.is_live or not 0 < self.newest < now - _DAY else self.newest
 

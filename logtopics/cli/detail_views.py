@@ -1,0 +1,147 @@
+"""`show`, `explain` and `tree`, for a terminal."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from logtopics.cli.list_views import branches, counted
+from logtopics.cli.terminal import Column, Screen, local_time, sparkline
+from logtopics.queries.detail import Detail
+from logtopics.queries.mixtures import TopicShare, WordTopic
+from logtopics.queries.nearest import Neighbour
+from logtopics.queries.values import Value, Wildcard
+
+if TYPE_CHECKING:  # these import the pipeline
+    from logtopics.queries.explanation import Explanation
+    from logtopics.queries.tree import Tree
+
+_INDENT = 11
+
+
+def show_detail(screen: Screen, detail: Detail, period: str) -> None:
+    def field(label: str, text: str, style: str = "") -> None:
+        if text:
+            screen.text(text, style, label, _INDENT)
+
+    field(
+        "Cluster", ", ".join(filter(None, (detail.id, detail.name, "muted" * detail.muted))), "id"
+    )
+    field("Template", detail.template, "template")
+    field("Level", detail.level, detail.level)
+    field("Messages", f"{detail.count:,}{period}")
+    field("Seen", f"{local_time(detail.first_seen, True)} to {local_time(detail.last_seen, True)}")
+    field("Programs", _listed(detail.programs))
+    field("Hosts", _listed(detail.hosts))
+    field("Sources", _listed(detail.sources))
+    field("Former ids", ", ".join(detail.former_ids))
+    if detail.history and any(detail.history):
+        start, step = detail.timeline.start, detail.timeline.step_seconds
+        end = start + timedelta(seconds=step * len(detail.history))
+        field("History", sparkline(detail.history), "spark")
+        scale = f"at most {max(detail.history):,} in {length_of(step)}"
+        field("", f"{local_time(start)} to {local_time(end)}, {scale}", "dim")
+    if detail.examples:
+        screen.heading("Recent examples")
+    for example in detail.examples:
+        origin = "  ".join(filter(None, (example.source, example.host, example.program)))
+        screen.line((f"{local_time(example.time, True)}  {origin}", "dim"))
+        for line in example.text.split("\n"):
+            screen.text(line, indent=2)
+    _show_values(screen, detail.wildcards)
+    _show_topics(screen, detail.topics, detail.words)
+    _show_nearest(screen, detail.nearest)
+
+
+def show_explanation(screen: Screen, answer: "Explanation") -> None:
+    def field(label: str, text: str, style: str = "") -> None:
+        screen.text(text or "none", style if text else "dim", label, _INDENT)
+
+    header = answer.header
+    field("Header", "fields" if header.text is None else header.text)
+    field("  time", local_time(header.time, seconds=True))
+    field("  level", header.level, header.level)
+    field("  host", header.host)
+    field("  program", header.program)
+    field("Tokens", " ".join(answer.tokens), "template")
+    field("Masks", ", ".join(answer.masks))
+    field("Variables", ", ".join(answer.variables))
+    if answer.cluster:
+        field("Cluster", answer.cluster, "id")
+        field("Template", answer.template or "", "template")
+    else:
+        field("Cluster", f"a new one; none that it may join is within {answer.cut}", "warning")
+    reasons = Column("KEPT APART", [neighbour.apart or "" for neighbour in answer.nearest], most=40)
+    _show_nearest(
+        screen, answer.nearest, reasons, title=f" ({answer.distance}, cut at {answer.cut})"
+    )
+    _show_topics(screen, answer.topics, answer.words)
+
+
+def show_tree(screen: Screen, tree: "Tree") -> None:
+    for branch, node in branches(msgspec.to_builtins(tree.roots)):
+        if node["children"]:
+            size = f" {counted(node['clusters'], 'cluster')}, {counted(node['count'], 'message')}"
+            screen.line((branch, "dim"), (f"{node['distance']:.2f}", "bold"), (size, "dim"))
+        else:
+            count = (f" ({node['count']:,}) ", node["level"])
+            screen.line((branch, "dim"), (node["id"], "id"), count, (node["template"], "template"))
+    shown = sum(root.clusters for root in tree.roots)
+    summary = f"{counted(tree.cluster_count, 'cluster')} at {tree.distance} {tree.cut}"
+    if shown < tree.cluster_count:
+        summary += f"; the largest {shown:,} shown, and --limit 0 shows all"
+    screen.text(f"{summary}. `clusters --cut HEIGHT` joins all below that height.", "dim")
+
+
+def length_of(seconds: float) -> str:
+    for unit, size in (("d", 86400), ("h", 3600)):
+        if seconds >= 2 * size or seconds == size:
+            return f"{round(seconds / size, 1):g} {unit}"
+    return f"{round(seconds / 60):g} min"
+
+
+def _show_values(screen: Screen, wildcards: list[Wildcard]) -> None:
+    texts = []
+    for wildcard in wildcards:
+        sampled = f"in examples: {_listed(wildcard.sampled)}" if wildcard.sampled else ""
+        texts.append("; ".join(filter(None, (_listed(wildcard.values), sampled))))
+    if any(texts):
+        screen.heading("Values")
+        screen.table(
+            Column("", [str(wildcard.position) for wildcard in wildcards], "dim", is_number=True),
+            Column("", [wildcard.context for wildcard in wildcards], "template"),
+            Column("", texts),
+        )
+
+
+def _show_topics(screen: Screen, topics: list[TopicShare], words: list[WordTopic]) -> None:
+    if not topics:
+        return
+    screen.heading("Topics")
+    screen.table(
+        Column("", [f"{topic.share:.0%}" for topic in topics], is_number=True),
+        Column("", [f"topic {topic.id}" for topic in topics], [str(t.id) for t in topics]),
+        Column("", [" ".join(topic.words) for topic in topics]),
+    )
+    tagged = [(f"{w.word}/{'?' if w.topic is None else w.topic}", str(w.topic)) for w in words]
+    if tagged:
+        screen.wrapped(tagged, "Words", 6)
+
+
+def _show_nearest(
+    screen: Screen, nearest: Sequence[Neighbour], *extra: Column, title: str = ""
+) -> None:
+    if nearest:
+        screen.heading("Nearest clusters" + title)
+        screen.table(
+            Column("ID", [neighbour.id for neighbour in nearest], "id"),
+            Column("DISTANCE", [f"{n.distance:.2f}" for n in nearest], is_number=True),
+            *extra,
+            Column("TEMPLATE", [neighbour.template for neighbour in nearest], "template"),
+        )
+
+
+def _listed(values: list[Value]) -> str:
+    shown = [f"{value.value or '(nothing)'} ({value.count:,})" for value in values[:8]]
+    return ", ".join(shown) + ", …" * (len(values) > 8)

@@ -1,0 +1,162 @@
+"""Reads lines as the state's writer would, into a scratch copy of the state."""
+
+import glob
+import logging
+import os
+from collections import deque
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from logtopics.errors import LogtopicsError
+from logtopics.labels import LineFollower
+from logtopics.pipeline import Pipeline
+from logtopics.queries.selection import Selection, passes
+from logtopics.queries.snapshot import Snapshot
+from logtopics.queries.times import moment
+from logtopics.scanner.scanner import Batch
+from logtopics.shapes import OVERFLOW
+from logtopics.sources import names
+from logtopics.sources.journalctl import JOURNAL_SOURCE
+from logtopics.sources.once import read_chunks
+from logtopics.store.reader import copy_to_memory
+from logtopics.store.writer import Store
+
+_log = logging.getLogger(__name__)
+
+
+class Line(msgspec.Struct):
+    file: str
+    line: int
+    time: datetime
+    text: str
+
+
+class Replay:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, copy = snapshot, copy_to_memory(snapshot.connection)
+        copy.execute("DELETE FROM records WHERE section = 'streams'")
+        replace, limits = msgspec.structs.replace, snapshot.settings.limits
+        settings = replace(
+            snapshot.settings,
+            engine="lda" if snapshot.topics_are_clusters else "dendrogram",
+            catalogue=None,
+            # Masks that the writer had learned must be learned again, which takes new shapes.
+            limits=replace(limits, shapes=4 * limits.shapes, series=4 * limits.series),
+        )
+        self.pipeline = Pipeline(settings, Store(copy, Path("memory"), None), False, False)
+        self._stored_shapes = set(self.pipeline.ledger.shapes)
+
+    def row_of(self, shape_number: int) -> int:
+        """The snapshot's cluster that a shape is in or would join, or -1."""
+        clusters, dendrogram = self._snapshot.clusters, self.pipeline.dendrogram
+        if shape_number == OVERFLOW:
+            return -1
+        if shape_number in self._stored_shapes:
+            return int(clusters.of_shape[shape_number])
+        shape = self.pipeline.ledger.shapes[shape_number]
+        if dendrogram:
+            return self._rows.get(dendrogram.match(dendrogram.leaf_of(shape)), -1)
+        topics = self._snapshot.topic_view.mixture(shape.text)
+        return clusters.ids.index(str(next(iter(topics)))) if topics else -1
+
+    @cached_property
+    def _rows(self) -> dict[int | None, int]:
+        """By the dendrogram's cluster numbers."""
+        assert self.pipeline.dendrogram
+        numbers, rows = self.pipeline.dendrogram.cluster_of, self._snapshot.clusters.of_shape
+        return {int(numbers[shape]): int(rows[shape]) for shape in self._stored_shapes}
+
+
+def lines_of(selection: Selection, row: int) -> Iterator[Line]:
+    """A cluster's lines in its sources and their rotated generations, oldest first."""
+    snapshot = selection.snapshot
+    sources, places = snapshot.names_of_series("source")
+    used = np.unique(places[selection.rows(snapshot.cluster_of_series) == row]).tolist()
+    files = {file: sources[place] for place in used for file in _files_of(sources[place])}
+    if not files:
+        gone = ", ".join(sources[place] for place in used[:3])
+        raise LogtopicsError(f"{gone} is no longer on disk; `show` without --lines has examples")
+    finder = _LineFinder(selection, row)
+    for file in names.oldest_first(files):
+        try:
+            yield from finder.search(file, files[file])
+        except LogtopicsError as error:
+            if len(files) == 1:
+                raise
+            _log.warning("%s", error)
+
+
+def _files_of(source: str) -> list[str]:
+    if source == JOURNAL_SOURCE:
+        return [source]
+    folder, name = os.path.split(source)
+    if not os.path.isabs(source):
+        return []
+    siblings = glob.glob(os.path.join(glob.escape(folder), "*"))
+    family = (path for path in siblings if names.generation(os.path.basename(path))[0] == name)
+    return [path for path in {source, *family} if os.path.isfile(path)]
+
+
+class _Chunk(NamedTuple):
+    first: int  # the number of its first line
+    text: bytes
+    times: np.ndarray
+
+
+class _LineFinder:
+    def __init__(self, selection: Selection, row: int) -> None:
+        self._selection, self._row = selection, row
+        self._replay = Replay(selection.snapshot)
+        self._verdicts: dict[int, bool] = {}
+
+    def search(self, file: str, source: str) -> Iterator[Line]:
+        filters = self._selection.filters
+        follower, chunks = LineFollower(), deque[_Chunk]()
+        for batch in self._batches(file, source, chunks):
+            numbers, series = follower.take(batch)
+            present = np.unique(series[series >= 0]).tolist()
+            found = numbers[np.isin(series, [s for s in present if self._is_wanted(s)])]
+            for first, text, times in chunks:
+                places = found[(found >= first) & (found < first + len(times))] - first
+                if filters.since:
+                    places = places[times[places] >= self._selection.since]
+                if filters.until:
+                    places = places[times[places] < self._selection.until]
+                lines = text.split(b"\n") if len(places) else []
+                for place in places.tolist():
+                    line = lines[place].removesuffix(b"\r").decode(errors="backslashreplace")
+                    time = moment(int(times[place]))
+                    yield Line(names.printable(file), first + place + 1, time, line)
+            # A message may still be waiting for lines in a later chunk.
+            while len(numbers) and chunks and chunks[0].first + len(chunks[0].times) <= numbers[-1]:
+                chunks.popleft()
+
+    def _batches(self, file: str, source: str, chunks: deque[_Chunk]) -> Iterator[Batch]:
+        pipeline = self._replay.pipeline
+        written_by = os.path.getmtime(file) if file != JOURNAL_SOURCE else None
+        try:
+            for chunk in read_chunks(file, None, pipeline.settings.input.journal_directory):
+                text = bytes(chunk)
+                batch = pipeline.feed(source, text, written_by)
+                times = batch.lines["time"][len(batch.held_numbers) :].copy()
+                chunks.append(_Chunk(batch.first_number, text, times))
+                yield batch
+        except LogtopicsError:
+            yield pipeline.scanner.close(source, written_by)
+            raise
+        yield pipeline.scanner.close(source, written_by)
+
+    def _is_wanted(self, series: int) -> bool:
+        if series not in self._verdicts:
+            ledger = self._replay.pipeline.ledger
+            *_, shape, origin, level = ledger.series[series].item()
+            self._verdicts[series] = self._replay.row_of(shape) == self._row and passes(
+                self._selection.filters, ledger.origins.keys[origin], level
+            )
+        return self._verdicts[series]
