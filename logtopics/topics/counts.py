@@ -25,14 +25,8 @@ def counts_from(words: Sequence[str], spread: np.ndarray, entries: np.ndarray) -
     return WordCounts(words, np.arange(len(spread)).repeat(spread), entries[:, 0], entries[:, 1])
 
 
-def used_entries(word_topics: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """The (topic, count) pairs of the sampler's rows, word after word."""
-    width = int(spread.max(initial=0))
-    return word_topics[:, :width][spread[:, None] > np.arange(width)]  # type: ignore[no-any-return]
-
-
 def rows_from(spread: np.ndarray, entries: np.ndarray) -> np.ndarray:
-    """The reverse of `used_entries`."""
+    """A row of (topic, count) pairs for each word, as the sampler keeps them."""
     width = int(spread.max(initial=1))
     word_topics = np.zeros((len(spread), width, 2), np.uint32)
     word_topics[spread[:, None] > np.arange(width)] = entries

@@ -7,9 +7,9 @@ With its own assignment taken out of the counts, a word w of document d takes to
 A log word sits in few topics, so the sum of n_wk * pull_k runs over a short list, and the sum of
 beta * pull_k is kept up to date rather than recomputed. The draw is exact.
 
-    n_wk    word_topics[w, :spread[w]]   unordered (topic, count) pairs, counts above zero
+    n_wk    entries[w, :spread[w]]       unordered (topic, count) pairs; later counts are zero
     n_k     topic_total[k]
-    n_dk    in_document[k]               scratch: zero between documents
+    n_dk    not stored                   part of pull[k] while the document is visited
     alpha   alpha[k]                     zero for a topic that is not open
     beta    priors.alpha_words
 
@@ -22,10 +22,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logtopics.jit import inline_step, kernel, step
+from logtopics.jit import inline_step, kernel
 
-TOPIC, COUNT = 0, 1
-NOWHERE = 0xFFFF
+ENTRY = np.dtype([("topic", np.uint32), ("count", np.uint32)], align=True)
+LANES = 4  # lists are read in whole blocks, so that the processor can predict the loops
 
 
 class Chain(NamedTuple):
@@ -33,15 +33,15 @@ class Chain(NamedTuple):
     topics: np.ndarray  # uint16[document, position]
     length: np.ndarray  # uint32[document], zero for a free place
     weight: np.ndarray  # int64[document]
-    word_topics: np.ndarray  # uint32[word, entry, TOPIC or COUNT]
+    entries: np.ndarray  # ENTRY[word, entry]
     spread: np.ndarray  # uint32[word]
     topic_total: np.ndarray  # float64[topic]
     alpha: np.ndarray  # float64[topic]
     changed_documents: np.ndarray  # bool[document], set here and cleared by the owner
     changed_words: np.ndarray  # bool[word], likewise
-    in_document: np.ndarray  # float64[topic], scratch
     inverse: np.ndarray  # float64[topic], scratch: 1 / (n_k + V * beta)
     pull: np.ndarray  # float64[topic], scratch
+    running: np.ndarray  # float64[entry], scratch: cumulative odds
     random: np.ndarray  # uint64[1]
 
 
@@ -53,141 +53,166 @@ class Priors(NamedTuple):
 
 @inline_step
 def _uniform(random: np.ndarray) -> float:
-    """The next number in [0, 1) from SplitMix64."""
-    bits = random[0] + np.uint64(0x9E3779B97F4A7C15)
-    random[0] = bits
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    """The next number in [0, 1): the top bits of Knuth's 64-bit congruential generator."""
+    bits = random[0] = random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
-@step
-def _count(chain: Chain, word: int, topic: int, amount: int) -> None:
-    """Add `amount`, which may be negative, to n_wk and n_k."""
-    entries, size = chain.word_topics[word], chain.spread[word]
-    entry = 0
-    while entry < size and entries[entry, TOPIC] != topic:
-        entry += 1
-    if entry == size:
-        entries[entry, TOPIC], entries[entry, COUNT] = topic, 0
-        chain.spread[word] = size + 1
-    entries[entry, COUNT] += amount
-    if entries[entry, COUNT] == 0:
-        entries[entry, TOPIC] = entries[size - 1, TOPIC]
-        entries[entry, COUNT] = entries[size - 1, COUNT]
-        chain.spread[word] = size - 1
-    chain.topic_total[topic] += amount
+@inline_step
+def _find(chain: Chain, word: Any, topic: Any) -> np.uint32:
+    """The word's entry for a topic, which is made if there is none."""
+    entries, size = chain.entries[word], chain.spread[word]
+    entries[size].topic, entries[size].count = topic, 0
+    entry = np.uint32(0)
+    while entries[entry].topic != topic:
+        entry = np.uint32(entry + 1)
+    chain.spread[word] += entry == size
+    return entry
+
+
+@inline_step
+def _count(chain: Chain, word: Any, entry: Any, amount: int) -> None:
+    """Add `amount`, which may be negative, to n_wk and n_k. The last entry fills a gap."""
+    entries = chain.entries[word]
+    entries[entry].count += amount
+    chain.topic_total[entries[entry].topic] += amount
     chain.changed_words[word] = True
+    if entries[entry].count == 0:
+        last = chain.spread[word] = np.uint32(chain.spread[word] - 1)
+        entries[entry].topic, entries[entry].count = entries[last].topic, entries[last].count
+        entries[last].count = 0
 
 
 @kernel
 def count_words(chain: Chain, words: np.ndarray, topics: np.ndarray, amounts: np.ndarray) -> None:
     """Add each amount to the counts of its word and topic."""
     for token in range(len(words)):
-        _count(chain, words[token], topics[token], amounts[token])
+        word = words[token]
+        _count(chain, word, _find(chain, word, topics[token]), amounts[token])
 
 
 @inline_step
-def _set_pull(chain: Chain, topic: Any) -> float:
-    """Bring one topic's pull up to date, and return by how much it rose."""
-    before: float = chain.pull[topic]
-    after: float = (chain.in_document[topic] + chain.alpha[topic]) * chain.inverse[topic]
-    chain.pull[topic] = after
-    return after - before
+def _add_word(
+    chain: Chain, priors: Priors, word: Any, entry: Any, amount: int, share: float
+) -> float:
+    """Add `amount` to an entry and `share` to n_dk, and return by how much the pull rose."""
+    topic = chain.entries[word, entry].topic
+    total, before = chain.topic_total[topic], chain.pull[topic]
+    inverse = chain.inverse[topic] = 1 / (total + amount + priors.smoothing)
+    after = chain.pull[topic] = (before * (total + priors.smoothing) + share) * inverse
+    _count(chain, word, entry, amount)
+    return float(after - before)
 
 
 @inline_step
-def _share(priors: Priors, weight: int) -> float:
-    """What one word of a document adds to n_dk."""
-    return max(1.0, weight * priors.scale)
-
-
-@step
-def _assign(chain: Chain, priors: Priors, word: int, topic: Any, amount: int) -> float:
-    """Put a word into a topic or, with a negative amount, take it out. Returns the pull's rise."""
-    _count(chain, word, topic, amount)
-    chain.in_document[topic] += _share(priors, amount) if amount > 0 else -_share(priors, -amount)
-    chain.inverse[topic] = 1 / (chain.topic_total[topic] + priors.smoothing)
-    return _set_pull(chain, topic)
-
-
-@step
-def _pick(chain: Chain, priors: Priors, word: int, skipped: Any, point: float) -> np.uint16:
-    """The topic that covers `point` when the odds of all but `skipped` are laid end to end."""
-    chosen = skipped  # rounding can leave the point just past the end
-    for entry in range(chain.spread[word]):
-        topic = chain.word_topics[word, entry, TOPIC]
-        if topic != skipped:
-            point -= chain.word_topics[word, entry, COUNT] * chain.pull[topic]
-            if point < 0:
-                return np.uint16(topic)
-    for topic in range(len(chain.pull)):
-        if topic != skipped and chain.pull[topic] > 0:
-            chosen = topic
-            point -= priors.alpha_words * chain.pull[topic]
-            if point < 0:
-                break
-    return np.uint16(chosen)
+def _list_odds(chain: Chain, word: Any, topic: Any) -> tuple[float, np.uint32]:
+    """Fill `running` with the sums of n_wk * pull_k. Returns the last, and the topic's entry."""
+    entries, listed, own, first = chain.entries[word], 0.0, np.uint64(0), np.uint64(0)
+    while first < chain.spread[word]:
+        for lane in range(LANES):
+            entry = first + np.uint64(lane)
+            other, count = entries[entry].topic, entries[entry].count
+            own = entry if (other == topic) & (count > 0) else own
+            listed += count * chain.pull[other]
+            chain.running[entry] = listed
+        first += np.uint64(LANES)
+    return listed, np.uint32(own)
 
 
 @inline_step
-def _resample(chain: Chain, priors: Priors, document: Any, all_pull: float) -> float:
-    """Redraw a document's topics. Most words stay put, and then nothing is written."""
-    weight = chain.weight[document]
-    share = _share(priors, weight)
-    for position in range(chain.length[document]):
-        word, old = chain.words[document, position], chain.topics[document, position]
-        own_pull = (chain.in_document[old] - share + chain.alpha[old]) / (
-            chain.topic_total[old] - weight + priors.smoothing
-        )
-        own_count, leave = 0, priors.alpha_words * (all_pull - chain.pull[old])
-        for entry in range(chain.spread[word]):
-            topic = chain.word_topics[word, entry, TOPIC]
-            count = chain.word_topics[word, entry, COUNT]
-            own = count * (topic == old)
-            own_count += own
-            leave += (count - own) * chain.pull[topic]
-        stay = (own_count - weight + priors.alpha_words) * own_pull
-        point = _uniform(chain.random) * (stay + leave) - stay
-        if point >= 0:
-            new = _pick(chain, priors, word, old, point)
-            all_pull += _assign(chain, priors, word, old, -weight)
-            all_pull += _assign(chain, priors, word, new, weight)
-            chain.topics[document, position] = new
-            chain.changed_documents[document] = True
-    return all_pull
+def _pick_listed(running: np.ndarray, size: Any, point: float) -> np.uint32:
+    """The entry that covers `point`."""
+    passed, first = 0, np.uint64(0)
+    while first < size:
+        for lane in range(LANES):
+            passed += running[first + np.uint64(lane)] <= point
+        first += np.uint64(LANES)
+    return np.uint32(passed)
 
 
-@step
-def _place(chain: Chain, priors: Priors, document: Any, all_pull: float, founded: Any) -> float:
-    """Give first topics to a document that is not in the counts yet: the topic `founded` for it
-    or, if that is NOWHERE, a draw for each word in turn.
-    """
-    for position in range(chain.length[document]):
-        word, new = chain.words[document, position], np.uint16(founded)
-        if founded == NOWHERE:
-            odds = priors.alpha_words * all_pull
-            for entry in range(chain.spread[word]):
-                topic = chain.word_topics[word, entry, TOPIC]
-                odds += chain.word_topics[word, entry, COUNT] * chain.pull[topic]
-            new = _pick(chain, priors, word, new, _uniform(chain.random) * odds)
-        all_pull += _assign(chain, priors, word, new, chain.weight[document])
-        chain.topics[document, position] = new
-    return all_pull
+@inline_step
+def _pick_by_pull(pull: np.ndarray, point: float, fallback: Any) -> np.uint32:
+    """The topic that covers `point` when the pulls are laid end to end."""
+    for topic in range(len(pull)):
+        point -= pull[topic]
+        if point < 0:
+            return np.uint32(topic)
+    return np.uint32(fallback)  # rounding can leave the point just past the end
 
 
-@step
-def _found_topic(chain: Chain, document: Any, alpha: float) -> int:
-    """Open the first closed topic if most of the document's words are unknown; else NOWHERE."""
-    unknown = topic = 0
+@inline_step
+def _redraw(
+    chain: Chain, priors: Priors, document: Any, position: Any, weight: int, all_pull: float
+) -> float:
+    """Draw a word's topic afresh. Staying put is tried first, since that changes no count."""
+    word, old = chain.words[document, position], chain.topics[document, position]
+    entries = chain.entries[word]
+    share, held_pull = max(1.0, weight * priors.scale), chain.pull[old]
+    chain.pull[old] = 0.0
+    listed, own = _list_odds(chain, word, old)
+    unlisted = priors.alpha_words * (all_pull - held_pull)
+    # All odds are multiplied by the old topic's size, which saves a division.
+    size = chain.topic_total[old] - weight + priors.smoothing
+    stay = (entries[own].count - weight + priors.alpha_words) * (
+        held_pull * (size + weight) - share
+    )
+    point = _uniform(chain.random) * (stay + (listed + unlisted) * size) - stay
+    if point < 0:
+        chain.pull[old] = held_pull
+        return all_pull
+    point /= size
+    if point < listed:
+        chosen = _pick_listed(chain.running, chain.spread[word], point)
+    else:
+        topic = _pick_by_pull(chain.pull, (point - listed) / priors.alpha_words, old)
+        chosen = _find(chain, word, topic)
+    chain.topics[document, position] = entries[chosen].topic
+    chain.changed_documents[document] = True
+    chain.pull[old] = held_pull
+    all_pull += _add_word(chain, priors, word, chosen, weight, share)
+    return all_pull + _add_word(chain, priors, word, own, -weight, -share)
+
+
+@inline_step
+def _is_new_kind(chain: Chain, document: Any) -> bool:
+    unknown = 0
     for position in range(chain.length[document]):
         unknown += chain.spread[chain.words[document, position]] == 0
-    if 2 * unknown <= chain.length[document]:
-        return NOWHERE
-    while chain.alpha[topic] > 0:
+    return bool(2 * unknown > chain.length[document])
+
+
+@inline_step
+def _first_topic(alpha: np.ndarray, is_open: bool) -> np.uint32:
+    topic = 0
+    while (alpha[topic] > 0) != is_open:
         topic += 1
-    chain.alpha[topic] = alpha
-    return topic
+    return np.uint32(topic)
+
+
+@inline_step
+def _visit(
+    chain: Chain, priors: Priors, document: Any, arriving: bool, draws: bool, all_pull: float
+) -> float:
+    """Redraw a document. The words of an `arriving` one enter the counts one at a time."""
+    weight, topics = chain.weight[document], chain.topics[document]
+    share, length = max(1.0, weight * priors.scale), chain.length[document]
+    for position in range(np.uint32(0 if arriving else length)):
+        rise = share * chain.inverse[topics[position]]
+        chain.pull[topics[position]] += rise
+        all_pull += rise
+    for position in range(length):
+        if arriving:
+            word = chain.words[document, position]
+            entry = _find(chain, word, topics[position])
+            all_pull += _add_word(chain, priors, word, entry, weight, share)
+        if draws:
+            all_pull = _redraw(chain, priors, document, position, weight, all_pull)
+    for position in range(length):
+        topic = topics[position]
+        at_rest = chain.alpha[topic] * chain.inverse[topic]
+        all_pull += at_rest - chain.pull[topic]
+        chain.pull[topic] = at_rest
+    return all_pull
 
 
 @kernel
@@ -201,7 +226,8 @@ def sample(
 ) -> None:
     """Redraw the topics of `documents` in turn.
 
-    If `arriving`, they have none yet, and up to `openings` of them may each open a topic.
+    If `arriving`, they are in no count yet, and up to `openings` of them, made mostly of unknown
+    words, each open a topic.
     """
     all_pull = 0.0
     for topic in range(len(chain.pull)):
@@ -210,18 +236,12 @@ def sample(
         all_pull += chain.pull[topic]
     for turn in range(len(documents)):
         document = np.uint32(documents[turn])
+        opens = openings > 0 and _is_new_kind(chain, document)
         if arriving:
-            founded = _found_topic(chain, document, opening_alpha) if openings > 0 else NOWHERE
-            openings -= founded != NOWHERE
-            all_pull = _place(chain, priors, document, all_pull, founded)
-        else:
-            share = _share(priors, chain.weight[document])
+            start = _first_topic(chain.alpha, not opens)
             for position in range(chain.length[document]):
-                held = chain.topics[document, position]
-                chain.in_document[held] += share
-                all_pull += _set_pull(chain, held)
-        all_pull = _resample(chain, priors, document, all_pull)
-        for position in range(chain.length[document]):
-            held = chain.topics[document, position]
-            chain.in_document[held] = 0
-            all_pull += _set_pull(chain, held)
+                chain.topics[document, position] = start
+            if opens:
+                chain.alpha[start] = opening_alpha
+                openings -= 1
+        all_pull = _visit(chain, priors, document, arriving, not opens, all_pull)

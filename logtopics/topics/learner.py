@@ -18,8 +18,8 @@ from logtopics.topics.words import MAX_WORDS
 FADED_HEAT = 1 / 16
 # The topics are revised once this share of the counted words has changed. A long backlog need
 # not stop that often, since nobody sees the topics before its end.
-REVISION_SHARE, BACKLOG_REVISION_SHARE = 0.25, 0.6
-MIN_REVISION_WORDS = 200
+REVISION_SHARE, BACKLOG_REVISION_SHARE = 0.03, 0.6
+MIN_REVISION_WORDS = 50
 # So many shapes enter at a time: even if all their words are new, they fit beside a catalogue.
 BLOCK = (WORDS - CATALOGUE_WORDS) // MAX_WORDS - 1
 LABEL_BLOCK = 1024

@@ -9,7 +9,7 @@ import numpy as np
 from logtopics.settings import TopicSettings
 from logtopics.topics import storage
 from logtopics.topics.catalogue import Catalogue, Description, describe, parse_description
-from logtopics.topics.counts import WordCounts, counts_from, used_entries
+from logtopics.topics.counts import WordCounts, counts_from
 from logtopics.topics.fixed import FixedTopics
 from logtopics.topics.learner import Learner
 from logtopics.topics.records import WORDS_PER_PAGE, encode, read, read_header, read_word_pages
@@ -154,6 +154,5 @@ class TopicModel:
         )
 
     def _counts(self) -> WordCounts:
-        chain = self._learner.sampler.chain
-        entries = used_entries(chain.word_topics, chain.spread)
-        return counts_from(self._learner.reservoir.vocabulary.words, chain.spread, entries)
+        sampler, words = self._learner.sampler, self._learner.reservoir.vocabulary.words
+        return counts_from(words, sampler.chain.spread, sampler.entries())

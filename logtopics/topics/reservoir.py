@@ -10,7 +10,7 @@ from logtopics.topics.vocabulary import Vocabulary
 
 DOCUMENTS = 8192
 WORDS = 16384
-REJUVENATED = 8  # older documents redrawn for each one that enters
+REJUVENATED, MOST_REJUVENATED = 64, 512  # older documents redrawn for each that enters, and at once
 
 
 class Reservoir:
@@ -73,7 +73,7 @@ class Reservoir:
     def rejuvenate(self, entered: int) -> None:
         """Redraw older documents, in rotation, so that each gets its turn."""
         extent = self.sampler.extent
-        turns = min(entered * REJUVENATED, extent)
+        turns = min(entered * REJUVENATED, MOST_REJUVENATED, extent)
         self.sampler.sweep(np.arange(self._cursor, self._cursor + turns) % extent)
         self._cursor = (self._cursor + turns) % extent
 

@@ -35,21 +35,22 @@ class Sampler:
         self.anchored = 0  # so many topics, from the first, stay open even when empty
         self.ids = np.full(topics, UNNAMED, np.int32)
         self.arrival = np.zeros(documents, np.int64)  # orders the documents by age
+        # An odd row length spreads the rows over the processor's cache sets.
+        self.word_topics = np.zeros((words, (topics + gibbs.LANES) | 1, 2), np.uint32)
         self.chain = gibbs.Chain(
             words=np.zeros((documents, MAX_WORDS), np.uint16),
             topics=np.zeros((documents, MAX_WORDS), np.uint16),
             length=np.zeros(documents, np.uint32),
             weight=np.zeros(documents, np.int64),
-            # An odd row length spreads the rows over the processor's cache sets.
-            word_topics=np.zeros((words, topics | 1, 2), np.uint32),
+            entries=self.word_topics.view(gibbs.ENTRY)[:, :, 0],
             spread=np.zeros(words, np.uint32),
             topic_total=np.zeros(topics),
             alpha=np.zeros(topics),
             changed_documents=np.zeros(documents, np.bool_),
             changed_words=np.zeros(words, np.bool_),
-            in_document=np.zeros(topics),
             inverse=np.zeros(topics),
             pull=np.zeros(topics),
+            running=np.zeros(topics + gibbs.LANES),
             random=rng.integers(2**64, size=1, dtype=np.uint64),
         )
 
@@ -84,10 +85,14 @@ class Sampler:
         alpha = float(self.alpha_topics or OPENING_ALPHA)
         openings = topic_limit - int(np.count_nonzero(self.chain.alpha))
         gibbs.sample(self.chain, self.priors, documents, True, openings, alpha)
+        self.sweep(documents)
 
-    def sweep(self, documents: np.ndarray, times: int = 1) -> None:
+    def sweep(self, documents: np.ndarray, times: int = 1, flattening: float = 1.0) -> None:
+        """`flattening` multiplies the word prior, which lets words leave a poor topic sooner."""
+        alpha_words, smoothing, scale = self.priors
+        priors = gibbs.Priors(alpha_words * flattening, smoothing * flattening, scale)
         for _ in range(times):
-            gibbs.sample(self.chain, self.priors, documents, False, 0, 0.0)
+            gibbs.sample(self.chain, priors, documents, False, 0, 0.0)
 
     def reweigh(self, documents: np.ndarray, weights: np.ndarray | int) -> None:
         """Count documents, under the topics that their words have, at new weights."""
@@ -124,10 +129,16 @@ class Sampler:
         self.chain.alpha[empty] = 0
         self.ids[empty] = UNNAMED
 
+    def entries(self, words: slice = slice(None)) -> np.ndarray:
+        """The (topic, count) pairs of some words, word after word."""
+        spread = self.chain.spread[words]
+        width = int(spread.max())
+        return self.word_topics[words, :width][spread[:, None] > np.arange(width)]  # type: ignore[no-any-return]
+
     def topics(self) -> folding.Topics:
         chain = self.chain
         return folding.topics_from(
-            chain.word_topics,
+            self.word_topics,
             chain.spread,
             chain.topic_total,
             chain.alpha,

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from logtopics.topics import records
-from logtopics.topics.counts import used_entries
 from logtopics.topics.records import SHAPES_PER_PAGE, WORDS_PER_PAGE, Header, ShapePage, WordPage
 from logtopics.topics.reservoir import Reservoir
 from logtopics.topics.sampler import POSITIONS
@@ -30,7 +29,7 @@ def _word_pages(reservoir: Reservoir, header: Header) -> dict[str, bytes]:
     chain, pages = reservoir.sampler.chain, {}
     for page in _take_changed(chain.changed_words, WORDS_PER_PAGE):
         span = slice(page * WORDS_PER_PAGE, (page + 1) * WORDS_PER_PAGE)
-        entries = used_entries(chain.word_topics[span], chain.spread[span])
+        entries = reservoir.sampler.entries(span)
         spread = chain.spread[span].astype("<u4").tobytes()
         record = WordPage(reservoir.vocabulary.words[span], spread, entries.astype("<u4").tobytes())
         pages[f"words/{page}"] = records.encode(record)

@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from logtopics.settings import TopicSettings
-from logtopics.topics.counts import used_entries
 from logtopics.topics.divisions import Divider, Division
 from logtopics.topics.sampler import UNNAMED, Sampler
 from logtopics.topics.survey import Survey
@@ -21,6 +20,7 @@ BASE_PRICE_PER_WORD = 0.02  # a lower one for small logs, which have little evid
 # A split must earn this many times what a merge would give up, so that ids do not come and go.
 MARGIN = 1.2
 SWEEPS = 3
+FLATTENING = 5.0
 MAX_SETTLING_ROUNDS = 30
 
 
@@ -51,7 +51,9 @@ class Revision:
 
     def revise(self, *, fill: bool = False) -> None:
         """One round. With `fill`, a fixed count is reached even against the evidence."""
-        fill = fill and self._fixed
+        # A given prior cannot shrink for an idle topic, so then all are in use from the start.
+        fill = self._fixed and (fill or self._sampler.alpha_topics is not None)
+        self._sampler.sweep(self._sampler.documents(), SWEEPS, FLATTENING)
         survey = self._sweep(SWEEPS)
         if self._dissolve(survey.commonest()):
             survey = self._sweep(1)
@@ -79,7 +81,7 @@ class Revision:
     def _word_entropy(self) -> float:
         """Nats to name a word, given its topic."""
         chain = self._sampler.chain
-        topic, count = used_entries(chain.word_topics, chain.spread).T
+        topic, count = self._sampler.entries().T
         return float((count * np.log(chain.topic_total[topic] / count)).sum() / count.sum())
 
     def _sweep(self, times: int) -> Survey:

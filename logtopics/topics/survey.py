@@ -108,7 +108,7 @@ class Survey:
         """Disjoint pairs of topics, int64[pair, 2], the cheapest to join first."""
         sampler, chain, topics = self._sampler, self._sampler.chain, self._topics
         words, sizes = self._shared.copy(), np.zeros_like(self._shared)
-        _survey_words(chain.word_topics, chain.spread, self._scale, sampler.alpha_words, words)
+        _survey_words(sampler.word_topics, chain.spread, self._scale, sampler.alpha_words, words)
         # The topics' sizes take the same term as a word that is in all of them.
         totals = np.column_stack((topics, chain.topic_total[topics])).astype(np.uint32)[None]
         spread = np.array([len(topics)], np.uint32)

@@ -1,0 +1,176 @@
+"""The LDA engine against tomotopy, on one core: sweep speed, and held-out perplexity.
+
+python -m benchmarks.lda_peer speed LOGS/raw
+python -m benchmarks.lda_peer perplexity LOGS/raw
+"""
+
+import argparse
+import random
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import tomotopy
+from scipy.special import gammaln
+
+from logtopics.cli.files import batches_of, open_pipeline
+from logtopics.cli.tune import read_shapes
+from logtopics.labels import LineFollower
+from logtopics.settings import Settings, TopicSettings
+from logtopics.topics.fixed import FixedTopics, fixed_topics
+from logtopics.topics.model import TopicModel
+from logtopics.topics.sampler import Sampler, padded
+from logtopics.topics.vocabulary import Vocabulary
+from logtopics.topics.words import MAX_WORDS, document_of
+
+ALPHA_TOPICS, ALPHA_WORDS = 0.1, 0.01
+MIN_SHAPES = 100
+
+
+def peer_model(documents: list[list[str]], topics: int, seed: int) -> tomotopy.LDAModel:
+    peer = tomotopy.LDAModel(k=topics, alpha=ALPHA_TOPICS, eta=ALPHA_WORDS, seed=seed)
+    peer.optim_interval = 0  # keep the priors as given
+    for words in documents:
+        peer.add_doc(words)
+    peer.train(0, workers=1)
+    return peer
+
+
+def own_sampler(documents: list[list[str]], topics: int, seed: int) -> Sampler:
+    """Every document at weight 1, from uniformly random topics, as the peer starts."""
+    vocabulary, rng = Vocabulary(2**16), np.random.default_rng(seed)
+    words, length = padded([vocabulary.enter(words) for words in documents])
+    sampler = Sampler(
+        documents=len(documents),
+        words=len(vocabulary) + 1,
+        topics=topics,
+        alpha_words=ALPHA_WORDS,
+        alpha_topics=ALPHA_TOPICS,
+        rng=rng,
+    )
+    sampler.vocabulary_size, sampler.chain.alpha[:] = len(vocabulary), ALPHA_TOPICS
+    sampler.store(np.arange(len(documents)), words, length)
+    sampler.chain.topics[:] = rng.integers(topics, size=words.shape)
+    sampler.reweigh(sampler.documents(), 1)
+    return sampler
+
+
+def log_joint(documents: np.ndarray, words: np.ndarray, topics: np.ndarray, count: int) -> float:
+    """log p(words, assignments) per word: one formula for both samplers."""
+
+    def polya(rows: np.ndarray, columns: np.ndarray, width: int, prior: float) -> float:
+        cells = np.unique(rows.astype(np.int64) << 20 | columns, return_counts=True)[1]
+        totals = np.bincount(rows)
+        above = (gammaln(cells + prior) - gammaln(prior)).sum()
+        return above - (gammaln(totals + width * prior) - gammaln(width * prior)).sum()
+
+    by_topic = polya(topics, words, len(np.unique(words)), ALPHA_WORDS)
+    return (by_topic + polya(documents, topics, count, ALPHA_TOPICS)) / len(words)
+
+
+def own_log_joint(sampler: Sampler) -> float:
+    chain, tokens = sampler.chain, sampler.tokens()
+    words, topics = chain.words.take(tokens), chain.topics.take(tokens)
+    return log_joint(tokens // MAX_WORDS, words, topics, len(chain.alpha))
+
+
+def peer_log_joint(peer: tomotopy.LDAModel) -> float:
+    documents = np.arange(len(peer.docs)).repeat([len(doc.words) for doc in peer.docs])
+    words = np.concatenate([doc.words for doc in peer.docs])
+    return log_joint(documents, words, np.concatenate([doc.topics for doc in peer.docs]), peer.k)
+
+
+def messages_in(file: Path) -> list[list[str]]:
+    """The words of the message of every line, repeats included, in the order of the file."""
+    with open_pipeline(Settings(engine="lda"), None) as pipeline:
+        follower, ledger = LineFollower(), pipeline.ledger
+        taken = [follower.take(batch).series for batch in batches_of(pipeline, str(file), None)]
+        shapes = [ledger.shape_of(series) for series in np.concatenate(taken) if series > 0]
+        return [document_of(ledger.shapes[shape].text) for shape in shapes]
+
+
+def speed(files: list[Path], counts: list[int], sweeps: int, lines: int, shuffle: bool) -> None:
+    documents = [words for file in files for words in messages_in(file)[:lines]]
+    if shuffle:
+        random.Random(0).shuffle(documents)
+    tokens = sum(map(len, documents))
+    print(f"{len(documents):,} lines, {tokens:,} words, {sweeps} sweeps from a random start")
+    print("| Topics | ns a word | tomotopy | Ratio | Log-likelihood a word | tomotopy |")
+    print("|---" * 6 + "|")
+    for topics in counts:
+        own, peer = own_sampler(documents, topics, 1), peer_model(documents, topics, 1)
+        own_seconds = peer_seconds = 0.0
+        for _ in range(10):  # in turns, so that both meet the same noise
+            started = time.process_time()
+            own.sweep(own.documents(), sweeps // 10)
+            between = time.process_time()
+            peer.train(sweeps // 10, workers=1, callback_interval=sweeps)
+            own_seconds += between - started
+            peer_seconds += time.process_time() - between
+        each = 1e9 / sweeps / tokens
+        print(
+            f"| {topics} | {own_seconds * each:.1f} | {peer_seconds * each:.1f} "
+            f"| {peer_seconds / own_seconds:.1f} "
+            f"| {own_log_joint(own):.3f} | {peer_log_joint(peer):.3f} |"
+        )
+
+
+def peer_topics(peer: tomotopy.LDAModel) -> FixedTopics:
+    counts, names = [Counter[str]() for _ in range(peer.k)], list(peer.vocabs)
+    for doc in peer.docs:
+        for word, topic in zip(doc.words, doc.topics, strict=True):
+            counts[topic][names[word]] += 1
+    return fixed_topics(counts, [ALPHA_TOPICS] * peer.k, ALPHA_WORDS)
+
+
+def held_out_nats(texts: list[str], topics: int, seed: int, sweeps: int) -> list[float]:
+    """After one online pass, after settling, and for the peer; all by the same estimator."""
+    is_held_out = np.random.default_rng(seed).random(len(texts)) < 0.2
+    training = [text for text, held in zip(texts, is_held_out, strict=True) if not held]
+    held_out = [document_of(text) for text, held in zip(texts, is_held_out, strict=True) if held]
+    settings = TopicSettings(count=topics, alpha_words=ALPHA_WORDS, alpha_topics=ALPHA_TOPICS)
+    model = TopicModel(settings, seed)
+    for shape, text in enumerate(training):
+        model.add([shape], [text])
+    online = model.fixed().complete(held_out)
+    model.settle()
+    peer = peer_model([document_of(text) for text in training], topics, seed)
+    peer.train(sweeps, workers=1)
+    scores = online, model.fixed().complete(held_out), peer_topics(peer).complete(held_out)
+    assert len({len(chances) for chances in scores}) == 1, "the same words must be scored"
+    return [-chances.mean() for chances in scores]
+
+
+def perplexity(files: list[Path], counts: list[int], sweeps: int) -> None:
+    print("| Log | Shapes | Topics | One pass | Settled | tomotopy | One pass over tomotopy |")
+    print("|---" * 7 + "|")
+    for file in files:
+        texts = read_shapes([str(file)], Settings(engine="lda"))[0]
+        for topics in counts if len(texts) >= MIN_SHAPES else ():
+            runs = [held_out_nats(texts, topics, seed, sweeps) for seed in range(1, 6)]
+            online, settled, peer = np.exp(np.mean(runs, axis=0))
+            print(
+                f"| {file.stem} | {len(texts):,} | {topics} | {online:.1f} | {settled:.1f} "
+                f"| {peer:.1f} | {online / peer:.2f} |"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=["speed", "perplexity"])
+    parser.add_argument("logs", type=Path, help="a folder of *.log files")
+    parser.add_argument("--topics", type=int, nargs="+")
+    parser.add_argument("--sweeps", type=int)
+    parser.add_argument("--lines", type=int, default=1000, help="of each log, for speed")
+    parser.add_argument("--shuffle", action="store_true", help="mix the lines, for speed")
+    given = parser.parse_args()
+    files = sorted(given.logs.glob("*.log"))
+    if given.measure == "speed":
+        speed(files, given.topics or [20, 64, 256], given.sweeps or 200, given.lines, given.shuffle)
+    else:
+        perplexity(files, given.topics or [20], given.sweeps or 1000)
+
+
+if __name__ == "__main__":
+    main()
