@@ -9,6 +9,7 @@ import random
 import re
 import string
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
@@ -49,8 +50,10 @@ def real_messages(folder: Path) -> list[tuple[str, str]]:
 
 
 class Maker:
-    def __init__(self, folder: Path, seed: int = 1) -> None:
-        self.folder, self.random = folder, random.Random(seed)
+    """Messages come from `folder`; requests, Java frames and journal entries from `samples`."""
+
+    def __init__(self, folder: Path, samples: Path, seed: int = 1) -> None:
+        self.folder, self.samples, self.random = folder, samples, random.Random(seed)
         self.numbers = np.random.default_rng(seed)
         self.start = int(time.time()) - 7 * 86400
 
@@ -67,7 +70,9 @@ class Maker:
         return data.tobytes().decode("latin-1").split("\0")
 
     def messages(self, times: list[int]) -> Iterator[tuple[int, str, str]]:
-        programs, texts = zip(*self.random.choices(real_messages(self.folder), k=len(times)))
+        programs, texts = zip(
+            *self.random.choices(real_messages(self.folder), k=len(times)), strict=True
+        )
         return zip(times, programs, self.afresh(texts), strict=True)
 
     def letters(self, count: int, length: int) -> list[str]:
@@ -85,7 +90,7 @@ class Maker:
         return self.under_syslog(self.messages(times))
 
     def access(self, times: list[int]) -> list[Pair]:
-        picked = self.random.choices(real_requests(self.folder), k=len(times))
+        picked = self.random.choices(real_requests(self.samples), k=len(times))
         fresh = self.afresh([f"{client}\n{request}\n{rest}" for client, request, _, rest in picked])
         pairs = []
         for at, (_, _, status, _), parts in zip(times, picked, fresh, strict=True):
@@ -104,7 +109,7 @@ class Maker:
 
     def traces(self, times: list[int]) -> list[Pair]:
         """Real Java frames, twenty at a time, after every twentieth message."""
-        frames, pairs = real_frames(self.folder), []
+        frames, pairs = real_frames(self.samples), []
         for index, (at, program, text) in enumerate(self.messages(times)):
             level = "ERROR" if index % 20 == 0 else "INFO"
             pairs.append((f"{stamp('%F %T', at)},123 {level} [main] app.{program}: {text}", text))
@@ -132,17 +137,21 @@ class Maker:
 
     def journal(self, times: list[int]) -> list[Pair]:
         """Real journal entries, with all their fields, around the same mix of messages."""
-        pairs, entries = [], real_entries(self.folder)
+        pairs, entries = [], real_entries(self.samples)
         for at, program, text in self.messages(times):
             fresh = {"MESSAGE": text, "SYSLOG_IDENTIFIER": program, "PRIORITY": "6"}
-            entry = self.random.choice(entries) | fresh | {"__REALTIME_TIMESTAMP": f"{at}000000"}
+            entry = (
+                entries[zlib.crc32(program.encode()) % len(entries)]
+                | fresh
+                | {"__REALTIME_TIMESTAMP": f"{at}000000"}
+            )
             pairs.append((json.dumps(entry, separators=(",", ":")), text))
         return pairs
 
     def fresh_word(self, times: list[int]) -> list[Pair]:
         """Real messages, each ending in a word of letters that never comes again."""
         usual = real_messages(self.folder)[:: len(real_messages(self.folder)) // 200]
-        programs, texts = zip(*self.random.choices(usual, k=len(times)))
+        programs, texts = zip(*self.random.choices(usual, k=len(times)), strict=True)
         words = self.letters(len(times), 12)
         texts = [f"{text} {word}" for text, word in zip(self.afresh(texts), words, strict=True)]
         return self.under_syslog(zip(times, programs, texts, strict=True))
@@ -176,11 +185,11 @@ def real_entries(folder: Path) -> list[dict[str, object]]:
     return [json.loads(line) for _, line in real_lines(folder) if '"__CURSOR"' in line]
 
 
-def write(folder: Path, kind: str, lines: int, path: Path, peer_lines: int = 0) -> None:
+def write(maker: Maker, kind: str, lines: int, path: Path, peer_lines: int = 0) -> None:
     """Write the log, and the bare text of its first `peer_lines` lines to PATH.bare."""
     bare: list[str] = []
     with path.open("w", encoding="latin-1") as log:
-        for block in Maker(folder).blocks(kind, lines):
+        for block in maker.blocks(kind, lines):
             log.write("".join(f"{raw}\n" for raw, _ in block))
             bare += (f"{text}\n" for _, text in block[: peer_lines - len(bare)])
     if peer_lines:
@@ -191,5 +200,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for name, kind in (("logs", Path), ("kind", str), ("lines", int), ("output", Path)):
         parser.add_argument(name, type=kind)
+    parser.add_argument("--samples", type=Path)
     arguments = parser.parse_args()
-    write(arguments.logs, arguments.kind, arguments.lines, arguments.output, 100_000)
+    maker = Maker(arguments.logs, arguments.samples or arguments.logs)
+    write(maker, arguments.kind, arguments.lines, arguments.output, 100_000)

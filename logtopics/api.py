@@ -19,12 +19,14 @@ from logtopics.scanner.kernels.tally import EXCLUDED
 from logtopics.settings import Distance, Settings, load_settings
 from logtopics.shapes import OVERFLOW
 from logtopics.store import schema
+from logtopics.store.reader import read_state
 from logtopics.store.writer import Store
 
 __all__ = ["ClusterSummary", "Label", "Miner", "TopicSummary"]
 
 _SOURCE = "api"
-_BATCH = 8192  # lines
+_BATCH = 12288  # lines
+_FEW = 1000
 _LINES_BETWEEN_COMMITS = 1 << 20
 _TOPIC_WORDS = 10
 
@@ -66,7 +68,7 @@ class Miner:
     def load(cls, directory: str | os.PathLike[str]) -> "Miner":
         """Continue, in memory, from what `save`, `scan --state` or the daemon stored."""
         store = Store.in_memory()
-        with closing(open_read_only(Path(directory))) as stored:
+        with read_state(Path(directory)) as stored:
             stored.backup(store.connection)
         miner = cls.__new__(cls)
         miner._start(
@@ -77,11 +79,13 @@ class Miner:
 
     def add(self, line: str | bytes) -> Label:
         """Learn from one line, or from a message with its stack trace, and label it."""
-        data = line.encode(errors="ignore") if isinstance(line, str) else line
+        data = line.encode(errors="ignore") if isinstance(line, str) else bytes(line)
         series = self._scanner.count_alone(_SOURCE, data.removesuffix(b"\n"))
-        if series is None or self._ledger.lines >= self._commit_at:
-            return self.add_many([data])[0] if series is None else self._commit(series)
-        return self._labels.get(series) or self._label(series)
+        if series is None:
+            return self.add_many([data])[0]
+        if self._ledger.lines >= self._commit_at:
+            self._commit()
+        return self._label(series)
 
     def add_many(self, lines: Iterable[str] | Iterable[bytes]) -> list[Label]:
         """One label for each item. Lines of a stack trace get their message's."""
@@ -95,7 +99,7 @@ class Miner:
             starts.append(offsets + fed.first_number)
             parts.append(follower.take(fed))
             if self._ledger.lines >= self._commit_at:
-                self._commit(EXCLUDED)
+                self._commit()
         parts.append(follower.take(self._pipeline.flush(_SOURCE)))
         numbers, series = (np.concatenate(column) for column in zip(*parts, strict=True))
         if self._ledger.table.new or self._ledger.table.redisplayed:
@@ -161,29 +165,33 @@ class Miner:
         self._pipeline.sync_in_step()
         self._labels.clear()
 
-    def _commit(self, series: int) -> Label:
+    def _commit(self) -> None:
         """Into the store in memory, which is what keeps the history bounded."""
         self._sync()
         self._pipeline.commit()
         self._commit_at = self._ledger.lines + _LINES_BETWEEN_COMMITS
-        return self._label(series)
 
     def _label(self, series: int) -> Label:
-        shape = self._ledger.shape_of(series) if series >= 0 else OVERFLOW
-        label = self._labels[series] = label_of(self._pipeline, shape)
-        return label
+        if series not in self._labels:
+            shape = self._ledger.shape_of(series) if series >= 0 else OVERFLOW
+            self._labels[series] = label_of(self._pipeline, shape)
+        return self._labels[series]
 
     def _labels_of(
         self, starts: np.ndarray, numbers: np.ndarray, series: np.ndarray
     ) -> list[Label]:
         """For each item that starts at one of these lines, the label of its first non-blank one."""
-        places = np.searchsorted(numbers, starts)
-        first = np.append(numbers, np.iinfo(np.int64).max)[places]
-        has_text = first < np.append(starts[1:], np.iinfo(np.int64).max)
-        chosen = np.where(has_text, np.append(series, EXCLUDED)[places], EXCLUDED).tolist()
-        for missing in set(chosen) - self._labels.keys():
-            self._label(missing)
-        return list(map(self._labels.__getitem__, chosen))
+        if not np.array_equal(starts, numbers):
+            places = np.searchsorted(numbers, starts)
+            first = np.append(numbers, np.iinfo(np.int64).max)[places]
+            has_text = first < np.append(starts[1:], np.iinfo(np.int64).max)
+            series = np.where(has_text, np.append(series, EXCLUDED)[places], EXCLUDED)
+        if len(series) < _FEW:
+            return [self._label(number) for number in series.tolist()]
+        present = np.flatnonzero(np.bincount(series - EXCLUDED))
+        labels = np.empty(present[-1] + 1, object)
+        labels[present] = np.fromiter(map(self._label, (present + EXCLUDED).tolist()), object)
+        return labels[series - EXCLUDED].tolist()  # type: ignore[no-any-return]
 
     def _counted(self) -> Iterable[tuple[Label, int]]:
         counts = np.bincount(self._ledger.series["shape"], self._ledger.series["count"])
@@ -193,10 +201,19 @@ class Miner:
 def _as_chunk(items: list) -> tuple[bytes, np.ndarray]:
     """The items as lines, and the line at which each starts."""
     newline = "\n" if isinstance(items[0], str) else b"\n"
-    if items[0][-1:] == newline:
-        items = [item.removesuffix(newline) for item in items]
-    text = newline.join([*items, newline[:0]])
+    is_ended = items[0][-1:] == newline
+    text = newline[:0].join(items) if is_ended else newline.join([*items, newline[:0]])
     chunk = text.encode(errors="ignore") if isinstance(text, str) else text
-    if np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) == len(items):
-        return chunk, np.arange(len(items))
-    return chunk, np.cumsum([0, *(item.count(newline) + 1 for item in items[:-1])])
+    is_newline = np.frombuffer(chunk, np.uint8) == ord("\n")
+    if np.count_nonzero(is_newline) == len(items):
+        if not is_ended:
+            return chunk, np.arange(len(items))
+        ends = np.fromiter(map(len, items), np.int64, len(items)).cumsum() - 1
+        if len(chunk) == len(text) and is_newline[ends].all() and np.diff(ends).all():
+            return chunk, np.arange(len(items))
+    items = [item.removesuffix(newline) for item in items]
+    if not any(newline in item for item in items):
+        return _as_chunk(items)
+    parts = [item.split(newline) for item in items]
+    starts = np.cumsum([0, *map(len, parts[:-1])])
+    return _as_chunk([line for part in parts for line in part])[0], starts

@@ -35,6 +35,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def without_dispatch(compiled: Function) -> Function:
+    """A kernel that has run once, minus the check of its argument types: they must not change."""
+    dispatcher = cast(Any, compiled)
+    return cast(Function, dispatcher.get_overload(dispatcher.signatures[0]))
+
+
 def step(function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))

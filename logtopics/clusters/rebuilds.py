@@ -10,7 +10,7 @@ from logtopics.clusters.grouping import Grouping
 from logtopics.shapes import Shape
 
 _LEAST_PAUSE = 2.0  # seconds
-_SHARE_OF_TIME = 0.02
+_SHARE_OF_TIME, _SHARE_WHEN_GROWN = 0.002, 0.01
 _GROWTH = 1.1
 _ARRIVAL_COST = 8  # one arrival costs as much as this many shapes of a rebuild
 
@@ -19,7 +19,7 @@ class Rebuilds:
     def __init__(self, dendrogram: Dendrogram, shapes: Mapping[int, Shape]) -> None:
         self._dendrogram, self._shapes = dendrogram, shapes
         self._running: Future[Grouping] | None = None
-        self._started = self._due = 0.0
+        self._started = self._ended = self._took = 0.0
         self._rebuilt_size = 0
 
     def take_in(self, new: list[int], redisplayed: Collection[int], at_once: bool) -> None:
@@ -40,8 +40,8 @@ class Rebuilds:
         if self._running and self._running.done():
             running, self._running = self._running, None
             self._dendrogram.adopt(running.result())
-            self._due = now + max(_LEAST_PAUSE, (now - self._started) / _SHARE_OF_TIME)
-        elif not self._running and not self._dendrogram.is_settled and now >= self._due:
+            self._note_rebuild(self._started)
+        elif not self._running and not self._dendrogram.is_settled and self._is_due(now):
             self._running, self._started = Future(), now
             placed = {number: self._shapes[number] for number in self._dendrogram.grouping.leaves}
             # Not an executor's thread: the process must be able to exit without waiting for it.
@@ -52,17 +52,28 @@ class Rebuilds:
             self.rebuild_now()
 
     def settle_if_grown(self) -> None:
-        if len(self._shapes) > self._rebuilt_size * _GROWTH:
+        if self._has_grown():
             self.settle()
 
     def rebuild_now(self) -> None:
         self.abandon()
-        self._rebuilt_size = len(self._shapes)
+        started = time.monotonic()
         self._dendrogram.adopt(self._dendrogram.plan(self._shapes))
-        self._due = time.monotonic() + _LEAST_PAUSE
+        self._note_rebuild(started)
 
     def abandon(self) -> None:
         self._running = None
+
+    def _has_grown(self) -> bool:
+        return len(self._shapes) > self._rebuilt_size * _GROWTH
+
+    def _is_due(self, now: float) -> bool:
+        share = _SHARE_WHEN_GROWN if self._has_grown() else _SHARE_OF_TIME
+        return now >= self._ended + max(_LEAST_PAUSE, self._took / share)
+
+    def _note_rebuild(self, started: float) -> None:
+        self._ended, self._rebuilt_size = time.monotonic(), len(self._shapes)
+        self._took = self._ended - started
 
     def _plan(self, result: Future[Grouping], shapes: Mapping[int, Shape]) -> None:
         try:

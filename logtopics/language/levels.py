@@ -25,7 +25,7 @@ _HARMLESS = re.compile(
     r"|\b(?:errors?|err|failed|failures?)[=:] ?\"?(?:<nil>|nil|null|none|false)",
     re.IGNORECASE,
 )
-_NAMES = re.compile(r"(?<![\w.-])(?:--[\w-]+|[\w-]+(?=[=]<\*>))")
+_NAMES = re.compile(r"(?<![\w.-])(?:--[\w-]+|(?:[a-z-]+\.)+(?=[a-z])|[\w-]+(?=[=]<\*>))")
 _IMPLIED = {
     word: level
     for level, words in (
@@ -33,7 +33,7 @@ _IMPLIED = {
         (
             ERROR,
             "error fail fails failed failure failures failing exception traceback cannot can't "
-            "couldn't unable denied refused unreachable corrupt corrupted corruption crash crashed "
+            "couldn't unable denied refused unreachable corrupt corrupted crash crashed "
             "aborted killed oom deadlock unhandled uncaught unrecoverable",
         ),
         (

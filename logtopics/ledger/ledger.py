@@ -89,10 +89,13 @@ class Ledger:
             key = (number, 0, shape.level)
         return self._series_number(key)
 
-    def begin_chunk(self, line_count: int) -> Tally:
-        """Make room for whatever the kernel may record of this many lines."""
+    def begin_chunk(self, line_count: int, is_latest: bool) -> Tally:
+        """Make room for whatever the kernel may record of this many lines.
+
+        If they are the latest for now, the last of each series may become an example.
+        """
         progress, tally = self._progress, self.tally
-        progress["line"] = 0
+        progress["line"], progress["is_latest"] = 0, is_latest
         if progress["keeps_history"]:
             cells = with_room(tally.cells, self.unsaved_cells + line_count)
             self.tally = tally._replace(cells=cells, examples=with_room(tally.examples, line_count))
@@ -199,7 +202,6 @@ class Ledger:
             unsaved.clear()
         self._examples.clear()
         self._saved_lines = self.lines
-        self._progress["round"] += 1
 
     def _series_number(self, key: tuple[int, int, int]) -> int:
         if key in self._series.numbers:

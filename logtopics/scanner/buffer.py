@@ -28,10 +28,10 @@ _TAIL = b"0\n" * (PADDING // 2)  # ends every search for a bit
 
 class Buffer:
     def __init__(self, outcomes: Outcomes) -> None:
-        self.known = np.zeros((1 << 13, 2), np.int64)  # protected words and JSON keys
-        protected = {*outcomes.words, *LEVEL_WORDS, "false"} - {"log", "context", "detail"}
-        self.known = with_room(self.known, 1 << (4 * len(protected)).bit_length())
-        insert_words(self.known, *_packed(dict.fromkeys(protected, PROTECTED)))
+        # No learned mask may hide these words.
+        self.protected = {*outcomes.words, *LEVEL_WORDS, "false"} - {"log", "context", "detail"}
+        self.known = np.zeros((1 << (8 * len(self.protected)).bit_length(), 2), np.int64)
+        insert_words(self.known, *_packed(dict.fromkeys(self.protected, PROTECTED)))
         self._has_keys = False
         self._slots = np.zeros((SLOTS, 4), np.int64)
         self._unwrapped = np.zeros(0, np.uint8)

@@ -34,7 +34,7 @@ class Forms:
         self._buffer, self._outcomes = buffer, outcomes
         self._reader = Reader(outcomes, buffer.unwrap_line)
         self.cache = Cache()
-        self.masks = MaskLearner(self.cache, outcomes)
+        self.masks = MaskLearner(self.cache, buffer.protected)
         self.forms = np.zeros(1024, FORM)
         self.envelopes = np.zeros(256, ENVELOPE)
         self.readings: list[Reading] = []
@@ -56,8 +56,9 @@ class Forms:
         if writer:
             identity = text if kind == CONTAINER else (writer.host, writer.program)
             same_writer = self._writer_numbers.setdefault(identity, number)
+            family = self._writer_numbers.setdefault((writer.program, writer.level), number)
             is_severe = (writer.level or 0) >= WARNING
-            self.envelopes[number] = same_writer, kind != CONTAINER, is_severe, True
+            self.envelopes[number] = same_writer, family, kind != CONTAINER, is_severe, True
         self.cache.put(key, number)
 
     def add_skeleton(
@@ -95,6 +96,9 @@ class Forms:
             names = reading.exceptions + [self.readings[line].name for line in traces]
             self._shapes[key] = _shape(reading, names, writer.level, bool(envelope))
         return self._shapes[key]
+
+    def note_overflow(self, source: int, envelope: int) -> None:
+        self.masks.flooded.add(source << 32 | int(self.envelopes[envelope]["family"]))
 
     def origin_of(self, source: str, envelope: int, form: int) -> Origin:
         reading, (host, program, unit, _) = self.readings[form], self.writers[envelope]

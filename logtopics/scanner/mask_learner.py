@@ -5,23 +5,22 @@ only in certain places, those places become wildcards of a pattern that the kern
 """
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Set
 
 import numpy as np
 
-from logtopics.language.outcomes import Outcomes
-from logtopics.language.vocabulary import is_common
+from logtopics.language.vocabulary import is_common, parts_of
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.masks import VALUE, WILDCARD, add_pattern
 from logtopics.scanner.reading import Reading
 
-EVIDENCE = 48  # far more than the dendrogram needs, so a mask does not change its answer
+EVIDENCE = 24  # far more than the dendrogram needs, so a mask does not change its answer
 _MOST_REMEMBERED = 200_000  # tokens
 
 
 class MaskLearner:
-    def __init__(self, cache: Cache, outcomes: Outcomes) -> None:
-        self._cache, self._outcomes = cache, outcomes
+    def __init__(self, cache: Cache, protected: Set[str]) -> None:
+        self._cache, self._protected = cache, protected
         self._counts: Counter[int] = Counter()  # by hash: of groups, their words, their patterns
         self.flooded: set[int] = set()  # roots whose new shapes no longer fit
 
@@ -55,6 +54,12 @@ class MaskLearner:
             self._cache.reserve(len(pattern) + 1)
             add_pattern(self._cache.table, root, np.array(pattern, np.int64))
 
+    def _is_protected(self, word: str) -> bool:
+        if word.lower() in self._protected:
+            return True
+        is_compound = not (word.isalpha() and word.islower())
+        return is_compound and any(len(p) > 2 and p in self._protected for p in parts_of(word))
+
     def _suspects(
         self, body: bytes, tokens: list[list[int]], reading: Reading, is_flood: bool
     ) -> tuple[list[int], set[int], int]:
@@ -63,14 +68,17 @@ class MaskLearner:
         message, fixed = _positions(reading.message_spans), _positions(reading.fixed_spans)
         header_end = reading.header.end
         for index, (start, end, token) in enumerate(tokens):
-            if token == VALUE or start < header_end or body[end : end + 1] == b"=":
+            if token == VALUE or start < header_end:
+                continue
+            if body[end : end + 1] == b"=":
+                words += 1
                 continue
             word = body[start:end].decode(errors="ignore")
             is_fixed = start in fixed
             in_message = start in message
             is_field = not is_fixed and (not in_message or body.endswith((b"=", b'="'), 0, start))
             words += in_message and not is_field
-            if (is_fixed and not in_message) or self._outcomes.in_word(word):
+            if (is_fixed and not in_message) or self._is_protected(word):
                 continue
             if is_field:
                 fields.add(index)

@@ -123,6 +123,8 @@ class Reader:
             reading.display = self._finish(line.render(spans), reading)
 
     def _finish(self, message: str, reading: Reading) -> str:
+        if reading.header.layout.endswith("f"):
+            message = message.replace('\\"', '"')
         if message.startswith('{"'):
             message = self._flatten_json(message, reading)
         if chr(FIELD) in message:

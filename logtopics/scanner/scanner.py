@@ -1,7 +1,7 @@
 """Drives the kernels over a chunk: recognise lines, assemble messages, count them."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from logtopics.jit import without_dispatch
 from logtopics.language.outcomes import Outcomes
 from logtopics.ledger.ledger import Ledger
 from logtopics.scanner.buffer import Buffer, Chunk
@@ -16,7 +17,7 @@ from logtopics.scanner.forms import Forms
 from logtopics.scanner.kernels import records
 from logtopics.scanner.kernels.assemble import assemble
 from logtopics.scanner.kernels.recognise import recognise
-from logtopics.scanner.kernels.records import IGNORED, PADDING
+from logtopics.scanner.kernels.records import IGNORED, NO_TIME, PADDING
 from logtopics.scanner.kernels.single import UNKNOWN, WANTS_EXAMPLE, count_line
 from logtopics.scanner.kernels.tally import EXCLUDED, HELD, tally
 from logtopics.scanner.partials import Partials, last_pieces
@@ -25,6 +26,8 @@ from logtopics.scanner.times import offset_of_hour
 from logtopics.scanner.user_rules import UserRules
 from logtopics.settings import Settings
 from logtopics.shapes import OVERFLOW
+
+_FULL_CHUNK = 900_000  # bytes; after a shorter one, no more is likely to follow at once
 
 
 class Batch(NamedTuple):
@@ -58,6 +61,7 @@ class Scanner:
         self._changed: set[str] = set()
         self._clocks: dict[tuple[str | None, int], int] = {}
         self._stream_count = 0
+        self._count_line: Callable[..., int] | None = None
         self.forget_forms()
         for name, record in (carried or {}).items():
             self._stream(name).carry = msgspec.msgpack.decode(record, type=Carry)
@@ -88,8 +92,9 @@ class Scanner:
         partials = Partials(carry.partials, carry.lines)
         if stream.rules:
             chunk = stream.rules.rewrite(self._buffer.without_escapes(chunk))
-        self._buffer.load(b"".join(line.text + b"\n" for line in held), chunk, partials.join)
-        lines = self._recognise(stream, written_by or time.time())
+        prefix = b"".join(line.text + b"\n" for line in held)
+        self._buffer.load(prefix, chunk, partials.join)
+        lines = self._recognise(stream, len(prefix), written_by or time.time())
         new_lines = lines[len(held) :]
         if stream.rules:
             stream.rules.mark(new_lines)
@@ -104,7 +109,7 @@ class Scanner:
             for head in (*opened["head"].tolist(), undecided):
                 if 0 <= head < len(lines) and lines[head]["series"] == -1:
                     lines[head]["series"] = HELD
-        self._count(stream, lines)
+        self._count(stream, lines, is_latest=len(chunk) < _FULL_CHUNK)
         batch = Batch(lines, [line.number for line in held], carry.lines, partials)
         self._hold(carry, batch, opened, undecided)
         self._ledger.lines += len(new_lines)
@@ -120,10 +125,19 @@ class Scanner:
         if not stream or stream.rules or not (stream.last_alone or stream.carry.is_simple):
             return None
         buffer, counts = self._buffer, self._ledger.tally
-        series = count_line(
-            *(line, stream.number, stream.clock, int(time.time())),
-            *(buffer.work, forms.cache.table, buffer.known, forms.forms, forms.envelopes, counts),
+        series = (self._count_line or count_line)(
+            line,
+            stream.number,
+            stream.clock,
+            int(time.time()),
+            buffer.work,
+            forms.cache.table,
+            buffer.known,
+            forms.forms,
+            forms.envelopes,
+            counts,
         )
+        self._count_line = self._count_line or without_dispatch(count_line)
         if series == UNKNOWN:
             return None
         if series & WANTS_EXAMPLE:
@@ -174,33 +188,46 @@ class Scanner:
             )
         return self._streams[name]
 
-    def _recognise(self, stream: _Stream, written_by: float) -> np.ndarray:
-        work, forms = self._buffer.work, self.forms
+    def _recognise(self, stream: _Stream, held_bytes: int, written_by: float) -> np.ndarray:
+        work, carry = self._buffer.work, stream.carry
         day = (stream.timezone, int(written_by // 86400))
-        clock = stream.clock = self._clocks.setdefault(day, len(self._clocks))
-        last_time = int(written_by) if stream.carry.time is None else stream.carry.time
-        work.cursor[0] = (PADDING, self._buffer.end, 0, 0, last_time, stream.number, clock) + (
+        stream.clock = self._clocks.setdefault(day, len(self._clocks))
+        work.cursor[0] = (PADDING, PADDING + held_bytes, 0, 0, 0, stream.number, stream.clock) + (
             0,
         ) * 9
+        if held_bytes:
+            self._answer_misses(stream, written_by)
+        cursor = work.cursor[0]
+        held = cursor["line_count"]
+        cursor["end"], cursor["time"] = self._buffer.end, carry.time or NO_TIME
+        self._answer_misses(stream, written_by)
+        line_count, cut_lines, last_time = cursor.item()[2:5]
+        self._ledger.cut_lines += cut_lines
+        if not carry.time:  # lines with no time before them take the first one after them
+            times = work.lines["time"][held:line_count]
+            undated = line_count - held if last_time == NO_TIME else np.argmax(times != NO_TIME)
+            times[:undated] = written_by if last_time == NO_TIME else times[undated]
+        carry.time = None if last_time == NO_TIME else last_time
+        return work.lines[:line_count]
+
+    def _answer_misses(self, stream: _Stream, written_by: float) -> None:
+        work, forms = self._buffer.work, self.forms
         while miss := recognise(
             work, forms.cache.table, self._buffer.known, forms.forms, forms.envelopes
         ):
-            key, _, start, end, form, envelope, values, tokens, hour = work.cursor.item()[7:]
+            key, _, start, end, form, root, values, tokens, hour = work.cursor.item()[7:]
             if miss == records.NEW_SKELETON:
-                forms.add_skeleton(key, _root(stream, envelope), start, end, (values, tokens))
+                forms.add_skeleton(key, root, start, end, (values, tokens))
             elif miss == records.NEW_VARIANT:
                 forms.add_variant(key, form, start, end, values)
             elif miss == records.NEW_ENVELOPE:
                 forms.add_envelope(key, form, work.text[start:end].tobytes())
             else:
                 forms.cache.put(key, offset_of_hour(hour, stream.timezone, written_by))
-        line_count, cut_lines, stream.carry.time = work.cursor.item()[2:5]
-        self._ledger.cut_lines += cut_lines
-        return work.lines[:line_count]
 
-    def _count(self, stream: _Stream, lines: np.ndarray) -> None:
+    def _count(self, stream: _Stream, lines: np.ndarray, is_latest: bool) -> None:
         ledger, forms = self._ledger, self.forms
-        counts = ledger.begin_chunk(len(lines))
+        counts = ledger.begin_chunk(len(lines), is_latest)
         while not tally(lines, stream.number, forms.cache.table, counts):
             index, key = counts.progress.item()[:2]
             form, envelope, _, _, exception, cause = lines[index].item()[3:9]
@@ -212,7 +239,7 @@ class Scanner:
             else:
                 series = ledger.series_of(forms.shape_of(envelope, form, traces), origin)
                 if ledger.shape_of(series) == OVERFLOW:
-                    forms.masks.flooded.add(_root(stream, envelope))
+                    forms.note_overflow(stream.number, envelope)
             forms.cache.put(key, series)
             counts = ledger.tally
         ledger.end_chunk(lines, self._buffer.work.text)
@@ -234,8 +261,3 @@ class Scanner:
                 carry.open.append(message)
         carry.undecided = hold(undecided) if undecided < len(lines) else None
         carry.lines += len(lines) - len(held)
-
-
-def _root(stream: _Stream, envelope: int) -> int:
-    """Learned masks are kept apart by source and writer."""
-    return stream.number << 32 | envelope

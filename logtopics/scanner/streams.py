@@ -47,7 +47,7 @@ class Carry(msgspec.Struct):
     @property
     def is_simple(self) -> bool:
         """Whether a new plain line would leave nothing of this that matters."""
-        is_single = all(message.row == 0 for message in self.open)
+        is_single = all(message.row == 0 and message.trace == NO_TRACE for message in self.open)
         return is_single and not (self.is_waiting or self.partials)
 
     def reopen(self, line: bytes, series: int) -> None:
@@ -57,10 +57,9 @@ class Carry(msgspec.Struct):
         self.lines += 1
 
     def held_lines(self) -> list[HeldLine]:
-        # The latest message goes last, so that lines without a time inherit its time.
         lines = [
             line
-            for message in reversed(self.open)
+            for message in self.open
             for line in (message.head, message.exception, message.cause)
         ]
         return [line for line in (*lines, self.undecided) if line]

@@ -137,6 +137,12 @@ def test_missing_year_is_inferred_across_new_year():
     assert mined.details(1)[0] == at(2027, 1, 1, 0, 0, 1)
 
 
+def test_a_line_without_a_time_takes_that_of_its_neighbours():
+    mined = Mined(["banner", "2026-03-04T12:30:45Z dated", "bare"])
+    assert [mined.details(line)[0] for line in range(3)] == [NOON] * 3
+    assert Mined(["bare"], written_by=LATER).details()[0] == LATER
+
+
 def test_time_without_a_zone_follows_the_source_and_its_summer_time():
     lines = ["2026-01-10 12:00:00 winter", "2026-07-10 12:00:00 summer"]
     mined = Mined(lines, sources=[{"path": "app.log", "timezone": "Europe/Paris"}])

@@ -76,7 +76,7 @@ def recognise(
             if not envelopes[envelope].is_real:
                 kind, envelope, body = BARE, 0, start
 
-        cursor.body, cursor.envelope = body, envelope
+        cursor.body, cursor.root = body, cursor.source << 32 | envelopes[envelope].family
         miss, end = _find_form(work, table, known, forms, max(body, start + LINE_LIMIT))
         if miss != DONE:
             return miss
@@ -117,7 +117,7 @@ def _find_form(
         form = look_up(table, key)
         if form != MISSING:
             break
-        if is_masked or not apply_masks(work, table, known, cursor.source << 32 | cursor.envelope):
+        if is_masked or not apply_masks(work, table, known, cursor.root):
             cursor.key, cursor.token_count = key, 0 if is_masked else cursor.token_count
             return NEW_SKELETON, end
         is_masked = True

@@ -6,8 +6,9 @@ import numpy as np
 
 PADDING = 256  # readable bytes before and after the text, so that wide loads need no checks
 MAX_VALUES = 63  # values of a line that a form can point at
-MAX_TOKENS = 96  # longer lines get no learned masks
+MAX_TOKENS = 256  # longer lines get no learned masks
 NO_ZONE = 1 << 20
+NO_TIME = -(1 << 60)
 
 # An envelope made by a rewrite: MARK fields MARK time MARK body, with FIELD between fields.
 MARK, FIELD, LINE_BREAK = 0x1E, 0x1F, 0x1D
@@ -68,7 +69,14 @@ FORM = np.dtype(
     align=True,
 )
 ENVELOPE = np.dtype(
-    [("writer", "i4"), ("has_header", "i1"), ("is_severe", "i1"), ("is_real", "i1")], align=True
+    [
+        ("writer", "i4"),  # the same for one program on one host
+        ("family", "i4"),  # the same for one program at one level
+        ("has_header", "i1"),
+        ("is_severe", "i1"),
+        ("is_real", "i1"),
+    ],
+    align=True,
 )
 OPEN_MESSAGE = np.dtype([("head", "i4"), ("trace", "i4"), ("idle_lines", "i4")], align=True)
 CURSOR = np.dtype(
@@ -77,7 +85,7 @@ CURSOR = np.dtype(
         for name in (
             *("position", "end", "line_count", "cut_lines", "time", "source", "clock"),
             # What the last miss was about.
-            *("key", "start", "body", "stop", "form", "envelope", "value_count", "token_count"),
+            *("key", "start", "body", "stop", "form", "root", "value_count", "token_count"),
             "hour",
         )
     ],

@@ -5,7 +5,7 @@ import numpy as np
 from logtopics.jit import kernel
 from logtopics.scanner.kernels.classify import classify
 from logtopics.scanner.kernels.recognise import recognise
-from logtopics.scanner.kernels.records import DONE, PADDING, PLAIN, Workspace
+from logtopics.scanner.kernels.records import DONE, GO_FRAME, NAME, PADDING, PLAIN, Workspace
 from logtopics.scanner.kernels.tally import Tally, tally
 
 UNKNOWN = -1
@@ -28,7 +28,7 @@ def count_line(
     """series << 1 | WANTS_EXAMPLE, or UNKNOWN, having counted nothing, on any miss."""
     text, cursor, progress = work.text, work.cursor[0], counts.progress[0]
     end = PADDING + len(line) + 1
-    if end + PADDING > len(text) or progress.cells >= len(counts.cells):
+    if end + PADDING > len(text) or progress.cells >= len(counts.cells) or not len(counts.examples):
         return UNKNOWN
     for index in range(len(line)):
         text[np.uint64(PADDING + index)] = line[np.uint64(index)]
@@ -36,12 +36,16 @@ def count_line(
         text[np.uint64(end - 1 + index)] = ord("0") if index & 1 else ord("\n")
     cursor.position, cursor.end, cursor.line_count, cursor.cut_lines = PADDING, end, 0, 0
     cursor.time, cursor.source, cursor.clock, progress.line = now, source, clock, 0
+    progress.is_latest = False
     if (
         not classify(work, end, np.int64(0))
         or recognise(work, table, known, forms, envelopes) != DONE
     ):
         return UNKNOWN
-    if cursor.line_count != 1 or cursor.cut_lines or work.lines[0].role != PLAIN:
+    # Outside a stack trace, these roles neither continue a message nor open a trace.
+    role = work.lines[0].role
+    is_alone = role == PLAIN or role == NAME or role == GO_FRAME
+    if cursor.line_count != 1 or cursor.cut_lines or not is_alone:
         return UNKNOWN
     if not tally(work.lines[:1], source, table, counts) or work.lines[0].series < 0:
         return UNKNOWN

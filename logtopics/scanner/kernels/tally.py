@@ -19,14 +19,13 @@ LIVE_SERIES = np.dtype(
         ("example_time", "i8"),
         ("minute", "i4"),
         ("cell", "i4"),  # where that minute is being counted
-        ("example_round", "i4"),
     ],
     align=True,
 )
 PROGRESS = np.dtype(
     [
         (name, "i8")
-        for name in ("line", "key", "touched", "cells", "examples", "round", "keeps_history")
+        for name in ("line", "key", "touched", "cells", "examples", "keeps_history", "is_latest")
     ],
     align=True,
 )
@@ -68,12 +67,28 @@ def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> b
         series.count += line.weight
         series.fresh += line.weight
         if progress.keeps_history:
-            _remember(counts, number, index, line.time, line.weight)
+            _remember(counts, number, line.time, line.weight)
+            if series.count >= series.next_example:  # ever fewer as a series grows
+                series.next_example = series.count + 1 + (series.count >> 2)
+                _pick(counts, number, index, line.time)
+    if progress.keeps_history and progress.is_latest:
+        for index in range(len(lines) - 1, -1, -1):
+            line = lines[index]
+            if line.series >= 0 and line.time >= counts.series[line.series].example_time + 60:
+                _pick(counts, line.series, index, line.time)
     return True
 
 
 @inline_step
-def _remember(counts: Tally, number: int, index: int, time: int, weight: int) -> None:
+def _pick(counts: Tally, number: int, index: int, time: int) -> None:
+    progress, series = counts.progress[0], counts.series[number]
+    series.example_time = max(series.example_time, time)
+    counts.examples[progress.examples] = index
+    progress.examples += 1
+
+
+@inline_step
+def _remember(counts: Tally, number: int, time: int, weight: int) -> None:
     progress, series = counts.progress[0], counts.series[number]
     minute = time // 60
     if (
@@ -87,11 +102,3 @@ def _remember(counts: Tally, number: int, index: int, time: int, weight: int) ->
         cell.series, cell.minute, cell.count = number, minute, 0
         progress.cells += 1
     counts.cells[series.cell].count += weight
-
-    # Ever fewer as a series grows, but a recent one in each round.
-    is_due = series.example_round != progress.round and time >= series.example_time + 60
-    if is_due or series.count >= series.next_example:
-        series.next_example = series.count + 1 + (series.count >> 2)
-        series.example_round, series.example_time = progress.round, time
-        counts.examples[progress.examples] = index
-        progress.examples += 1
