@@ -15,9 +15,10 @@ _NAME, _CAPITAL, _LABEL = 1, 2, 4  # bits of a symbol; a label ends in ":" or "=
 _SYMBOLS = (0x110000 - 0x100) // 8
 
 _TOKEN = re.compile(
-    r"""(?P<key>[^\W\d][\w.-]*) ?=(?: (?![\w.-]+=))?(?P<value>"[^"]*"|'[^']*'|[^\s,;(){}\[\]=]*(?![^\s,;(){}\[\]]))?"""
+    r"""(?P<key>[^\W\d][\w.-]*) ?=(?: (?![\w.-]+=))?"""
+    r"""(?P<value>"[^"]*"|'[^']*'|[^\s,;(){}\[\]=]*(?![^\s,;(){}\[\]]))?"""
     r"""|(?<!\w)(?P<quoted>"[^"\s]*"|'[^'\s]*'|‘[^’\s]*’|`[^`'\s]*[`'])(?!\w)"""  # noqa: RUF001
-    r"|(?P<wildcard><\*>:(?=\w)|<\*>)"
+    r"|(?P<wildcard><\*>::?(?=\w)|<\*>)"
     r"|(?P<word>\w+(?:(?:[-.@/$'+\\]|::)+\w+)*)(?P<mark>: ?|\()?"
 )
 _BULLET = re.compile(r"[-+=>#|]{1,4}(?= )")
@@ -26,72 +27,17 @@ _LOOKS_LIKE_VALUE = re.compile(
     r"(?i:true|false|null|nil)|[a-f]{7,}|[A-F]{7,}|f{3,}|\w*[\d@].*|.+[/\\].+[/\\].+"
 )
 _UNITS = set(
-    [
-        "b",
-        "byte",
-        "bytes",
-        "kb",
-        "mb",
-        "gb",
-        "tb",
-        "kib",
-        "mib",
-        "gib",
-        "tib",
-        "k",
-        "ns",
-        "us",
-        "µs",
-        "ms",
-        "s",
-        "sec",
-        "secs",
-        "second",
-        "seconds",
-        "milliseconds",
-        "min",
-        "mins",
-        "minute",
-        "minutes",
-        "hour",
-        "hours",
-    ]
+    """
+    b byte bytes kb mb gb tb kib mib gib tib k ns us µs ms s sec secs second seconds
+    milliseconds min mins minute minutes hour hours
+    """.split()
 )
 _ACCOUNTS = set(
-    [
-        "admin",
-        "administrator",
-        "backup",
-        "bin",
-        "daemon",
-        "default",
-        "demo",
-        "dev",
-        "ftp",
-        "games",
-        "git",
-        "guest",
-        "list",
-        "mail",
-        "man",
-        "master",
-        "monitor",
-        "news",
-        "nobody",
-        "operator",
-        "proxy",
-        "root",
-        "server",
-        "service",
-        "student",
-        "support",
-        "sync",
-        "sys",
-        "system",
-        "test",
-        "user",
-        "web",
-    ]
+    """
+    admin administrator backup bin daemon default demo dev ftp games git guest list mail man
+    master monitor news nobody operator proxy root server service student support sync sys
+    system test user web
+    """.split()
 )
 _NAMING_WORDS = {"user", "username", "account", "host", "hostname", "group", "login", "for", "by"}
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from logtopics.language.vocabulary import listed_words, parts_of
 
 _FAILURE = """
-    abnormal abnormally abort aborted aborting bad blocked broken canceled cancelled corrupt
+    abnormal abnormally abort aborted aborting bad blocked bounced broken canceled cancelled corrupt
     corrupted crash crashed critical dead declined degraded denied deny died drop dropped err error
     errored errors exceeded exception exhausted expired fail failed failing fails failure failures
     fatal fault faulty forbidden hung illegal inaccessible inactive incompatible incomplete
@@ -27,6 +27,7 @@ _SUCCESS = """
 """
 _STATE = """
     absent acquired activated added attached begin closed closing committed connected created
+    deferred
     deactivated decreased deleted demoted destroyed detached disable disabled down enable enabled
     end ended established exited halted increased joined left login logoff logout off offline
     online opened paused pending promoted released removed restarted resumed rollback rolled
@@ -47,6 +48,7 @@ for _text in sorted({os.strerror(code).lower() for code in errno.errorcode}):
 
 _WORD = re.compile(r"\w+(?:[-.'/]\w+)*")
 _EXCEPTION = re.compile(r"[A-Z]\w*(?:Exception|Error)$")
+VERDICT = re.compile(r"\b(?:status|result|outcome|verdict)=\"?([a-z][a-z_-]*)")
 _FLAG = re.compile(
     r"(?:success|succeeded|successful|ok|healthy|valid|passed|allowed|authenticated|failed|error)"
     r"\"? ?[=:] ?\"?(?:false|nil|<nil>|null|none)\b"
@@ -69,6 +71,8 @@ class Outcomes:
         """The outcome words, exception names and system error texts in a message, in order."""
         found = [outcome for word in _WORD.findall(text) for outcome in self.in_word(word)]
         lowered = text.lower()
+        if "=" in text:
+            found += [word for word in VERDICT.findall(lowered) if word not in self.words]
         if found:
             found += ["false" for _ in _FLAG.finditer(lowered)]
         if not text.isascii():

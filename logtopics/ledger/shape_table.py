@@ -67,7 +67,7 @@ class ShapeTable:
         connection.executemany("DELETE FROM shapes WHERE number = ?", gone)
 
     def _has_room_for(self, shape: Shape) -> bool:
-        """The last fifth is kept for programs with few shapes, and the last tenth for their errors."""
+        """The last fifth is for programs with few shapes, and the last tenth for their errors."""
         used, share = len(self.shapes) / self.cap, self._shares[_share(shape)] / self.cap
         if used < 0.8:
             return share < 0.5

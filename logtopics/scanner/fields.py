@@ -65,7 +65,7 @@ def read_logfmt(text: str, header: Header, outcomes: Outcomes) -> list[Span] | N
         else None
     )
     message = best.get(slot.MESSAGE)
-    if not stamp and level is None and not (message and position == len(text)):
+    if not stamp and level is None and not (message and message[2] and position == len(text)):
         return None
 
     header.take_stamp(stamp)

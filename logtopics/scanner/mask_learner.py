@@ -9,6 +9,7 @@ from collections.abc import Container, Set
 
 import numpy as np
 
+from logtopics.language.outcomes import VERDICT
 from logtopics.language.vocabulary import is_common, parts_of
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.masks import VALUE, WILDCARD, add_pattern
@@ -78,7 +79,10 @@ class MaskLearner:
             in_message = start in message
             is_field = not is_fixed and (not in_message or body.endswith((b"=", b'="'), 0, start))
             words += in_message and not is_field
-            if (is_fixed and not in_message) or self._is_protected(word):
+            is_verdict = is_field and VERDICT.search(
+                body[max(0, start - 9) : end].decode("latin-1").lower()
+            )
+            if (is_fixed and not in_message) or is_verdict or self._is_protected(word):
                 continue
             if is_field:
                 fields.add(index)

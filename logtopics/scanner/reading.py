@@ -27,7 +27,8 @@ _INSTANCE = re.compile(r"\d{3}|[@\\]|-\d|\d[a-f]+\d")
 _SCHEME = re.compile(r"[a-z]{2,10}:$")
 _VALUE = re.escape(WILDCARD)
 _DATE = re.compile(
-    rf"(?:{WEEKDAY},? )?(?:{MONTH},? {_VALUE}|{_VALUE} {MONTH})(?:,? {_VALUE})*(?: {ZONE}(?: {_VALUE})?)?"
+    rf"(?:{WEEKDAY},? )?(?:{MONTH},? {_VALUE}|{_VALUE} {MONTH})"
+    rf"(?:,? {_VALUE})*(?: {ZONE}(?: {_VALUE})?)?"
     rf"|{WEEKDAY},? {_VALUE}(?: {_VALUE})?(?: {ZONE})?"
 )
 _JOINED = re.compile(rf"{_VALUE}(?:(?:[:.,/|-]*|::|: ){_VALUE})+")

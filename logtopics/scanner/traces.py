@@ -23,7 +23,8 @@ _ROLES = (
     (role.GO_ROUTINE, r"goroutine \d+ .*\]:$|runtime stack:$"),
     (
         role.JAVA_EXCEPTION,
-        rf"(?:Exception in thread \"[^\"]*\" )?({_QUALIFIED}[A-Z][\w$]*(?:Exception|Error|Throwable)"
+        r'(?:Exception in thread "[^"]*" )?'
+        rf"({_QUALIFIED}[A-Z][\w$]*(?:Exception|Error|Throwable)"
         rf"[\w$]*|(?:[a-z]\w*\.){{2,12}}[A-Z][\w$]*)(?::|$)",
     ),
     (

@@ -10,7 +10,7 @@ SERVICE_STATE = Path("/var/lib/logtopics")
 
 
 def state_directory(settings: Settings, writing: bool = False) -> Path:
-    """The setting; else the user's own state, which queries pass over if only the service has one."""
+    """The setting; else the user's own state; else, for a query, the service's."""
     if settings.state:
         return Path(settings.state).expanduser()
     own = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "logtopics"

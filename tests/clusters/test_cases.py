@@ -27,6 +27,7 @@ def letters(generator, length=12):
         ("request served status={} took=12ms", "200", "404"),
         ("worker exited with status {}", "0", "3"),
         ("check finished with {} errors", "0", "3"),
+        ("mail to=<ann> status={}", "sent", "undeliverable"),
         ("peer is {}reachable", "", "not "),
         ("volume was {}mounted", "", "un"),
         ("2026-03-04 12:30:45 {} queue is long", "INFO", "ERROR"),

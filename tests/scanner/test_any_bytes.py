@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from itertools import pairwise
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +18,8 @@ LINES = [layout.format(TEXT) for layout, *_ in LAYOUTS]
 TRACES = [HEAD, *GO, *java("a.b.OneException", "a.b.TwoError"), *python("KeyError"), "plain"]
 PIECES = [
     *(line.encode() for line in LINES + TRACES),
-    *b'{ } [ ] " \\ \\u \\u00e9 \\n : , "msg": "log": "MESSAGE":[ "error": "stream":"stdout"'.split(),
+    *b'{ } [ ] " \\ \\u \\u00e9 \\n : , "msg": "log": "MESSAGE":['.split(),
+    *(b'"error":', b'"stream":"stdout"'),
     *(b"\n", b"\n{", b"\r", b"\0", b"\x1b[", b"#012", b"\x1e", b"\x1f", b"\x1d", b"\xff", b" "),
     *(b"Mar  4 12:30:45 ", b"2026-03-04T12:30:45Z ", b"stdout P ", b"9999-99-99 99:99:99"),
     *(
@@ -55,7 +57,7 @@ def test_no_bytes_crash_the_scanner_or_lose_a_line(data):
 def test_chunk_boundaries_change_nothing(data, cuts):
     lines = [line + b"\n" for line in data.split(b"\n")[:-1]]
     edges = [0, *sorted(cuts), len(lines) + 40]
-    chunks = [b"".join(lines[start:end]) for start, end in zip(edges, edges[1:], strict=False)]
+    chunks = [b"".join(lines[start:end]) for start, end in pairwise(edges)]
     whole, split = Mined(data, written_by=2e9), Mined(*chunks, written_by=2e9)
     assert (split.labels, split.counts) == (whole.labels, whole.counts)
 
