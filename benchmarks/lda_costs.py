@@ -60,7 +60,7 @@ def main() -> None:
     files = [str(file) for file in sorted(parser.parse_args().logs.glob("*.log"))]
     texts, counts = read_shapes(files, Settings(engine="lda"))
     rng = np.random.default_rng(0)
-    chosen = np.sort(rng.permutation(len(texts))[:5000])
+    chosen = np.sort(np.argsort([len(document_of(text)) for text in texts])[-5000:])
     texts, counts = [texts[shape] for shape in chosen], counts[chosen]
     print(f"{len(texts):,} shapes of {np.mean([len(document_of(t)) for t in texts]):.1f} words")
     print("| Work | Median | Mean |\n|---|---|---|")

@@ -10,6 +10,9 @@ from logtopics.topics.words import MAX_WORDS
 
 # New topics may be mixed more freely than the learned prior expects; these are tried as well.
 TRIAL_ALPHAS = (0.3, 2.0)
+# The sides were fitted to the very documents that judge them. That adds about so many nats for
+# each word that recurs, and up to as much again when documents may mix the sides freely.
+FLATTERY = 0.5
 
 
 class Division(NamedTuple):
@@ -27,6 +30,7 @@ class Divider:
 
     def __init__(self, sampler: Sampler) -> None:
         self._sampler = sampler
+        self.caution = 1.0  # how much of the second part of the flattery is taken off a gain
         self.tokens = sampler.tokens()
         self._word_side = np.zeros((int(sampler.chain.spread.nonzero()[0][-1]) + 1, 2))
 
@@ -77,8 +81,9 @@ class Divider:
         if sampler.alpha_topics is None:
             alphas = np.tile((0.0, *TRIAL_ALPHAS), (len(groups), 1))
             alphas[:, 0] = sampler.chain.alpha[groups].sum(axis=1)
-        gains = np.zeros(alphas.shape)
-        halves.weigh(sides, alphas, sampler.alpha_words, sampler.smoothing, gains)
+        gains, recurring = np.zeros(alphas.shape), np.empty(len(groups))
+        halves.weigh(sides, alphas, sampler.alpha_words, sampler.smoothing, gains, recurring)
+        gains -= recurring[:, None] * (FLATTERY + self.caution * alphas.clip(max=FLATTERY))
         bounds = sides.run_start[sides.first_run].tolist()
         best = np.arange(len(groups)), gains.argmax(axis=1)
         spans = map(slice, bounds, bounds[1:])

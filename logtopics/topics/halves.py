@@ -17,8 +17,6 @@ PASSES, _WORD_PASSES = 7, 2
 # A flatter word prior than the model's keeps a proposal from freezing in its first guess.
 _FLAT_ALPHA_WORDS = 0.1
 _PROPOSAL_ALPHA_TOPICS = 0.2
-# The sides were fitted to these very documents, which flatters them by about this for each word.
-_PRICE_OF_A_WORD = 0.5
 _MAX_RATIO = 1e4  # a product of 64 stays finite
 
 
@@ -139,9 +137,16 @@ def divide(halves: Halves, vocabulary_size: int, uniforms: np.ndarray) -> None:
 
 @kernel
 def weigh(
-    halves: Halves, alphas: np.ndarray, alpha_words: float, smoothing: float, gains: np.ndarray
+    halves: Halves,
+    alphas: np.ndarray,
+    alpha_words: float,
+    smoothing: float,
+    gains: np.ndarray,
+    recurring: np.ndarray,
 ) -> None:
-    """Add to `gains[group, prior]` the gain when the sides share `alphas[group, prior]`."""
+    """Add to `gains[group, prior]` the gain when the sides share `alphas[group, prior]`, and set
+    `recurring[group]` to the number of different words that recur in it.
+    """
     for group in range(len(gains)):
         first, last = halves.first_run[group], halves.first_run[group + 1]
         for run in range(first, last):
@@ -157,9 +162,7 @@ def weigh(
                     odds = rising[0, length - ones] * rising[1, ones] * rising[2, length]
                     ratio += odds * halves.chance[ones]
                 gains[group, prior] += halves.run_weight[run] * math.log(ratio)
-        recurring = _clear(halves, group)
-        for prior in range(alphas.shape[1]):
-            gains[group, prior] -= _PRICE_OF_A_WORD * recurring
+        recurring[group] = _clear(halves, group)
 
 
 @step

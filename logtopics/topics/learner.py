@@ -23,6 +23,7 @@ MIN_REVISION_WORDS = 50
 # So many shapes enter at a time: even if all their words are new, they fit beside a catalogue.
 BLOCK = (WORDS - CATALOGUE_WORDS) // MAX_WORDS - 1
 LABEL_BLOCK = 1024
+_NO_SHAPES = np.empty(0, np.int64)
 
 
 class Learner:
@@ -158,11 +159,12 @@ class Learner:
             Revision(self.sampler, self._settings).revise()
             self._revised = True
 
-    def _relabel(self, also: np.ndarray | None = None) -> None:
-        """Bring up to date the main topics of all shapes that recent changes may have moved."""
+    def _relabel(self, also: np.ndarray = _NO_SHAPES) -> None:
+        """Find main topics for `also`, after a revision for the reservoir, and for the shapes
+        whose topic has retired.
+        """
         table, sampler = self._shapes, self.sampler
-        affected = [self.reservoir.take_changed(), *([] if also is None else [also])]
-        table.changed[affected[0]] = True
+        affected = [also]
         if self._revised:
             affected.append(self.reservoir.members())
         self._name_topics()
@@ -171,7 +173,7 @@ class Learner:
             retired[sampler.ids] = retired[UNNAMED] = False
             affected.append(retired[table.topic].nonzero()[0])
         self._revised, self._labelled_ids = False, sampler.ids.tobytes()
-        shapes = np.fromiter(set(np.concatenate(affected).tolist()), np.int64)
+        shapes = np.bincount(np.concatenate(affected)).nonzero()[0] if affected[1:] else also
         if len(shapes):
             topics = np.concatenate([self._main_topics(b) for b in _blocks(shapes, LABEL_BLOCK)])
             self._traffic.relabel(table, shapes, topics)

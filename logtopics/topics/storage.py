@@ -39,6 +39,7 @@ def _word_pages(reservoir: Reservoir, header: Header) -> dict[str, bytes]:
 
 def _shape_pages(shapes: Shapes, reservoir: Reservoir) -> dict[str, bytes]:
     chain, pages = reservoir.sampler.chain, {}
+    shapes.changed[reservoir.take_changed()] = True
     for page in _take_changed(shapes.changed, SHAPES_PER_PAGE):
         span = slice(page * SHAPES_PER_PAGE, (page + 1) * SHAPES_PER_PAGE)
         places = shapes.place[span]

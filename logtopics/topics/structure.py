@@ -19,9 +19,12 @@ BASE_PRICE = 20.0  # nats
 BASE_PRICE_PER_WORD = 0.02  # a lower one for small logs, which have little evidence to give
 # A split must earn this many times what a merge would give up, so that ids do not come and go.
 MARGIN = 1.2
-SWEEPS = 3
-FLATTENING = 5.0
+SWEEPS = 2
+# Under a small word prior a word seldom leaves its topic, so some sweeps use a flatter one.
+FLAT_SWEEPS, FLATTENING = 6, 4.0
 MAX_SETTLING_ROUNDS = 30
+SHARPER = 0.015  # nats a word that a round must take off the topics to count as progress
+BOLD = -0.6  # a Divider's caution
 
 
 def topic_cap(settings: TopicSettings) -> int:
@@ -49,27 +52,30 @@ class Revision:
         sampler.mean_weight = float(sampler.chain.topic_total.sum() / len(self._divider.tokens))
         self._base_price = min(BASE_PRICE, BASE_PRICE_PER_WORD * len(self._divider.tokens))
 
-    def revise(self, *, fill: bool = False) -> None:
+    def revise(self, *, fill: bool = False, effort: int = 1) -> None:
         """One round. With `fill`, a fixed count is reached even against the evidence."""
         # A given prior cannot shrink for an idle topic, so then all are in use from the start.
         fill = self._fixed and (fill or self._sampler.alpha_topics is not None)
-        self._sampler.sweep(self._sampler.documents(), SWEEPS, FLATTENING)
         survey = self._sweep(SWEEPS)
         if self._dissolve(survey.commonest()):
             survey = self._sweep(1)
         self._split_all(self._merge_all(survey, fill), fill)
-        self._sweep(SWEEPS)
+        self._sampler.sweep(self._sampler.documents(), effort * FLAT_SWEEPS, FLATTENING)
+        self._sweep(1)
 
     def settle(self) -> None:
-        """Revise until three rounds in a row have not made the topics sharper."""
-        best, idle = math.inf, 0
-        for _ in range(MAX_SETTLING_ROUNDS):
-            self.revise(fill=idle > 0)
-            entropy = self._word_entropy()
-            idle = 0 if entropy < best - 0.01 else idle + 1
-            best = min(best, entropy)
-            if idle == 3:
-                break
+        """Converge: boldly first, since many overlapping topics show little gain in any one
+        split until the others are made; then with the usual care, which prunes.
+        """
+        rounds, best = 0, math.inf
+        for caution in (BOLD, 1.0):
+            self._divider.caution, idle = caution, 0
+            while idle < 2 and rounds < MAX_SETTLING_ROUNDS:
+                # Logs are done in a few rounds. What is not mixes slowly, and needs longer ones.
+                self.revise(fill=rounds > 0, effort=1 if rounds < 7 else 4)
+                entropy = self._word_entropy()
+                idle = 0 if entropy < best - SHARPER else idle + 1
+                rounds, best = rounds + 1, min(best, entropy)
         self._merge_all(self._sweep(SWEEPS), self._fixed)
         for _ in range(self._cap.bit_length()):
             if self._fixed and self._count() < self._cap:
