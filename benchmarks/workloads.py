@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from logtopics.language.outcomes import Outcomes
+from logtopics.language.vocabulary import listed_words
 from logtopics.scanner.headers import read_header
 from logtopics.scanner.kernels.records import NAME, PLAIN
 from logtopics.scanner.traces import read_role
@@ -58,10 +59,10 @@ class Maker:
         self.start = int(time.time()) - 7 * 86400
 
     def blocks(self, kind: str, lines: int) -> Iterator[list[Pair]]:
-        make: Callable[[range], list[Pair]] = getattr(self, kind)
+        make: Callable[[list[int]], list[Pair]] = getattr(self, kind)
         for first in range(0, lines, BLOCK):
-            seconds = range(first, min(first + BLOCK, lines))
-            yield make([self.start + line // LINES_A_SECOND for line in seconds])
+            numbers = range(first, min(first + BLOCK, lines))
+            yield make([self.start + line // LINES_A_SECOND for line in numbers])
 
     def afresh(self, texts: list[str]) -> list[str]:
         data = np.frombuffer(bytearray("\0".join(texts), "latin-1"), np.uint8)
@@ -163,6 +164,11 @@ class Maker:
             for start in range(0, len(words), 12)
         )
         return self.under_syslog(zip(times, ["noise"] * len(times), texts, strict=True))
+
+    def statements(self, count: int) -> list[str]:
+        """Different statements, made of common words."""
+        words = sorted(listed_words())
+        return [f"{' '.join(self.random.sample(words, 7))} {n}" for n in range(count)]
 
 
 @lru_cache(maxsize=16)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -200,7 +200,7 @@ class Miner:
 
 def _as_chunk(items: list) -> tuple[bytes, np.ndarray]:
     """The items as lines, and the line at which each starts."""
-    newline = "\n" if isinstance(items[0], str) else b"\n"
+    newline: Any = "\n" if isinstance(items[0], str) else b"\n"
     is_ended = items[0][-1:] == newline
     text = newline[:0].join(items) if is_ended else newline.join([*items, newline[:0]])
     chunk = text.encode(errors="ignore") if isinstance(text, str) else text

@@ -29,7 +29,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs."""
     # numba misses edits to a step in another file; the name puts them in the cache key.
     function.__qualname__ += f"_{_source_digest(Path(inspect.getfile(function)).parent):x}"
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = _compile(function)
     with suppress(RuntimeError):  # no writable cache directory: compile on every start
         compiled._cache = _LeanCache(function)
     return cast(Function, compiled)
@@ -43,13 +43,22 @@ def without_dispatch(compiled: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _compile(function, no_cpython_wrapper=True))
 
 
 def inline_step(function: Function) -> Function:
     """Compile a small step into each of its callers."""
-    compiler = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, compiler(function))
+    return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True))
+
+
+def _compile(function: Callable[..., Any], **options: bool) -> Any:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    # Otherwise numba compiles a step anew for each constant that it is called with.
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: template_for(
+        tuple(map(numba.types.unliteral, kinds)), named
+    )
+    return dispatcher
 
 
 @cache

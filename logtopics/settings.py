@@ -80,7 +80,7 @@ class InputSettings(Section, frozen=True):
 class ClusterSettings(Section, frozen=True):
     distance: Distance = "f-measure"
     linkage: Literal["average", "complete", "single"] = "average"
-    cut: Annotated[float, Meta(ge=0, le=1)] | None = None
+    cut: Annotated[float, Meta(ge=0, le=1)] = 0.05
     outcome_words: tuple[str, ...] = ()
 
 

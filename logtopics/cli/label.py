@@ -1,5 +1,6 @@
 """The `label` command."""
 
+import sys
 from typing import Any
 
 import click
@@ -28,6 +29,6 @@ def label(file: str, online: bool, **flags: Any) -> None:
         raise click.BadParameter("it names several files; label one at a time", param_hint="FILE")
     with open_pipeline(settings, flags["state"], online=online) as pipeline:
         write = write_online_labels if online else write_final_labels
-        write(pipeline, first, click.get_binary_stream("stdout"))
+        write(pipeline, first, sys.stdout.buffer)
         if flags["state"]:
             pipeline.commit()

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Indel, Levenshtein
@@ -10,15 +11,17 @@ from rapidfuzz.process import cdist
 from logtopics.settings import ClusterSettings
 
 # 1 - 2 * LCS / (m + n), and word edits over the longer length.
-DISTANCES = {"f-measure": Indel.normalized_distance, "wer": Levenshtein.normalized_distance}
-DEFAULT_CUTS = {"f-measure": 0.05, "wer": 0.05}
+DISTANCES: dict[str, Any] = {
+    "f-measure": Indel.normalized_distance,
+    "wer": Levenshtein.normalized_distance,
+}
 LARGEST_TREE = 2000  # leaves; SciPy needs 8 bytes for each pair of them
 _ROWS = 256
 _ROUNDING = 1e-6
 
 
 def cut_of(settings: ClusterSettings) -> float:
-    return (DEFAULT_CUTS[settings.distance] if settings.cut is None else settings.cut) + _ROUNDING
+    return settings.cut + _ROUNDING
 
 
 def tree_of(patterns: Sequence[str], settings: ClusterSettings) -> np.ndarray:

@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     r"|(?P<wildcard><\*>::?(?=\w)|<\*>)"
     r"|(?P<word>\w+(?:(?:[-.@/$'+\\]|::)+\w+)*)(?P<mark>: ?|\()?"
 )
-_BULLET = re.compile(r"[-+=>#|]{1,4}(?= )")
+_BULLET = re.compile(r"[-+=>#|*]{1,4}(?= )")
 _WORDY_KEYS = {"msg", "message", "err", "error", "reason", "info", "event"}
 _LOOKS_LIKE_VALUE = re.compile(
     r"(?i:true|false|null|nil)|[a-f]{7,}|[A-F]{7,}|f{3,}|\w*[\d@].*|.+[/\\].+[/\\].+"

@@ -33,7 +33,7 @@ _IMPLIED = {
         (
             ERROR,
             "error fail fails failed failure failures failing exception traceback cannot can't "
-            "couldn't unable denied refused unreachable corrupt corrupted crash crashed "
+            "couldn't unable denied refused unreachable corrupt corrupted crashed "
             "aborted killed oom deadlock unhandled uncaught unrecoverable",
         ),
         (

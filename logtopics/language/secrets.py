@@ -34,7 +34,8 @@ def secret_spans(text: str) -> list[tuple[int, int]]:
 
 
 def redact(text: str) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end in secret_spans(text):
         pieces += (text[position:start], REDACTED)
         position = end

@@ -29,8 +29,8 @@ class Ledger:
     def __init__(self, store: Store, limits: LimitSettings, keeps_history: bool) -> None:
         self._store, self.limits = store, limits
         connection = store.connection
-        totals = store.records("totals").get("lines")
-        self.lines, self.cut_lines = msgspec.msgpack.decode(totals) if totals else (0, 0)
+        totals = store.records("totals").get("lines", msgspec.msgpack.encode((0, 0)))
+        self.lines, self.cut_lines = msgspec.msgpack.decode(totals, type=tuple[int, int])
         self.table = ShapeTable(connection, limits.shapes)
         rows = connection.execute("SELECT * FROM origins")
         self.origins = Registry([(0, OTHER_ORIGIN), *((row[0], Origin(*row[1:])) for row in rows)])
@@ -172,7 +172,7 @@ class Ledger:
     def save_history(self) -> None:
         history, self._history = self._history or HistoryWriter(self._store.connection), None
         cells = self.tally.cells[: self.unsaved_cells]
-        self.newest = self._newest_plausible(self.tally.series["last"], self.newest)
+        self.newest = self._newest_plausible(cells["minute"] * np.int64(60), self.newest)
         history.append(cells, self._oldest(), int(time.time()) + _PLAUSIBLE_LEAD)
         self._appended_history = history
 

@@ -49,12 +49,15 @@ _EXCEPTION = re.compile(r"Exception$|Error$")
 _ALSO_WORDS = {"error", "warning", "fatal", "critical", "panic", "alert", "severe", "emergency"}
 _ONLY_IN_CAPITALS = {"log", "detail", "hint", "statement", "context", "fine", "information"}
 
-_MAY_GO_ON = re.compile(r"[NSBDK]{0,3}|[nwU][SN]?|[^TL]*[TL](?:[^w]*w)?[^w]*")
+_MAY_GO_ON = re.compile(
+    r"[NSBDK]{0,3}|[nwU][SN]?|[nUN](?:S[NDnw]){0,3}S?|[^TL]*[TL](?:[^w]*w)?[^w]*"
+)
 _ANCHORS = re.compile(
     r"""
     (?: [NSBDK]{0,3} | [nwU][SN]? ) T      # a time, perhaps after a tag or an id
     (?: [NSBDUn]{0,3} T )*                 # the same again, from a wrapper
     (?: [NSBDKUn]{0,7} (?: w[SNB]{0,3} )? L (?: [NSB]{0,3} T (?: [NSB]{0,3} L )? )? )?
+    | [nUN] S (?: [NDnw] S ){1,3} L S      # no time, but fields between separators
     | [BS]{0,2} L (?: [NSBD]{0,3} T )?
     """,
     re.VERBOSE,

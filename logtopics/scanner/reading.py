@@ -1,6 +1,7 @@
 """Reads the body of one line in full. This runs once per skeleton, never once per line."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -33,7 +34,7 @@ _DATE = re.compile(
 )
 _JOINED = re.compile(rf"{_VALUE}(?:(?:[:.,/|-]*|::|: ){_VALUE})+")
 _JSON_PAIR = re.compile(r'"((?:[^"\\]|\\.)*)" ?: ?("(?:[^"\\]|\\.)*"|[^\s,{}\[\]"]*)')
-_CONTROLS = re.compile(r"[\x00-\x20\x7f-\x9f\ufeff]+")
+_CONTROLS = re.compile(r"[\x00-\x20\x7f-\xa0\ufeff]+")
 
 
 @dataclass(slots=True)
@@ -131,6 +132,8 @@ class Reader:
         if chr(FIELD) in message:
             first, *outcomes = message.split(chr(FIELD))
             message = " ".join((first, *sorted(outcomes)))
+        if not message.isascii():
+            message = unicodedata.normalize("NFC", message)
         message = _CONTROLS.sub(" ", message).strip()
         if WILDCARD in message:
             message = _JOINED.sub(WILDCARD, _DATE.sub(WILDCARD, message))
@@ -219,7 +222,7 @@ class _Line:
         if self._hidden:
             masks += [(*span, WILDCARD) for span in self._hidden]
             masks.sort(key=lambda mask: (mask[0], -mask[1]))
-        pieces = []
+        pieces: list[str] = []
         for position, high in spans:
             for start, end, mask in masks:
                 if end <= position or start >= high:

@@ -84,7 +84,8 @@ class Carry(msgspec.Struct):
     def encode(self) -> bytes:
         """The stored form, without secrets."""
         copy = msgspec.msgpack.decode(msgspec.msgpack.encode(self), type=Carry)
-        for line in (*copy.held_lines(), *copy.partials.values()):
+        lines: list[HeldLine | Unfinished] = [*copy.held_lines(), *copy.partials.values()]
+        for line in lines:
             line.text = _redact(line.text)
         return msgspec.msgpack.encode(copy)
 

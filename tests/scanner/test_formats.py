@@ -24,6 +24,7 @@ LAYOUTS = [
     ('<27>1 2026-03-04T12:30:45.1Z web-1 app 12 ID7 [meta@1 a="b"] {}', "error", "web-1", "app"),
     ("<30>1 2026-03-04T12:30:45Z web-1 app - - - \ufeff{}", "info", "web-1", "app"),
     ("Mar  4 12:30:45 web-1 kernel: [ 4302.136397] {}", "info", "web-1", "kernel"),
+    ("Mar  4 12:30:45 web-1 app: ovs|00001|main_loop|WARN|{}", "warning", "web-1", "app"),
     ("Mar  4 12:30:45 box Some Tool[12]: {}", "info", "box", "Some Tool"),
     ("[Wed Mar  4 12:30:45 2026] {}", "info", "", ""),
     ("W0304 12:30:45.123456   68 queue.go:56] {}", "warning", "", ""),

@@ -25,7 +25,7 @@ def assemble(
 ) -> int:
     """Set `head` and `exception` from line `first` on. Gives the first line left undecided."""
     latest = opened[0]
-    has_parked = _age_parked(opened, np.int64(0))
+    has_parked = _age_parked(opened, 0)
     for index in range(first, len(lines)):
         line = lines[index]
         kind = line.role
@@ -45,7 +45,7 @@ def assemble(
             line.head = -1
         else:
             latest.head, latest.trace = index, _opened_trace(kind)
-        has_parked = _age_parked(opened, np.int64(1))
+        has_parked = _age_parked(opened, 1)
     return len(lines)
 
 

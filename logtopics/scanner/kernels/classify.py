@@ -76,7 +76,7 @@ def next_bit(bits: np.ndarray, position: int, flip: int) -> int:
     while True:
         found = shift_right(load_word(bits, position >> 3) ^ flip, position & 7)
         if found:
-            return position + int(trailing_zeros(found))
+            return position + trailing_zeros(found)
         position += _STRIDE
 
 
@@ -86,5 +86,5 @@ def run_start(bits: np.ndarray, position: int) -> int:
     while True:
         clear = ~load_word(bits, (position >> 3) - 7) << (7 - (position & 7))
         if clear:
-            return position + 1 - int(leading_zeros(clear))
+            return position + 1 - leading_zeros(clear)
         position -= _STRIDE

@@ -81,4 +81,4 @@ def _spaces_at(text: np.ndarray, first: int, second: int) -> bool:
 def _next_mark(text: np.ndarray, position: int) -> int:
     while not _marks(text, position):
         position += WINDOW
-    return position + int(trailing_zeros(_marks(text, position)))
+    return position + trailing_zeros(_marks(text, position))

@@ -20,7 +20,7 @@ ENVELOPE_KEY, SKELETON_KEY, HOUR_KEY, SERIES_KEY, MASK_KEY, WORD_KEY = range(101
 
 @inline_step
 def mix(left: int, right: int) -> int:
-    return int(folded_product(left ^ _A, right ^ _B)) | 1
+    return folded_product(left ^ _A, right ^ _B) | 1
 
 
 @inline_step
@@ -46,7 +46,7 @@ def look_up(table: np.ndarray, key: int) -> int:
         if load_word(table, row) == 0:
             return MISSING
         row = (row + 16) & last
-    return int(load_word(table, row + 8))
+    return load_word(table, row + 8)
 
 
 @step

@@ -4,7 +4,7 @@ All words are int64: numba turns a mix of signed and unsigned into a float.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import config, types
@@ -19,7 +19,7 @@ _VECTOR = ir.VectorType(_BYTE, WINDOW)
 _BLOCK = ir.VectorType(_BYTE, COPY_WIDTH)
 
 
-def _instruction(arguments: str, emit: Callable[..., Any]) -> Any:
+def _instruction(arguments: str, emit: Callable[..., Any]) -> Callable[..., int]:
     """An intrinsic that returns a word. In `arguments`, "a" is an array and "i" a word.
 
     Offsets into arrays are in bytes.
@@ -54,10 +54,10 @@ def _instruction(arguments: str, emit: Callable[..., Any]) -> Any:
         3: lambda context, a, b, c: typed(a, b, c),
         4: lambda context, a, b, c, d: typed(a, b, c, d),
     }
-    return intrinsic(by_arity[len(arguments)])
+    return cast(Callable[..., int], intrinsic(by_arity[len(arguments)]))
 
 
-def byte_class(*ranges: bytes) -> Any:
+def byte_class(*ranges: bytes) -> Callable[..., int]:
     """An instruction (array, offset) giving one bit for each of 64 bytes, set if in a range.
 
     A range is one byte, or its first and last byte.

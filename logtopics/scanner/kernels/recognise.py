@@ -185,7 +185,7 @@ def _probe(work: Workspace, key: int, kind_probes: int, text_probes: int) -> int
 @inline_step
 def _value_kind(text: np.ndarray, start: int, end: int) -> int:
     """Tells apart zero, the classes of HTTP status, and the level letters of klog."""
-    first = int(byte_at(text, start))
+    first = byte_at(text, start)
     if first == ord("0") and (end - start == 1 or byte_at(text, start + 1) == ord("/")):
         return 1
     if end - start == 3 and ord("1") <= first <= ord("5"):

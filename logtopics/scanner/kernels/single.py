@@ -37,10 +37,7 @@ def count_line(
     cursor.position, cursor.end, cursor.line_count, cursor.cut_lines = PADDING, end, 0, 0
     cursor.time, cursor.source, cursor.clock, progress.line = now, source, clock, 0
     progress.is_latest = False
-    if (
-        not classify(work, end, np.int64(0))
-        or recognise(work, table, known, forms, envelopes) != DONE
-    ):
+    if not classify(work, end, 0) or recognise(work, table, known, forms, envelopes) != DONE:
         return UNKNOWN
     # Outside a stack trace, these roles neither continue a message nor open a trace.
     role = work.lines[0].role

@@ -49,7 +49,7 @@ def unwrap(
     text: np.ndarray, position: int, end: int, out: np.ndarray, known: np.ndarray, slots: np.ndarray
 ) -> int:
     """Write the rewritten lines to `out`, which must be four times as long. Gives their length."""
-    length = np.int64(0)
+    length = 0
     while position < end:
         stop = position
         is_object = byte_at(text, position) == ord("{")
@@ -66,7 +66,7 @@ def unwrap(
         out[length] = ord("\n")
         length += 1
         position = stop + 1
-    return int(length)
+    return length
 
 
 @inline_step
@@ -210,7 +210,7 @@ def _write_value(text: np.ndarray, start: int, end: int, out: np.ndarray, length
     if start < end and byte_at(text, start) == ord("["):
         start = _skip_spaces(text, start + 1)
         while start < end and is_digit(byte_at(text, start)):
-            byte, start = read_number(text, start, np.int64(3))
+            byte, start = read_number(text, start, 3)
             out[length] = _one_line(byte & 255)
             length, start = length + 1, _skip_spaces(text, min(start + 1, end))
     if start < end and byte_at(text, start) == ord('"'):

@@ -1,0 +1,36 @@
+import re
+from pathlib import Path
+
+import msgspec
+
+from logtopics.settings import Section, Settings, load_settings
+
+SHIPPED = Path(__file__).parents[2] / "config/logtopics.toml"
+
+
+def test_the_shipped_file_names_every_setting():
+    text = SHIPPED.read_text()
+    names = {name for section in Section.__subclasses__() for name in section.__struct_fields__}
+    assert {name for name in names if not re.search(rf"^#?\[*{name}( =|\])", text, re.M)} == set()
+
+
+def test_its_commented_values_are_valid_and_the_defaults(tmp_path):
+    assert load_settings(SHIPPED) == Settings()
+    lines = [
+        line.removeprefix("#") if re.match(r"#[\w\[]", line) else line
+        for line in SHIPPED.read_text().splitlines()
+    ]
+    (tmp_path / "all.toml").write_text("\n".join(lines))
+    assert load_settings(tmp_path / "all.toml").sources
+    (tmp_path / "defaults.toml").write_text(
+        "\n".join(line for line in lines if "# example" not in line)
+    )
+    assert msgspec.to_builtins(load_settings(tmp_path / "defaults.toml")) == msgspec.to_builtins(
+        Settings()
+    )
+
+
+def test_flags_override_the_file(tmp_path):
+    (tmp_path / "settings.toml").write_text("seed = 1\n[topics]\ncount = 5\n")
+    settings = load_settings(tmp_path / "settings.toml", {"topics.count": 7, "seed": None})
+    assert (settings.seed, settings.topics.count) == (1, 7)
