@@ -58,7 +58,9 @@ class Divider:
         others = np.setdiff1d(self._sampler.open_topics(), topic, assume_unique=True)
         owner = np.where(topics == topic, claim.argmax(axis=1)[documents], topics)
         pairs = np.column_stack((others, np.full(len(others), topic)))
-        return self._weigh(pairs, self._group_of(others[:, None]).take(owner), topics == topic)
+        group = self._group_of(others[:, None]).take(owner)
+        # All these groups test one topic, so together they are flattered as much as one pair.
+        return self._weigh(pairs, group, topics == topic, min(1, 2 / len(others)))
 
     def _group_of(self, groups: np.ndarray) -> np.ndarray:
         group_of = np.full(len(self._sampler.ids), len(groups), np.uint16)
@@ -66,7 +68,7 @@ class Divider:
         return group_of
 
     def _weigh(
-        self, groups: np.ndarray, group: np.ndarray, side: np.ndarray | None
+        self, groups: np.ndarray, group: np.ndarray, side: np.ndarray | None, flattered: float = 1.0
     ) -> list[Division]:
         """`group` and `side` are by token; with no sides given, they are looked for."""
         sampler, order = self._sampler, group.argsort(kind="stable")
@@ -83,6 +85,7 @@ class Divider:
             alphas[:, 0] = sampler.chain.alpha[groups].sum(axis=1)
         gains, recurring = np.zeros(alphas.shape), np.empty(len(groups))
         halves.weigh(sides, alphas, sampler.alpha_words, sampler.smoothing, gains, recurring)
+        recurring *= flattered
         gains -= recurring[:, None] * (FLATTERY + self.caution * alphas.clip(max=FLATTERY))
         bounds = sides.run_start[sides.first_run].tolist()
         best = np.arange(len(groups)), gains.argmax(axis=1)

@@ -7,6 +7,7 @@ import numpy as np
 from logtopics.settings import TopicSettings
 from logtopics.topics.catalogue import CATALOGUE_WORDS, Catalogue
 from logtopics.topics.fixed import FixedTopics
+from logtopics.topics.naming import follow_shapes, name_new_topics
 from logtopics.topics.records import Header
 from logtopics.topics.reservoir import DOCUMENTS, WORDS, Reservoir
 from logtopics.topics.sampler import UNNAMED, Sampler
@@ -82,41 +83,41 @@ class Learner:
         if len(places):
             change = np.abs(weights - chain.weight[places]) @ chain.length[places]
             self.sampler.reweigh(places, weights)
-            self._unsettle(change, BACKLOG_REVISION_SHARE)
+            self._header.unsettled += float(change)
+            if self._is_due(BACKLOG_REVISION_SHARE):
+                self._revise()
         self._admit(returning)
         if self._revised or len(returning):
             self._relabel(returning)
 
     def fade(self, factor: float) -> None:
-        """Age every shape, let go of those long unseen, and revise if anything has changed."""
+        """Age every shape, let go of those long unseen, and revise if enough has changed."""
         table = self._shapes
         table.heat *= factor
         table.changed |= table.topic >= 0
         members = self.reservoir.members()
         faded = (table.heat[members] < FADED_HEAT) & (table.heat[members] > 0)
         if not faded.all():
-            self.reservoir.evict(members[faded])
-            self._header.unsettled += int(faded.sum())
+            self._evict(members[faded])
         self.reservoir.lowest_claim = 0.0
         self.reweigh(self.reservoir.members())
-        if self._header.unsettled:
+        if self._is_due(REVISION_SHARE):
             self._revise()
         self._relabel()
 
     def settle(self) -> None:
         known = self._shapes.known()
-        for block in _blocks(known[self._shapes.place[known] == OUTSIDE], BLOCK):
+        for block in _blocks(self.reservoir.outside(known), BLOCK):
             if not self.reservoir.has_room_for(self._shapes.words(block)):
                 break
             self._admit(block)
         if len(known) and not self.catalogue:
             Revision(self.sampler, self._settings).settle()
-            self._header.unsettled = 0.0
+            self._header.unsettled, self._revised = 0.0, True
         self._relabel(known)
 
     def forget(self, shapes: np.ndarray) -> None:
-        self._header.unsettled += len(shapes)
-        self.reservoir.evict(shapes)
+        self._evict(shapes)
         self._shapes.clear(shapes)
         if not len(self.reservoir):
             self._admit(self._shapes.known())
@@ -136,22 +137,30 @@ class Learner:
             self.reservoir.make_room(documents)
             places, weights = self.reservoir.seat(block, documents), table.weights(block)
             length = chain.length[places]
+            self._header.unsettled += float(weights @ length)
             if score and chain.topic_total.any():
                 table.first_surprise[block] = self.fixed().fold_in(chain.words[places], length)[1]
             if self.catalogue:
                 chain.topics[places] = self.catalogue.places(documents)[:, None]
                 sampler.reweigh(places, weights)
             else:
-                sampler.arrive(places, weights, opening_limit(self._settings))
+                limit = opening_limit(self._settings, on_trial=self._is_due(REVISION_SHARE))
+                sampler.arrive(places, weights, limit)
             self.reservoir.rejuvenate(len(block))
-            is_last = done * BLOCK >= len(shapes)
-            self._unsettle(weights @ length, REVISION_SHARE if is_last else BACKLOG_REVISION_SHARE)
-
-    def _unsettle(self, words: float, share: float) -> None:
-        self._header.unsettled += float(words)
-        due = max(MIN_REVISION_WORDS, share * self.sampler.chain.topic_total.sum())
-        if self._header.unsettled >= due:
+            if done * BLOCK < len(shapes) and self._is_due(BACKLOG_REVISION_SHARE):
+                self._revise()
+        if len(shapes) and self._is_due(REVISION_SHARE):
             self._revise()
+
+    def _evict(self, shapes: np.ndarray) -> None:
+        totals = self.sampler.chain.topic_total
+        before = totals.sum()
+        self.reservoir.evict(shapes)
+        self._header.unsettled += float(before - totals.sum())
+
+    def _is_due(self, share: float) -> bool:
+        due: float = max(MIN_REVISION_WORDS, share * self.sampler.chain.topic_total.sum())
+        return self._header.unsettled >= due
 
     def _revise(self) -> None:
         self._header.unsettled = 0.0
@@ -159,49 +168,47 @@ class Learner:
             Revision(self.sampler, self._settings).revise()
             self._revised = True
 
-    def _relabel(self, also: np.ndarray = _NO_SHAPES) -> None:
-        """Find main topics for `also`, after a revision for the reservoir, and for the shapes
-        whose topic has retired.
+    def _relabel(self, shapes: np.ndarray = _NO_SHAPES) -> None:
+        """Find main topics for `shapes`, after a revision for the whole reservoir as well, and
+        for the shapes whose topic has retired.
         """
         table, sampler = self._shapes, self.sampler
-        affected = [also]
         if self._revised:
-            affected.append(self.reservoir.members())
-        self._name_topics()
+            shapes = np.concatenate((self.reservoir.members(), self.reservoir.outside(shapes)))
+        places = self._main_places(shapes)
+        if self._revised:
+            follow_shapes(sampler, table.topic[shapes], places, table.weights(shapes))
+        name_new_topics(sampler, self._header)
+        self._label(shapes, places)
         if sampler.ids.tobytes() != self._labelled_ids:
             retired = np.ones(ID_LIMIT + 1, np.bool_)
             retired[sampler.ids] = retired[UNNAMED] = False
-            affected.append(retired[table.topic].nonzero()[0])
+            orphans = retired[table.topic].nonzero()[0]
+            self._label(orphans, self._main_places(orphans))
         self._revised, self._labelled_ids = False, sampler.ids.tobytes()
-        shapes = np.bincount(np.concatenate(affected)).nonzero()[0] if affected[1:] else also
-        if len(shapes):
-            topics = np.concatenate([self._main_topics(b) for b in _blocks(shapes, LABEL_BLOCK)])
-            self._traffic.relabel(table, shapes, topics)
-            table.changed[shapes] |= table.topic[shapes] != topics
-            table.topic[shapes] = topics
 
-    def _name_topics(self) -> None:
-        """Give ids to new topics. A retired id comes round again only after all the others."""
-        sampler, header = self.sampler, self._header
-        sampler.close_empty_topics()
-        for place in ((sampler.ids == UNNAMED) & (sampler.chain.alpha > 0)).nonzero()[0]:
-            while header.next_id in sampler.ids:
-                header.next_id = (header.next_id + 1) % ID_LIMIT
-            sampler.ids[place] = header.next_id
-            header.next_id = (header.next_id + 1) % ID_LIMIT
+    def _label(self, shapes: np.ndarray, places: np.ndarray) -> None:
+        table, topics = self._shapes, self.sampler.ids[places]
+        differs = table.topic[shapes] != topics
+        shapes, topics = shapes[differs], topics[differs]
+        self._traffic.relabel(table, shapes, topics)
+        table.topic[shapes], table.changed[shapes] = topics, True
 
-    def _main_topics(self, shapes: np.ndarray) -> np.ndarray:
-        """Topic ids for shapes. Also notes how surprising each is now."""
+    def _main_places(self, shapes: np.ndarray) -> np.ndarray:
+        """The place of each shape's main topic. Also notes how surprising each is now."""
         table, chain, fixed = self._shapes, self.sampler.chain, self.fixed()
-        places = table.place[shapes]
-        words, length = chain.words[places], chain.length[places]
-        outside = places == OUTSIDE
-        if outside.any():
-            words[outside], length[outside] = fixed.number(table.words(shapes[outside]))
-        mixtures, table.surprise[shapes] = fixed.fold_in(words, length)
-        if self.catalogue:
-            return self.sampler.ids.take(self.catalogue.places(table.words(shapes)))
-        return self.sampler.ids.take(mixtures.argmax(axis=1))
+        found = [_NO_SHAPES]
+        for block in _blocks(shapes, LABEL_BLOCK):
+            seats = table.place[block]
+            words, length, outside = chain.words[seats], chain.length[seats], seats == OUTSIDE
+            if outside.any():
+                words[outside], length[outside] = fixed.number(table.words(block[outside]))
+            mixtures, table.surprise[block] = fixed.fold_in(words, length)
+            if self.catalogue:
+                found.append(self.catalogue.places(table.words(block)))
+            else:
+                found.append(mixtures.argmax(axis=1))
+        return np.concatenate(found)
 
 
 def _blocks(shapes: np.ndarray, size: int) -> Iterator[np.ndarray]:

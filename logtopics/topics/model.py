@@ -67,9 +67,7 @@ class TopicModel:
         self.forget([shape for shape in shapes if table.documents[shape]])
         for shape, text in zip(shapes, texts, strict=True):
             table.documents[shape] = " ".join(document_of(text))
-        table.arrival[numbers] = np.arange(header.arrivals, header.arrivals + len(shapes))
         table.luck[numbers] = 1 / (self._rng.standard_exponential(len(shapes)) + 1e-9)
-        table.new_until[numbers] = self._traffic.new_until()
         header.arrivals += len(shapes)
         self._learner.learn(numbers)
 

@@ -29,6 +29,9 @@ class Reservoir:
     def members(self) -> np.ndarray:
         return self.shape_at[self.sampler.documents()]  # type: ignore[no-any-return]
 
+    def outside(self, shapes: np.ndarray) -> np.ndarray:
+        return shapes[self._shapes.place[shapes] == OUTSIDE]  # type: ignore[no-any-return]
+
     def has_room_for(self, documents: Sequence[Sequence[str]]) -> bool:
         words = set().union(*documents)
         return len(documents) <= len(self._free) and self.vocabulary.has_room_for(words)
@@ -51,7 +54,6 @@ class Reservoir:
         places = np.array([self._free.pop() for _ in documents])
         self.sampler.store(places, *padded([self.vocabulary.enter(words) for words in documents]))
         self.sampler.vocabulary_size = len(self.vocabulary)
-        self.sampler.arrival[places] = self._shapes.arrival[shapes]
         self._shapes.place[shapes] = places
         self.shape_at[places] = shapes
         return places
@@ -75,6 +77,7 @@ class Reservoir:
         extent = self.sampler.extent
         turns = min(entered * REJUVENATED, MOST_REJUVENATED, extent)
         self.sampler.sweep(np.arange(self._cursor, self._cursor + turns) % extent)
+        self.sampler.close_empty_topics()
         self._cursor = (self._cursor + turns) % extent
 
     def take_changed(self) -> np.ndarray:

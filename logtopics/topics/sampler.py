@@ -34,7 +34,6 @@ class Sampler:
         self.extent = 0  # no document lies at or above this place
         self.anchored = 0  # so many topics, from the first, stay open even when empty
         self.ids = np.full(topics, UNNAMED, np.int32)
-        self.arrival = np.zeros(documents, np.int64)  # orders the documents by age
         # An odd row length spreads the rows over the processor's cache sets.
         self.word_topics = np.zeros((words, (topics + gibbs.LANES) | 1, 2), np.uint32)
         self.chain = gibbs.Chain(

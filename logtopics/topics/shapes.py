@@ -14,7 +14,6 @@ COLUMNS = (
     ("surprise", "<f4", 0),  # bits per word, now that it is learned
     ("first_surprise", "<f4", 0),  # bits per word before it was learned
     ("new_until", "<f8", 0),  # up to this clock time, its messages score `first_surprise`
-    ("arrival", "<i8", 0),  # how many shapes came before it
     ("luck", "<f4", 0),  # its fixed draw in the lottery for the reservoir
 )
 
@@ -25,7 +24,6 @@ class Shapes:
     surprise: np.ndarray
     first_surprise: np.ndarray
     new_until: np.ndarray
-    arrival: np.ndarray
     luck: np.ndarray
 
     def __init__(self) -> None:

@@ -10,15 +10,16 @@ import numpy as np
 
 from logtopics.settings import TopicSettings
 from logtopics.topics.divisions import Divider, Division
-from logtopics.topics.sampler import UNNAMED, Sampler
+from logtopics.topics.sampler import Sampler
 from logtopics.topics.survey import Survey
-from logtopics.topics.words import MAX_WORDS
 
 READABLE_COUNT = 24
 BASE_PRICE = 20.0  # nats
 BASE_PRICE_PER_WORD = 0.02  # a lower one for small logs, which have little evidence to give
-# A split must earn this many times what a merge would give up, so that ids do not come and go.
+# A split must earn this many times its price, so that ids do not come and go.
 MARGIN = 1.2
+# While the stream runs, the topics that users have seen are favoured further.
+INERTIA, RUNNING_SWAP_MARGIN = 10.0, 1.6
 SWEEPS = 2
 # Under a small word prior a word seldom leaves its topic, so some sweeps use a flatter one.
 FLAT_SWEEPS, FLATTENING = 6, 4.0
@@ -31,10 +32,16 @@ def topic_cap(settings: TopicSettings) -> int:
     return settings.max_count if settings.count == "auto" else settings.count
 
 
-def opening_limit(settings: TopicSettings) -> int:
-    """Up to how many topics a new kind of message opens its own, before any proof."""
+def opening_limit(settings: TopicSettings, *, on_trial: bool) -> int:
+    """Up to how many topics a new kind of message opens its own.
+
+    Where topics are dear, most new ones are merged again at the next revision. So they are opened
+    only `on_trial`, when that revision comes before anybody has seen them.
+    """
     cap = topic_cap(settings)
-    return min(cap, _readable_count(cap) * 5 // 4) if settings.count == "auto" else cap
+    readable = _readable_count(cap)
+    limit = readable * 5 // 4 if on_trial else readable * 2 // 3
+    return min(cap, limit) if settings.count == "auto" else cap
 
 
 def _readable_count(cap: int) -> int:
@@ -48,6 +55,9 @@ class Revision:
         self._sampler = sampler
         self._fixed = settings.count != "auto"
         self._cap = topic_cap(settings)
+        self._inertia, self._swap_margin = (
+            (0.0, MARGIN) if self._fixed else (INERTIA, RUNNING_SWAP_MARGIN)
+        )
         self._divider = Divider(sampler)
         sampler.mean_weight = float(sampler.chain.topic_total.sum() / len(self._divider.tokens))
         self._base_price = min(BASE_PRICE, BASE_PRICE_PER_WORD * len(self._divider.tokens))
@@ -57,7 +67,7 @@ class Revision:
         # A given prior cannot shrink for an idle topic, so then all are in use from the start.
         fill = self._fixed and (fill or self._sampler.alpha_topics is not None)
         survey = self._sweep(SWEEPS)
-        if self._dissolve(survey.commonest()):
+        if self._dissolve(survey.likeliest_filler()):
             survey = self._sweep(1)
         self._split_all(self._merge_all(survey, fill), fill)
         self._sampler.sweep(self._sampler.documents(), effort * FLAT_SWEEPS, FLATTENING)
@@ -67,6 +77,7 @@ class Revision:
         """Converge: boldly first, since many overlapping topics show little gain in any one
         split until the others are made; then with the usual care, which prunes.
         """
+        self._inertia, self._swap_margin = 0.0, MARGIN
         rounds, best = 0, math.inf
         for caution in (BOLD, 1.0):
             self._divider.caution, idle = caution, 0
@@ -124,11 +135,12 @@ class Revision:
 
     def _merge_all(self, survey: Survey, fill: bool) -> list[Division]:
         """Make the merges that pay or that the cap demands. Returns the next best ones."""
+        slack = min(self._inertia, self._base_price)
         while (count := self._count()) > 1:
             merges = self._divider.merges(survey.close_pairs())
             for done, merge in enumerate(merges):
                 left = count - done
-                if left <= self._cap and (fill or merge.gain >= self._price(left)):
+                if left <= self._cap and (fill or merge.gain >= self._price(left) - slack):
                     return merges[done:]
                 self._merge(merge)
             survey = self._sweep(1)
@@ -142,9 +154,10 @@ class Revision:
                 continue
             busy.update(split.topics)
             merge = next((merge for merge in merges if busy.isdisjoint(merge.topics)), None)
-            if count < self._cap and (fill or split.gain > MARGIN * self._price(count + 1)):
+            gain = split.gain - self._inertia
+            if count < self._cap and (fill or gain > MARGIN * self._price(count + 1)):
                 count += 1
-            elif merge and split.gain > MARGIN * max(merge.gain, 0) + self._base_price:
+            elif merge and gain > self._swap_margin * max(merge.gain, 0) + self._base_price:
                 busy.update(merge.topics)
                 self._merge(merge)
             else:
@@ -152,22 +165,15 @@ class Revision:
             self._split(split)
 
     def _merge(self, division: Division) -> None:
-        """Join two topics under the id of the larger, if it has one."""
-        sampler, chain = self._sampler, self._sampler.chain
-        lost, kept = sorted(
-            division.topics, key=lambda k: (sampler.ids[k] != UNNAMED, chain.topic_total[k])
-        )
+        sampler, alpha = self._sampler, self._sampler.chain.alpha
+        lost, kept = sorted(division.topics, key=sampler.chain.topic_total.item)
         sampler.move(division.tokens[division.side == division.topics.index(lost)], kept)
-        chain.alpha[kept] = sampler.alpha_topics or chain.alpha[kept] + chain.alpha[lost]
+        alpha[kept] = sampler.alpha_topics or alpha[kept] + alpha[lost]
         sampler.close_empty_topics()
 
     def _split(self, division: Division) -> None:
-        """Move one side to a new topic. The id stays with most of the oldest third."""
         sampler, chain = self._sampler, self._sampler.chain
-        documents = division.tokens // MAX_WORDS
-        oldest = sampler.arrival[documents].argsort(kind="stable")[: len(documents) // 3 + 1]
-        staying = np.bincount(division.side[oldest], chain.weight[documents[oldest]]).argmax()
         pair = [division.topics[0], int(chain.alpha.argmin())]
-        sampler.move(division.tokens[division.side != staying], pair[1])
+        sampler.move(division.tokens[division.side == 1], pair[1])
         shares = chain.topic_total[pair] / chain.topic_total[pair].sum()
         chain.alpha[pair] = sampler.alpha_topics or division.alpha * shares

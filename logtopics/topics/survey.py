@@ -18,6 +18,8 @@ from logtopics.topics.sampler import POSITIONS, Sampler
 from logtopics.topics.words import MAX_WORDS
 
 MIN_ALPHA, MAX_ALPHA = 0.005, 10.0
+# A gamma prior on alpha, which wanes above so many shapes, keeps a small log's messages whole.
+ALPHA_RATE, SMALL_LOG = 150.0, 100
 
 
 @step
@@ -93,16 +95,19 @@ class Survey:
         chain = self._sampler.chain
         lengths = np.bincount(chain.length[: len(self._weight)], self._weight, MAX_WORDS + 1)
         longer = lengths[:0:-1].cumsum()[::-1]
-        alpha = chain.alpha[self._topics]
+        alpha, rate = chain.alpha[self._topics], ALPHA_RATE * min(1, SMALL_LOG / longer[0])
         for _ in range(3):
             above = (self._tails / (alpha[:, None] + self._seen)).sum(axis=1)
-            alpha = alpha * above / (longer / (alpha.sum() + POSITIONS)).sum()
+            alpha = alpha * above / ((longer / (alpha.sum() + POSITIONS)).sum() + rate)
         chain.alpha[self._topics] = alpha.clip(MIN_ALPHA, MAX_ALPHA)
 
-    def commonest(self) -> int | None:
-        """The topic that is in the most documents, if it is in over half of them."""
-        reach = self._tails[:, 0]
-        return int(self._topics[reach.argmax()]) if 2 * reach.max() > self._weight.sum() else None
+    def likeliest_filler(self) -> int | None:
+        """A topic that is in most documents, or else one that is only ever a small part."""
+        reach, words = self._tails[:, 0], self._tails.sum(axis=1)
+        if 2 * reach.max() > self._weight.sum():
+            return int(self._topics[reach.argmax()])
+        part = (words / reach) / (words.sum() / self._weight.sum())
+        return int(self._topics[part.argmin()]) if part.min() < 1 / 3 else None
 
     def close_pairs(self) -> np.ndarray:
         """Disjoint pairs of topics, int64[pair, 2], the cheapest to join first."""

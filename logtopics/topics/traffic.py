@@ -22,7 +22,6 @@ MAX_STEP_SECONDS = 86_400.0
 # The recent window is padded with this many usual messages, so that a few prove nothing.
 PADDING = 50.0
 BASELINE_MESSAGES = 200.0
-_FROM_FIRST_MESSAGE = -1.0
 
 
 class TrafficRecord(msgspec.Struct):
@@ -40,10 +39,15 @@ def _tally(
     counts: np.ndarray,
     columns: tuple[np.ndarray, ...],
     clock: float,
+    new_for: float,
     recent: np.ndarray,
     doubled: np.ndarray,
 ) -> int:
-    """Add a batch to `recent` and to each shape's heat; list the shapes whose heat doubled."""
+    """Add a batch to `recent` and to each shape's heat; list the shapes whose heat doubled.
+
+    A shape's first message is scored as it was before it was learned, and so are those of the
+    next `new_for` seconds, unless that is negative.
+    """
     topic, heat, surprise, first_surprise, new_until = columns
     heat_bits = heat.view(np.int64)
     found, messages, bits = 0, 0.0, 0.0
@@ -51,16 +55,18 @@ def _tally(
         shape, count = shapes[at], counts[at]
         if not 0 <= shape < len(topic) or topic[shape] < 0:
             continue
+        novelty = max(first_surprise[shape] - surprise[shape], 0.0)
+        if heat[shape] == 0:
+            new_until[shape] = clock + new_for
+            bits += novelty * (new_for < 0)
+        bits += count * (surprise[shape] + novelty * (clock <= new_until[shape]))
+        messages += count
+        recent[topic[shape]] += count
         exponent = heat_bits[shape] >> 52
         heat[shape] += count
         if heat_bits[shape] >> 52 != exponent:
             doubled[found] = shape
             found += 1
-        if new_until[shape] == _FROM_FIRST_MESSAGE:
-            new_until[shape] = clock + NEW_SECONDS
-        recent[topic[shape]] += count
-        messages += count
-        bits += count * (first_surprise[shape] if clock < new_until[shape] else surprise[shape])
     recent[MESSAGES] += messages
     recent[BITS] += bits
     return found
@@ -87,28 +93,29 @@ class Traffic:
         self._drain(self._advance(now), int(counts.sum()))
         columns = (table.topic, table.heat, table.surprise, table.first_surprise, table.new_until)
         doubled = np.empty(len(shapes), np.int64)
-        found = _tally(shapes, counts, columns, self.clock, self._recent, doubled)
-        if self._usual[MESSAGES] < BASELINE_MESSAGES:
+        is_baseline = self._usual[MESSAGES] < BASELINE_MESSAGES
+        new_for = -1.0 if is_baseline else min(NEW_SECONDS, self.clock / 10)
+        found = _tally(shapes, counts, columns, self.clock, new_for, self._recent, doubled)
+        if is_baseline:
             self._usual += self._recent
             self._recent[:] = 0
         return doubled[:found]
 
-    def new_until(self) -> float:
-        """How long a shape that arrives now counts as new. The first ones are the baseline."""
-        return _FROM_FIRST_MESSAGE if self._usual[MESSAGES] >= BASELINE_MESSAGES else 0.0
-
     def relabel(self, table: Shapes, shapes: np.ndarray, topics: np.ndarray) -> None:
         """Let the past follow shapes to their new topics: a change of model is no shift."""
+        counted = table.heat[shapes] > 0
+        if not counted.any():
+            return
+        shapes, new = shapes[counted], topics[counted]
         old = table.topic[shapes]
-        moving = (old >= 0) & (old != topics) & (table.heat[shapes] > 0)
-        if moving.any():
-            old, new = old[moving], topics[moving]
-            heat = np.bincount(table.topic + 1, table.heat)[1:]
-            for window in self._windows:
-                amounts = window[old] * table.heat[shapes[moving]] / heat[old]
-                np.subtract.at(window, old, amounts)
-                np.add.at(window, new, amounts)
-            self._windows.clip(0, out=self._windows)
+        # A shape's part of its topic's past is taken to be its part of the heat.
+        established = table.heat * (table.new_until < self.clock)
+        for window, heat in ((self._recent, table.heat), (self._usual, established)):
+            by_topic = np.bincount(table.topic + 1, heat)[1:]
+            amounts = window[old] * heat[shapes] / by_topic[old].clip(1e-300)
+            np.subtract.at(window, old, amounts)
+            np.add.at(window, new, amounts)
+        self._windows.clip(0, out=self._windows)
 
     @property
     def surprise(self) -> float:
