@@ -9,7 +9,7 @@ if __name__ == "__main__":
     miner = Miner()
     with open(path, encoding="latin-1") as file:
         if mode == "bulk":
-            while lines := file.readlines(1 << 23):
+            while lines := file.readlines(1 << 22):
                 miner.add_many(lines)
         else:
             for line in file:

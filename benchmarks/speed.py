@@ -93,7 +93,7 @@ class Bench:
             name,
             f"{target}×",
             f"**{rate / peer:.3g}×**: {rate:,.0f} against {peer:,.0f} lines/s{note}",
-        )  # noqa: RUF001
+        )
 
     def rate(
         self, name: str, target: int, kind: str, command: list = SCAN, share: float = 1

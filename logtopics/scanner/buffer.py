@@ -86,6 +86,7 @@ def _allocate(size: int) -> Workspace:
         values=np.zeros((LINE_LIMIT, 2), np.int32),
         tokens=np.zeros((MAX_TOKENS, 5), np.int64),
         lines=np.empty(len(text), LINE),  # pages that no line reaches cost nothing
+        last_time=np.zeros(3, np.int64),
         cursor=np.zeros(1, CURSOR),
     )
 

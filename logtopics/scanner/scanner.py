@@ -192,12 +192,12 @@ class Scanner:
         work, carry = self._buffer.work, stream.carry
         day = (stream.timezone, int(written_by // 86400))
         stream.clock = self._clocks.setdefault(day, len(self._clocks))
-        work.cursor[0] = (PADDING, PADDING + held_bytes, 0, 0, 0, stream.number, stream.clock) + (
-            0,
-        ) * 9
+        work.cursor[0] = 0
+        cursor = work.cursor[0]
+        cursor["position"], cursor["end"] = PADDING, PADDING + held_bytes
+        cursor["source"], cursor["clock"] = stream.number, stream.clock
         if held_bytes:
             self._answer_misses(stream, written_by)
-        cursor = work.cursor[0]
         held = cursor["line_count"]
         cursor["end"], cursor["time"] = self._buffer.end, carry.time or NO_TIME
         self._answer_misses(stream, written_by)
@@ -215,7 +215,7 @@ class Scanner:
         while miss := recognise(
             work, forms.cache.table, self._buffer.known, forms.forms, forms.envelopes
         ):
-            key, _, start, end, form, root, values, tokens, hour = work.cursor.item()[7:]
+            key, start, end, form, root, values, tokens, hour = work.cursor.item()[7:]
             if miss == records.NEW_SKELETON:
                 forms.add_skeleton(key, root, start, end, (values, tokens))
             elif miss == records.NEW_VARIANT:

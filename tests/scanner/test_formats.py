@@ -138,6 +138,20 @@ def test_missing_year_is_inferred_across_new_year():
     assert mined.details(1)[0] == at(2027, 1, 1, 0, 0, 1)
 
 
+@pytest.mark.parametrize(
+    ("stamps", "seconds_after_noon"),
+    [
+        (["2026-03-04 12:30", "2026-03-04 12:31"], [-45, 15]),
+        (["2026-03-04T12:30:45.1Z", "2026-03-04T12:30:45.2+01:00"], [0, -3600]),
+        (["Mar 04, 2026 12:30:45 PM", "Mar 04, 2026 12:30:45 AM"], [0, -43200]),
+        (["20260304-12:30:4:1", "20260304-12:30:45:1"], [-41, 0]),
+    ],
+)
+def test_neighbouring_times_that_look_alike(stamps, seconds_after_noon):
+    mined = Mined([f"{stamps[0]} INFO one", f"{stamps[1]} INFO two"], sources=UTC_SOURCE)
+    assert [mined.details(line)[0] - NOON for line in (0, 1)] == seconds_after_noon
+
+
 def test_a_line_without_a_time_takes_that_of_its_neighbours():
     mined = Mined(["banner", "2026-03-04T12:30:45Z dated", "bare"])
     assert [mined.details(line)[0] for line in range(3)] == [NOON] * 3

@@ -12,7 +12,7 @@ import numpy as np
 
 from logtopics.jit import inline_step, kernel, step
 from logtopics.scanner.kernels.classify import next_bit, run_start
-from logtopics.scanner.kernels.envelopes import BARE, REWRITTEN, SYSLOG_3164, split_envelope
+from logtopics.scanner.kernels.envelopes import BARE, SYSLOG_3164, split_envelope
 from logtopics.scanner.kernels.hashing import (
     ENVELOPE_KEY,
     HOUR_KEY,
@@ -43,10 +43,9 @@ from logtopics.scanner.kernels.records import (
     Workspace,
 )
 from logtopics.scanner.kernels.timestamps import (
-    ISO,
+    ANY,
     SYSLOG,
     is_digit,
-    read_any_time,
     read_number,
     read_time,
 )
@@ -82,7 +81,7 @@ def recognise(
             return miss
         form = forms[cursor.form]
 
-        # Neighbouring syslog lines mostly share their second.
+        # The commonest case of all: a syslog line from the same second as the last.
         if kind == SYSLOG_3164 and (
             load_word(text, stamp) == last_stamp and load_word(text, stamp + 8) == last_stamp_end
         ):
@@ -194,19 +193,18 @@ def _value_kind(text: np.ndarray, start: int, end: int) -> int:
     return first if end - start == 5 and ord("A") <= first <= ord("Z") else 0
 
 
-@step
+@inline_step
 def _set_time(work: Workspace, table: np.ndarray, forms: np.ndarray, kind: int, stamp: int) -> bool:
     """Move the cursor's time to the line's own, if it has one. False if its hour is new."""
     cursor = work.cursor[0]
     form = forms[cursor.form]
     seconds, zone = MISSING, NO_ZONE
-    if kind == REWRITTEN:
-        seconds, zone = read_any_time(work.text, stamp)
-    elif kind != BARE:
-        seconds, zone = read_time(work.text, stamp, SYSLOG if kind == SYSLOG_3164 else ISO)
+    if kind != BARE:
+        layout = SYSLOG if kind == SYSLOG_3164 else ANY
+        seconds, zone = read_time(work.text, stamp, layout, work.last_time)
     if seconds == MISSING and form.time_layout:
         stamp = work.values[form.time_value, 0] + form.time_offset
-        seconds, zone = read_time(work.text, stamp, form.time_layout)
+        seconds, zone = read_time(work.text, stamp, form.time_layout, work.last_time)
         zone = form.zone if zone == NO_ZONE else zone
     if seconds == MISSING:
         return True

@@ -85,7 +85,7 @@ CURSOR = np.dtype(
         for name in (
             *("position", "end", "line_count", "cut_lines", "time", "source", "clock"),
             # What the last miss was about.
-            *("key", "start", "body", "stop", "form", "root", "value_count", "token_count"),
+            *("key", "body", "stop", "form", "root", "value_count", "token_count"),
             "hour",
         )
     ],
@@ -102,4 +102,5 @@ class Workspace(NamedTuple):
     values: np.ndarray  # int32[MAX_VALUES + 1 or more, 2]: start, end
     tokens: np.ndarray  # int64[MAX_TOKENS, 5]: start, end, hash, and two for the walk
     lines: np.ndarray  # LINE
+    last_time: np.ndarray  # int64[3], for `read_time`
     cursor: np.ndarray  # CURSOR[1]

@@ -7,8 +7,8 @@ m month, b month name, d day, H hour, M minute, S second, and E for seconds sinc
 import numpy as np
 
 from logtopics.jit import inline_step, step
-from logtopics.scanner.kernels.hashing import MISSING
-from logtopics.scanner.kernels.machine import byte_at, load_word
+from logtopics.scanner.kernels.hashing import MISSING, hash_span
+from logtopics.scanner.kernels.machine import byte_at, byte_class, load_word, trailing_zeros
 from logtopics.scanner.kernels.records import NO_ZONE
 
 YEARLESS = 1904  # a leap year before any log, standing in for a year that was not written
@@ -19,7 +19,9 @@ def pack_layout(codes: str) -> int:
 
 
 ISO, SYSLOG, EPOCH = pack_layout("YmdHMS"), pack_layout("bdHMS"), pack_layout("E")
-_ANY_LAYOUT = np.array([ISO, EPOCH, pack_layout("dbYHMS"), pack_layout("bdHMSY"), SYSLOG])
+ANY, _DAY_FIRST = -1, pack_layout("dbYHMS")
+_LENGTH, _HASH, _SECONDS = range(3)
+_digits = byte_class(b"09")
 _MONTHS = np.array(
     [pack_layout("janfebmaraprmayjunjulaugsepoctnovdec"[at : at + 3]) for at in range(0, 36, 3)]
 )
@@ -41,13 +43,32 @@ def read_number(text: np.ndarray, position: int, most_digits: int) -> tuple[int,
     return number, position
 
 
-@step
-def read_time(text: np.ndarray, position: int, layout: int) -> tuple[int, int]:
-    """Seconds since 1970 on the writer's clock (or MISSING), and its zone (or NO_ZONE)."""
+@inline_step
+def read_time(text: np.ndarray, position: int, layout: int, last: np.ndarray) -> tuple[int, int]:
+    """Seconds since 1970 on the writer's clock (or MISSING), and its zone (or NO_ZONE).
+
+    `last` remembers the previous reading, since neighbouring lines mostly share their second.
+    """
+    if layout == ANY:
+        layout = _layout_at(text, position)
     if layout == EPOCH:
         seconds, end = read_number(text, position, 10)
         return (seconds if end == position + 10 else MISSING), 0
-    year, month, day, clock, zone = YEARLESS, 0, 0, 0, NO_ZONE
+    if hash_span(text, position, position + last[_LENGTH] + 1, layout) != last[_HASH]:
+        last[_SECONDS], end = _read_clock(text, position, layout)
+        last[_LENGTH], last[_HASH] = end - position, hash_span(text, position, end + 1, layout)
+    seconds = int(last[_SECONDS])
+    zone, end = _read_zone(text, position + last[_LENGTH])
+    half = load_word(text, end) & 0xFFFFFF
+    if (half == _AM or half == _PM) and seconds != MISSING:
+        seconds += 43200 * (int(half == _PM) - int(seconds % 86400 >= 43200))
+    return seconds, zone
+
+
+@step
+def _read_clock(text: np.ndarray, position: int, layout: int) -> tuple[int, int]:
+    """The date and time of day as seconds (or MISSING), and where they end."""
+    year, month, day, clock = YEARLESS, 0, 0, 0
     while layout:
         code = layout & 255
         layout >>= 8
@@ -62,8 +83,8 @@ def read_time(text: np.ndarray, position: int, layout: int) -> tuple[int, int]:
             position += 1
         number, end = read_number(text, position, 4 if code == ord("Y") else 2)
         if end == position:
-            return MISSING, zone
-        position = end
+            return MISSING, end
+        position = _after_fraction(text, end) if code == ord("S") and layout else end
         if code == ord("Y"):
             year = number if number >= 1970 else 0
         elif code == ord("y"):
@@ -73,27 +94,27 @@ def read_time(text: np.ndarray, position: int, layout: int) -> tuple[int, int]:
         elif code == ord("d"):
             day = number
         else:
-            clock = clock * 60 + number
-            if code == ord("S"):
-                zone, position = _read_zone(text, position)
-                half = load_word(text, position) & 0xFFFFFF
-                if half == _AM or half == _PM:
-                    clock = clock % 43200 + 43200 * (half == _PM)
+            clock += number * (3600 if code == ord("H") else 60 if code == ord("M") else 1)
     if not (year and year < 2200 and 1 <= month <= 12 and 1 <= day <= 31 and clock <= 86400):
-        return MISSING, zone
-    return _days_since_epoch(year, month, day) * 86400 + clock, zone
+        return MISSING, position
+    return _days_since_epoch(year, month, day) * 86400 + clock, position
 
 
-@step
-def read_any_time(text: np.ndarray, position: int) -> tuple[int, int]:
-    for index in range(len(_ANY_LAYOUT)):
-        layout = _ANY_LAYOUT[index]
-        if layout == ISO and is_digit(byte_at(text, position + 4)):
-            continue  # an epoch could pass for a date without separators
-        seconds, zone = read_time(text, position, layout)
-        if seconds != MISSING:
-            return seconds, zone
-    return MISSING, NO_ZONE
+@inline_step
+def _layout_at(text: np.ndarray, position: int) -> int:
+    """Which of the usual layouts a field that is known to be a time has."""
+    if not is_digit(byte_at(text, position)):
+        return SYSLOG
+    if byte_at(text, position + 3) >= ord("A"):
+        return _DAY_FIRST
+    return EPOCH if is_digit(byte_at(text, position + 4)) else ISO
+
+
+@inline_step
+def _after_fraction(text: np.ndarray, position: int) -> int:
+    if byte_at(text, position) == ord(".") or byte_at(text, position) == ord(","):
+        return position + 1 + trailing_zeros(~_digits(text, position + 1))
+    return position
 
 
 @inline_step
@@ -106,8 +127,7 @@ def _month_number(name: int) -> int:
 
 @inline_step
 def _read_zone(text: np.ndarray, position: int) -> tuple[int, int]:
-    if byte_at(text, position) == ord(".") or byte_at(text, position) == ord(","):
-        position = read_number(text, position + 1, 9)[1]
+    position = _after_fraction(text, position)
     if byte_at(text, position) == ord("Z") or load_word(text, position) & 0xFFFFFFFF == _UTC:
         return 0, position + 1
     spaced = byte_at(text, position) == ord(" ")
