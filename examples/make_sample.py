@@ -79,6 +79,20 @@ def web() -> Iterator[Event]:
         yield time, "shop[1204]", traceback("/cart", "apply_coupon", "KeyError: 'discount'")
 
 
+def customers() -> Iterator[Event]:
+    for an_hour, action in (
+        (1.5, "signed in with a password"),
+        (0.6, "signed in with a passkey from a new device"),
+        (0.3, "changed the delivery address"),
+        (0.2, "changed the preferred language and currency"),
+        (1.0, "put product {} in the cart"),
+        (0.4, "put product {} on the wish list"),
+    ):
+        for time in by_day(an_hour):
+            line = f"INFO customer {rng.randint(1000, 9999)} {action.format(rng.randint(100, 999))}"
+            yield time, "shop[1204]", [line]
+
+
 def traceback(page: str, function: str, exception: str) -> list[str]:
     return [
         f"ERROR Unhandled exception on {page}",
@@ -163,7 +177,9 @@ def incident() -> Iterator[Event]:
 
 
 def main() -> None:
-    events = [e for part in (web, ssh, database, jobs, firewall, incident) for e in part()]
+    events = [
+        e for part in (web, customers, ssh, database, jobs, firewall, incident) for e in part()
+    ]
     for time, program, lines in sorted(events, key=lambda event: event[0]):
         for line in lines:
             print(f"{time.isoformat(timespec='microseconds')} web1 {program}: {line}")

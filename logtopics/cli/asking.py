@@ -1,5 +1,6 @@
 """From a query's flags to the messages it is about, in a stored state or in files."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import click
 import msgspec
 
 from logtopics.cli.options import settings_from
+from logtopics.errors import LogtopicsError
 from logtopics.queries.selection import Filters, Selection
 from logtopics.queries.snapshot import Snapshot
 from logtopics.store.location import state_directory
@@ -45,6 +47,17 @@ def open_snapshot(
 
             regroup(snapshot, flags.get("cut"), flags.get("distance"))
         yield snapshot
+
+
+def baseline_sources(baseline: str, files: Sequence[str], flags: dict[str, Any]) -> set[str]:
+    """The names under which the baseline's messages will be counted."""
+    from logtopics.cli.files import files_to_read, source_name
+
+    settings = settings_from(flags)
+    sources = set(map(source_name, files_to_read([baseline], settings)))
+    if len(files_to_read([baseline, *files], settings)) == len(sources):
+        raise LogtopicsError("the baseline is the file itself; name two different logs")
+    return {os.fsencode(source).decode(errors="replace") for source in sources}
 
 
 def filters_from(flags: dict[str, Any]) -> Filters:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from logtopics.cli.list_views import branches, counted
-from logtopics.cli.terminal import Column, Screen, local_time, sparkline
+from logtopics.cli.terminal import Column, Screen, sparkline
 from logtopics.queries.detail import Detail
 from logtopics.queries.mixtures import TopicShare, WordTopic
 from logtopics.queries.nearest import Neighbour
+from logtopics.queries.times import length_of, local_time
 from logtopics.queries.values import Value, Wildcard
 
 if TYPE_CHECKING:  # these import the pipeline
@@ -92,13 +93,6 @@ def show_tree(screen: Screen, tree: "Tree") -> None:
     if shown < tree.cluster_count:
         summary += f"; the largest {shown:,} shown, and --limit 0 shows all"
     screen.text(f"{summary}. `clusters --cut HEIGHT` joins all below that height.", "dim")
-
-
-def length_of(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600)):
-        if seconds >= 2 * size or seconds == size:
-            return f"{round(seconds / size, 1):g} {unit}"
-    return f"{round(seconds / 60):g} min"
 
 
 def _show_values(screen: Screen, wildcards: list[Wildcard]) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from logtopics.cli.terminal import Column, Screen, local_time, sparkline
+from logtopics.cli.terminal import Column, Screen, sparkline
 from logtopics.language.levels import ERROR, LEVELS, WARNING
 from logtopics.queries.clusters import ClusterList, ClusterRow
 from logtopics.queries.selection import ORIGIN_FIELDS, Selection
-from logtopics.queries.times import moment
+from logtopics.queries.times import local_time, moment
 from logtopics.queries.topics import Mixture, TopicList, TopicRow
 
 _SCAN_ROWS = 10
@@ -49,26 +49,27 @@ def titled(row: ClusterRow) -> str:
     return f"({tags}) {row.template}" if tags else row.template
 
 
-def cluster_table(screen: Screen, rows: Sequence[ClusterRow], *extra: Column) -> None:
-    levels = [row.level for row in rows]
-    screen.table(
+def cluster_columns(screen: Screen, rows: Sequence[ClusterRow], *extra: Column) -> list[Column]:
+    levels, programs = [row.level for row in rows], [row.program for row in rows]
+    return [
         Column("ID", [row.id for row in rows], "id"),
         Column("COUNT", [f"{row.count:,}" for row in rows], is_number=True),
         Column("LEVEL", levels, levels, spare=1),
-        Column("PROGRAM", [row.program for row in rows], most=_program_width(screen), spare=2),
+        Column("PROGRAM", programs, most=max(screen.width // 7, 8), spare=2),
+        Column("TREND", [sparkline(row.history) for row in rows], "spark", spare=3),
         *extra,
         Column("TEMPLATE", list(map(titled, rows)), "template"),
-    )
+    ]
 
 
 def show_clusters(screen: Screen, answer: ClusterList, sort: str, period: str) -> None:
     rows = answer.clusters
-    extra = [Column("TREND", [sparkline(row.history) for row in rows], "spark")]
+    extra = []
     if sort == "age":
         extra = [Column("FIRST SEEN", [local_time(row.first_seen) for row in rows])]
     elif sort == "recent":
         extra = [Column("LAST SEEN", [local_time(row.last_seen) for row in rows])]
-    cluster_table(screen, rows, *extra)
+    screen.table(*cluster_columns(screen, rows, *extra))
     summary = f"{counted(answer.messages, 'message')} in {counted(answer.cluster_count, 'cluster')}"
     summary += period + _overflow(answer.overflow)
     if len(rows) < answer.cluster_count:
@@ -141,7 +142,7 @@ def _with_rarest(problems: list[ClusterRow]) -> list[ClusterRow]:
 def _section(screen: Screen, title: str, rows: list[ClusterRow], total: int = 0) -> None:
     if rows:
         screen.heading(title + _part(total or len(rows)))
-        cluster_table(screen, rows[:_SCAN_ROWS])
+        screen.table(*cluster_columns(screen, rows[:_SCAN_ROWS]))
 
 
 def _mixture_table(screen: Screen, mixtures: list[Mixture], answer: TopicList) -> None:
@@ -155,10 +156,6 @@ def _mixture_table(screen: Screen, mixtures: list[Mixture], answer: TopicList) -
         Column("COUNT", [f"{mixture.count:,}" for mixture in mixtures], is_number=True),
         Column("TOPICS", texts),
     )
-
-
-def _program_width(screen: Screen) -> int:
-    return max(screen.width // 8, 8)
 
 
 def _part(total: int) -> str:

@@ -1,8 +1,9 @@
 """`status`, for a terminal."""
 
 from logtopics.cli.list_views import counted
-from logtopics.cli.terminal import Column, Screen, local_time
+from logtopics.cli.terminal import Column, Screen
 from logtopics.queries.status import SourceStatus, Status
+from logtopics.queries.times import local_time
 
 _INDENT = 10
 

@@ -7,7 +7,6 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 import click
@@ -17,11 +16,14 @@ from logtopics.shapes import WILDCARD
 
 _BARS = "▁▂▃▄▅▆▇█"
 _GAP = "  "
-_LEAST_WIDTH = 36  # of the last column; optional columns make way for it
+_LEAST_WIDTH = 30  # of the last column; optional columns make way for it
 _STYLES = {
     "critical": {"fg": "red", "bold": True},
     "error": {"fg": "red"},
     "warning": {"fg": "yellow"},
+    "new": {"fg": "red", "bold": True},
+    "surging": {"fg": "yellow", "bold": True},
+    "quiet": {"fg": "magenta", "bold": True},
     "good": {"fg": "green"},
     "id": {"fg": "cyan"},
     "spark": {"fg": "blue"},
@@ -85,16 +87,15 @@ class Screen:
             self.line()
         self.line((text, "bold"))
 
-    def table(self, *columns: Column) -> None:
-        """The last column takes the room that is left. Empty columns are left out."""
+    def table(self, *columns: Column, notes: Sequence[str] = ()) -> None:
+        """The last column takes the room that is left, and each row's note goes below it."""
         kept = [c._replace(cells=list(map(visible, c.cells))) for c in columns if any(c.cells)]
         if not kept:
             return
         widths = [min(max(len(c.title), *map(_width, c.cells)), c.most) for c in kept]
-        while (room := self.width - sum(widths[:-1]) - len(_GAP) * (len(kept) - 1)) < min(
-            _LEAST_WIDTH, widths[-1]
-        ):
-            sparest = max(range(len(kept)), key=lambda place: kept[place].spare)
+        wanted = min(max(_LEAST_WIDTH, self.width // 3), widths[-1], self.width)
+        while (room := self.width - sum(widths[:-1]) - len(_GAP) * (len(kept) - 1)) < wanted:
+            sparest = max(range(len(kept) - 1), key=lambda place: (kept[place].spare, place))
             if not kept[sparest].spare and room > 5:
                 break
             del kept[sparest], widths[sparest]
@@ -104,6 +105,9 @@ class Screen:
             for column, width in zip(kept, widths, strict=True)
         ]
         rows = [_GAP.join(cells).rstrip() for cells in zip(*texts, strict=True)]
+        for place, note in enumerate(notes, 1):
+            note = _fit(" " * widths[0] + _GAP + visible(note), self.width)
+            rows[place] += "\n" + self._paint(note, "template")
         self._lines += rows if any(column.title for column in kept) else rows[1:]
 
     def show(self) -> None:
@@ -145,12 +149,6 @@ def sparkline(counts: Sequence[int] | None) -> str:
         return ""
     most = max(counts)
     return "".join([_BARS[count * 7 // most] if count else "·" for count in counts])
-
-
-def local_time(moment: datetime | None, seconds: bool = False) -> str:
-    if moment is None:
-        return ""
-    return moment.astimezone().isoformat(" ", "seconds")[: 19 if seconds else 16]
 
 
 def write(text: str) -> None:

@@ -10,7 +10,7 @@ from logtopics.queries.selection import totals
 from logtopics.queries.snapshot import Partition, Snapshot
 
 
-def groups_at(snapshot: Snapshot, cut: float | None) -> list[Group]:
+def groups_at(snapshot: Snapshot, cut: float) -> list[Group]:
     if snapshot.topics_are_clusters:
         raise LogtopicsError("with --engine lda there is no dendrogram; try `topics --tree`")
     shapes, kept = snapshot.shapes(), snapshot.clusters.of_shape
@@ -30,6 +30,7 @@ def regroup(snapshot: Snapshot, cut: float | None, distance: str | None) -> None
     counts = totals(snapshot.series["shape"], snapshot.series["count"], len(stored.of_shape))
     groups.sort(key=lambda group: -counts[group.shapes].sum())
     ids: dict[str, None] = {}
+    heirs: dict[str, str] = {}
     taken, of_shape = set(stored.ids), np.full_like(stored.of_shape, -1)
     for row, group in enumerate(groups):
         donors, places = np.unique(stored.of_shape[group.shapes], return_inverse=True)
@@ -37,6 +38,7 @@ def regroup(snapshot: Snapshot, cut: float | None, distance: str | None) -> None
         name = new_id(group.leaf, taken) if name in ids else name
         ids[name], of_shape[group.shapes] = None, row
         taken.add(name)
-        snapshot.aliases.update((stored.ids[donor], name) for donor in donors)
-    snapshot.aliases = {old: new for old, new in snapshot.aliases.items() if old not in ids}
+        heirs |= {stored.ids[donor]: name for donor in donors if stored.ids[donor] not in heirs}
+    heirs |= {old: heirs.get(new, new) for old, new in snapshot.aliases.items()}
+    snapshot.aliases = {old: new for old, new in heirs.items() if old not in ids}
     snapshot.clusters = Partition(list(ids), [group.template for group in groups], of_shape)

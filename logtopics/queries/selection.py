@@ -55,8 +55,8 @@ class Selection:
         return activity.bins_over(self.snapshot, since, until, most)
 
     def history(self, row_of_series: np.ndarray, rows: int, bins: activity.Bins) -> np.ndarray:
-        since = self.since if self.is_timed else bins.start
-        return activity.binned(self.snapshot, self.rows(row_of_series), rows, bins, since)
+        period = (self.since, self.until) if self.is_timed else (bins.start, bins.end)
+        return activity.binned(self.snapshot, self.rows(row_of_series), rows, bins, period)
 
 
 def totals(rows: np.ndarray, counts: np.ndarray, size: int) -> np.ndarray:

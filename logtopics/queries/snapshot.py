@@ -115,7 +115,8 @@ class Snapshot:
     def marks(self) -> dict[str, marks.Mark]:
         """By current id. A cluster's own mark comes before one that it inherited in a merge."""
         stored = marks.read_marks(self.connection)
-        return {self.current_id(old): mark for old, mark in stored.items()} | stored
+        inherited_first = sorted(stored, key=lambda marked: marked not in self.aliases)
+        return {self.current_id(marked): stored[marked] for marked in inherited_first}
 
     @cached_property
     def newest(self) -> int:

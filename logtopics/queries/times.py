@@ -1,4 +1,4 @@
-"""Times as people type them."""
+"""Times as people type and read them."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
@@ -25,6 +25,19 @@ def parse_time(text: str, present: int, not_before: int | None = None) -> int:
 
 def moment(seconds: int) -> datetime:
     return datetime.fromtimestamp(min(max(seconds, 0), _LATEST), UTC)
+
+
+def local_time(when: datetime | None, seconds: bool = False) -> str:
+    if when is None:
+        return ""
+    return when.astimezone().isoformat(" ", "seconds")[: 19 if seconds else 16]
+
+
+def length_of(seconds: float) -> str:
+    for unit, size in (("d", 86400), ("h", 3600)):
+        if seconds >= 2 * size or seconds == size:
+            return f"{round(seconds / size, 1):g} {unit}"
+    return f"{round(seconds / 60):g} min"
 
 
 def _parse(text: str, present: int, not_before: int | None) -> float:

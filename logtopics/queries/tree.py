@@ -1,10 +1,12 @@
 """The dendrogram above the clusters."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from math import ceil
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from logtopics.clusters.linkage import cut_of, tree_of
 from logtopics.queries.clusters import ClusterTable
@@ -17,7 +19,7 @@ _LEVELS = 10  # of nesting, at most
 
 
 class Join(NamedTuple):
-    """The groups that hold these two rows become one."""
+    """The group that `second` leads joins the one that `first` leads, and goes on under `first`."""
 
     height: float
     first: int
@@ -43,21 +45,18 @@ class Tree(msgspec.Struct):
     roots: list[Node]  # what never merges, such as failure and success, has a root each
 
 
-def joins_of(snapshot: Snapshot) -> list[Join]:
-    """Lowest first. The leaves are the engine's own, so that `clusters --cut` agrees."""
-    blocks: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
-    for group in groups_at(snapshot, 0):
-        row = int(snapshot.clusters.of_shape[group.shapes[0]])
-        blocks[group.leaf.block].append((group.leaf.pattern, row))
-    joins = []
-    for leaves in map(sorted, blocks.values()):
-        for start in range(0, len(leaves) - 1, _LARGEST_TREE):
-            patterns, rows = map(list, zip(*leaves[start : start + _LARGEST_TREE], strict=True))
-            for first, second, height, _ in tree_of(patterns, snapshot.settings.clusters).tolist():
-                rows.append(rows[int(first)])
-                if rows[-1] != rows[int(second)]:
-                    joins.append(Join(round(height, 6), rows[-1], rows[int(second)]))
-    return sorted(joins)
+def joins_of(snapshot: Snapshot, rows: np.ndarray) -> list[Join]:
+    """The tree pruned to some clusters, lowest join first, by places in `rows`."""
+    places = {row: place for place, row in enumerate(rows.tolist())}
+    leaders, joins = list(range(len(snapshot.clusters.ids))), []
+    for height, *pair in sorted(_links(snapshot)):
+        first, second = (_leader(leaders, row) for row in pair)
+        leaders[second] = first
+        if first != second and second in places:
+            joining = places.pop(second)
+            if places.setdefault(first, joining) != joining:
+                joins.append(Join(height, places[first], joining))
+    return joins
 
 
 def cluster_tree(selection: Selection, limit: int | None) -> Tree:
@@ -65,19 +64,29 @@ def cluster_tree(selection: Selection, limit: int | None) -> Tree:
     snapshot, table = selection.snapshot, ClusterTable(selection)
     order = table.order()
     nodes = {
-        row: Node(0, cluster.count, 1, [], cluster.id, cluster.level, cluster.template)
-        for row, cluster in zip(order[:limit].tolist(), table.describe(order[:limit]), strict=True)
+        place: Node(0, cluster.count, 1, [], cluster.id, cluster.level, cluster.template)
+        for place, cluster in enumerate(table.describe(order[:limit]))
     }
-    leaders = list(range(len(table.counts)))
-    for height, *rows in joins_of(snapshot):
-        first, second = (_leader(leaders, row) for row in rows)
-        leaders[second] = first
-        if second in nodes and first != second:
-            joining = nodes.pop(second)
-            nodes[first] = _joined(height, nodes[first], joining) if first in nodes else joining
+    for height, first, second in joins_of(snapshot, order[:limit]):
+        nodes[first] = _joined(height, nodes[first], nodes.pop(second))
     settings = snapshot.settings.clusters
     roots = sorted(nodes.values(), key=lambda node: -node.count)
     return Tree(settings.distance, round(cut_of(settings), 4), len(order), roots)
+
+
+def _links(snapshot: Snapshot) -> Iterator[tuple[float, int, int]]:
+    """Heights and clusters. The leaves are the engine's own, so that `clusters --cut` agrees."""
+    blocks: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
+    for group in groups_at(snapshot, 0):
+        row = int(snapshot.clusters.of_shape[group.shapes[0]])
+        blocks[group.leaf.block].append((group.leaf.pattern, row))
+    for leaves in map(sorted, blocks.values()):
+        for start in range(0, len(leaves) - 1, _LARGEST_TREE):
+            part = leaves[start : start + _LARGEST_TREE]
+            patterns, rows = [pattern for pattern, _ in part], [row for _, row in part]
+            for first, second, height, _ in tree_of(patterns, snapshot.settings.clusters).tolist():
+                rows.append(rows[int(first)])
+                yield round(height, 6), rows[-1], rows[int(second)]
 
 
 def _leader(leaders: list[int], row: int) -> int:

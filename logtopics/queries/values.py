@@ -72,6 +72,8 @@ def masked_values(shape_text: str, line: str) -> list[str] | None:
     literals = shape_text.split(WILDCARD)
     if len(literals) == 1:
         return []
+    if '\\"' not in shape_text:  # the message of a field has lost its escapes
+        line = line.replace('\\"', '"')
     if status := _STATUS_CLASS.search(shape_text):  # the shape has 5xx where the line has 502
         line = re.sub(rf"({re.escape(status[1])})\d\d\b", r"\1xx", line, count=1)
     # Where the message starts or ends with a value, nothing in the shape says how far that goes.

@@ -1,0 +1,68 @@
+"""The `changes` command."""
+
+from typing import Any
+
+import click
+
+from logtopics.cli.options import cut_option, format_option
+from logtopics.cli.query_options import files_argument, filter_options, limit_option, state_options
+
+_FIELDS = "kind id count expected level program first_seen last_seen why template".split()
+
+
+@click.command()
+@files_argument
+@click.option(
+    "--baseline",
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="Compare FILE with this one.",
+)
+@click.option("--muted", is_flag=True, help="List muted clusters too.")
+@filter_options
+@limit_option
+@cut_option
+@format_option("csv")
+@state_options
+def changes(
+    files: tuple[str, ...],
+    baseline: str | None,
+    muted: bool,
+    limit: int | None,
+    output_format: str,
+    **flags: Any,
+) -> None:
+    """List what is new, surging or gone quiet, most important first.
+
+    Without --since, the period is the last hour, or the last quarter of a shorter history.
+
+    \b
+    Examples:
+      logtopics changes --since 02:10
+      logtopics changes --since 2h --level warning app.log
+      logtopics changes --baseline good.log bad.log
+    """
+    from logtopics.cli import asking, list_views, terminal
+    from logtopics.cli.changes_view import show_changes
+    from logtopics.queries.changes import changes_from_baseline, changes_in
+
+    if baseline and (not files or flags["since"] or flags["until"]):
+        raise click.UsageError("--baseline compares whole files: --baseline good.log bad.log")
+    sources = asking.baseline_sources(baseline, files, flags) if baseline else None
+    with asking.open_snapshot((baseline, *files) if baseline else files, flags) as snapshot:
+        filters = asking.filters_from(flags)
+        if sources:
+            answer = changes_from_baseline(snapshot, filters, sources, muted)
+        else:
+            answer = changes_in(snapshot, filters, muted)
+        selection = asking.select(snapshot, flags | {"since": None, "until": None})
+        if not selection.messages:
+            answer.note = list_views.why_empty(selection)
+    answer.changes = answer.changes[: asking.row_limit(limit, output_format)]
+    if output_format == "json":
+        return terminal.write_json(answer)
+    if output_format == "csv":
+        return terminal.write_csv(_FIELDS, answer.changes)
+    screen = terminal.Screen()
+    show_changes(screen, answer, baseline)
+    screen.show()
