@@ -10,12 +10,12 @@ class WordCounts(NamedTuple):
     words: Sequence[str]  # by word number
     word: np.ndarray  # [entry], ascending
     topic: np.ndarray  # [entry]: topic places
-    count: np.ndarray
+    amount: np.ndarray  # [entry]
 
     def top_words(self, topic: int, limit: int) -> list[tuple[str, float]]:
         """A topic's likeliest words with their shares of it; equals in order of first use."""
         entries = (self.topic == topic).nonzero()[0]
-        shares = self.count[entries] / self.count[entries].sum()
+        shares = self.amount[entries] / self.amount[entries].sum()
         best = (-shares).argsort(kind="stable")[:limit]
         return [(self.words[self.word[entries[at]]], float(shares[at])) for at in best]
 

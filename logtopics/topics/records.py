@@ -1,4 +1,6 @@
-"""The stored form of the model: small MessagePack records, so that few need rewriting.
+"""The stored form of the model: small records, so that few need rewriting.
+
+Each is a CRC-32 and then MessagePack.
 
 header      the topics and their priors
 traffic     the clock and the alert signals
@@ -7,6 +9,7 @@ words/N     a page of the vocabulary, with each word's counts by topic
 shapes/N    a page of shapes: their words, assignments, damped counts and main topics
 """
 
+import zlib
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -21,8 +24,11 @@ SHAPES_PER_PAGE = 32
 Record = TypeVar("Record")
 
 
-class Header(msgspec.Struct):
+class _Format(msgspec.Struct):
     version: int = VERSION
+
+
+class Header(_Format):
     # By topic place; a place that is not in use has id -1.
     ids: list[int] = []
     alpha: list[float] = []
@@ -50,27 +56,34 @@ class ShapePage(msgspec.Struct, array_like=True):
 
 
 def encode(record: object) -> bytes:
-    return msgspec.msgpack.encode(record)
+    body = msgspec.msgpack.encode(record)
+    return _checksum(body) + body
 
 
 def read(records: Mapping[str, bytes], key: str, kind: type[Record]) -> Record:
-    try:
-        return msgspec.msgpack.decode(records[key], type=kind)
-    except (KeyError, msgspec.DecodeError):
+    stored = records.get(key, b"")
+    if stored[:4] != _checksum(stored[4:]):
         raise LogtopicsError(
             f"the stored topic model is damaged (record {key}); "
             "restore the state from a backup, or move it aside to start afresh"
-        ) from None
+        )
+    return msgspec.msgpack.decode(stored[4:], type=kind)
+
+
+def _checksum(body: bytes) -> bytes:
+    """The kernels trust stored numbers as array indices, and SQLite does not check its blobs."""
+    return zlib.crc32(body).to_bytes(4)
 
 
 def read_header(records: Mapping[str, bytes]) -> Header:
-    header = read(records, "header", Header) if "header" in records else Header()
-    if header.version != VERSION:
+    if "header" not in records:
+        return Header()
+    if (version := read(records, "header", _Format).version) != VERSION:
         raise LogtopicsError(
-            f"the stored topic model has format {header.version} and this logtopics reads "
+            f"the stored topic model has format {version} and this logtopics reads "
             f"{VERSION}; use the release that wrote it, or move the state aside to start afresh"
         )
-    return header
+    return read(records, "header", Header)
 
 
 def read_word_pages(records: Mapping[str, bytes], header: Header) -> list[WordPage]:

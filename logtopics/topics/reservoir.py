@@ -47,7 +47,7 @@ class Reservoir:
 
     def deserving(self, shapes: np.ndarray) -> np.ndarray:
         """Those of some shapes outside that would have survived the last eviction."""
-        return shapes[self._claims(shapes) > self.lowest_claim]  # type: ignore[no-any-return]
+        return shapes[self._claims(shapes) > self.lowest_claim]
 
     def seat(self, shapes: np.ndarray, documents: Sequence[Sequence[str]]) -> np.ndarray:
         """Give places to shapes, after `make_room`. They are in no count yet."""

@@ -132,7 +132,7 @@ class Sampler:
         """The (topic, count) pairs of some words, word after word."""
         spread = self.chain.spread[words]
         width = int(spread.max())
-        return self.word_topics[words, :width][spread[:, None] > np.arange(width)]  # type: ignore[no-any-return]
+        return self.word_topics[words, :width][spread[:, None] > np.arange(width)]
 
     def topics(self) -> folding.Topics:
         chain = self.chain

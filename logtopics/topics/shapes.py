@@ -60,4 +60,4 @@ class Shapes:
         return [self.documents[shape].split(" ") for shape in shapes.tolist()]
 
     def weights(self, shapes: np.ndarray) -> np.ndarray:
-        return WEIGHTS.take(np.frexp(self.heat[shapes])[1], mode="clip")
+        return WEIGHTS.take(np.frexp(self.heat[shapes])[1], mode="clip")  # type: ignore[no-any-return]

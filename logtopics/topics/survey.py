@@ -127,4 +127,4 @@ class Survey:
         for pair in pairs:
             pair[:] = first, second = divmod(int(loss.argmin()), len(topics))
             loss[first] = loss[second] = loss[:, first] = loss[:, second] = math.inf
-        return topics[pairs]  # type: ignore[no-any-return]
+        return topics[pairs]

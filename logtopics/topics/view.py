@@ -60,7 +60,7 @@ class TopicView:
             return None
         counts = self._counts
         shares = np.zeros((len(self._header.ids), len(counts.words)), np.float32)
-        shares[counts.topic, counts.word] = counts.count
+        shares[counts.topic, counts.word] = counts.amount
         shares = shares[[self._places[topic] for topic in self.ids]]
         shares /= shares.sum(axis=1, keepdims=True).clip(1)
         roots = np.sqrt(shares)
@@ -107,7 +107,7 @@ class TopicView:
         starts, ends = counts.word.searchsorted([numbers, numbers + 1])
         at = np.concatenate([np.arange(*span) for span in zip(starts, ends, strict=True)])
         topics = folding.topics_from(
-            rows_from(ends - starts, np.column_stack((counts.topic[at], counts.count[at]))),
+            rows_from(ends - starts, np.column_stack((counts.topic[at], counts.amount[at]))),
             ends - starts,
             np.array(header.totals),
             np.array(header.alpha),

@@ -10,7 +10,7 @@ _STOP_WORDS = frozenset(
     """
     a an and are as at be been but by can did do does for from had has have if in into is it its
     no not of on or so than that the then there this to was we were when which will with you your
-    """.split()  # noqa: SIM905
+    """.split()
 )
 # `\w` leaves out combining marks, which are the vowels of many scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0df3\u0f71-\u0fbc"
