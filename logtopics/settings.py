@@ -93,6 +93,26 @@ class TopicSettings(Section, frozen=True):
 
 class MetricSettings(Section, frozen=True):
     listen: str = "127.0.0.1:9744"
+    text: Literal["common", "full", "none"] = "common"
+    words: tuple[str, ...] = ()
+    max_series: Annotated[int, Meta(ge=50)] = 5000
+    learning_period: str = "1h"
+    tls_certificate: str | None = None
+    tls_key: str | None = None
+    tls_client_ca: str | None = None
+
+    def __post_init__(self) -> None:
+        self.address()
+        parse_duration(self.learning_period)
+        files = (self.tls_certificate, self.tls_key)
+        if any((*files, self.tls_client_ca)) and not all(files):
+            raise ValueError("TLS needs both tls_certificate and tls_key")
+
+    def address(self) -> tuple[str, int]:
+        host, _, port = self.listen.rpartition(":")
+        if not re.fullmatch(r"[0-9]{1,5}", port) or int(port) > 65535:
+            raise ValueError(f"listen must be HOST:PORT, as in 127.0.0.1:9744, not {self.listen!r}")
+        return host.strip("[]") or "127.0.0.1", int(port)
 
 
 class LimitSettings(Section, frozen=True):

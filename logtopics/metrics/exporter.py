@@ -1,0 +1,162 @@
+"""Takes snapshots of a running pipeline, and serves the latest to Prometheus."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from importlib.metadata import version
+
+from msgspec.structs import replace
+
+from logtopics.durations import parse_duration
+from logtopics.errors import LogtopicsError
+from logtopics.metrics.counters import REMAINDER, Counters
+from logtopics.metrics.exposition import family, labels, single
+from logtopics.metrics.health import SourceMetrics
+from logtopics.metrics.naming import Naming
+from logtopics.metrics.news import News
+from logtopics.metrics.server import Server
+from logtopics.metrics.watch import Watch
+from logtopics.pipeline import Changes, Pipeline, Update
+from logtopics.settings import Settings
+from logtopics.sources.health import SourceHealth
+from logtopics.store import schema
+from logtopics.store.marks import Mark
+
+_DESCRIBE_SECONDS, _RETITLE_SECONDS = 2.0, 15.0
+_CURRENT_SECONDS = 5.0  # of lag
+_UNMARKED = Mark()
+
+
+class Exporter:
+    def __init__(self, settings: Settings, pipeline: Pipeline) -> None:
+        self._settings, self._pipeline = settings.metrics, pipeline
+        self._naming = naming = Naming(pipeline, settings.metrics)
+        self._counters = Counters(pipeline, naming, settings.metrics.max_series)
+        with schema.reading(pipeline.store.path):
+            self._news = News(pipeline, naming)
+        self._watch = Watch(pipeline.store.path)
+        self._sources = SourceMetrics(lru_cache(maxsize=1 << 14)(naming.privacy.source))
+        self._server: Server | None = None
+        self._lines_before = pipeline.ledger.lines, pipeline.ledger.cut_lines
+        build = labels(version=version("logtopics"), engine=settings.engine)
+        self._constants = family("build_info", "The version and the engines.", [(build, 1)])
+        self._constants += single("start_time_seconds", "When the daemon started.", time.time())
+        self._parts: tuple[Callable[[], str], ...] = ()
+        self._marks: dict[str, Mark] = {}
+        self._info: dict[str, tuple[tuple[str, Mark], str]] = {}
+        self._descriptions: Callable[[], str] = str
+        self._described: object = None
+        self._next_description = self._next_titles = 0.0
+        self._has_new_titles, self._titled_topics = True, 0
+        self.reconfigure(settings)
+        pipeline.observers.append(self)
+
+    def start(self) -> tuple[str, int]:
+        self._take_snapshot((), 0)
+        self._server = Server(self._settings, self.render)
+        return self._server.address
+
+    def publish(self, sources: Sequence[SourceHealth], commit_failures: int) -> None:
+        self._pipeline.sync()
+        self._watch.advance(all(source.lag_seconds < _CURRENT_SECONDS for source in sources))
+        self._take_snapshot(sources, commit_failures)
+
+    def render(self) -> str:
+        """The latest snapshot as a scrape. Any thread may call it."""
+        return self._constants + "".join([part() for part in self._parts])
+
+    def reconfigure(self, settings: Settings) -> None:
+        new, old = settings.metrics, self._settings
+        if replace(new, learning_period=old.learning_period, max_series=old.max_series) != old:
+            raise LogtopicsError("a change of address, TLS or text in [metrics] takes a restart")
+        self._counters.budget = new.max_series
+        self._news.learn_for(parse_duration(new.learning_period))
+
+    def stop(self) -> None:
+        if self._server:
+            self._server.stop()
+        self._watch.stop()
+
+    def update(self, update: Update) -> None:
+        self._counters.update(update)
+        self._news.update(update)
+        self._has_new_titles = True
+
+    def changed_records(self) -> Changes:
+        return self._news.changed_records()
+
+    def _take_snapshot(self, sources: Sequence[SourceHealth], commit_failures: int) -> None:
+        self._describe()
+        ledger, topics = self._pipeline.ledger, self._pipeline.topics
+        lines, cut_lines = self._lines_before
+        values: list[tuple[str, str, float]] = [
+            ("lines_total", "Lines read.", ledger.lines - lines),
+            ("cut_lines_total", "Lines cut for their length.", ledger.cut_lines - cut_lines),
+            ("commit_failures_total", "Failures to write the state.", commit_failures),
+        ]
+        if topics:
+            values += (
+                ("surprise", "Bits per word of recent messages.", topics.surprise),
+                ("usual_surprise", "Bits per word over the last day.", topics.usual_surprise),
+                ("topic_shift_ratio", "From the usual topic mix to the recent one.", topics.shift),
+            )
+        self._parts = (
+            lambda: "".join(single(*value) for value in values),
+            self._counters.snapshot(list(self._naming.titles)),
+            self._news.snapshot(self._marks),
+            self._descriptions,
+            partial(self._sources.render, sources),
+        )
+
+    def _describe(self) -> None:
+        """Refresh the metrics that carry text: at once for what is new, otherwise now and then."""
+        now, naming, findings = time.monotonic(), self._naming, self._watch.findings
+        topics = len(self._counters.counted_topics())
+        described = (len(self._counters.rows), topics, self._pipeline.marks, findings)
+        if described == self._described and now < self._next_description:
+            return
+        self._described, self._next_description = described, now + _DESCRIBE_SECONDS
+        if self._has_new_titles and (now >= self._next_titles or topics != self._titled_topics):
+            naming.retitle_topics()
+            self._has_new_titles, self._titled_topics = False, topics
+            self._next_titles = now + _RETITLE_SECONDS
+        self._marks = naming.marks()
+        info = [(series, 1) for cluster in self._counters.rows if (series := self._about(cluster))]
+        titles = [(labels(topic=topic, words=words), 1) for topic, words in naming.titles.items()]
+        muted = [(labels(cluster=cluster), 1) for cluster in self._muted_ids()]
+        surging = [
+            (self._alert_labels(c), s.messages / max(s.expected, 1)) for c, s in findings[0].items()
+        ]
+        stopped = [(self._alert_labels(c), s.period) for c, s in findings.stopped.items()]
+        families = (
+            ("cluster_info", "A cluster's template and name.", info),
+            ("topic_info", "A topic's top words.", titles),
+            ("cluster_muted", "1 for a cluster that is muted.", muted),
+            ("cluster_surge_ratio", "A surging cluster's rate over its usual rate.", surging),
+            ("cluster_missed_period_seconds", "The period of a cluster that has stopped.", stopped),
+        )
+        self._descriptions = lambda: "".join(
+            family(name, about, (sample for sample in samples if sample[0]))
+            for name, about, samples in families
+        )
+
+    def _muted_ids(self) -> list[str]:
+        marked = self._marks.keys() | self._pipeline.marks.keys()
+        return sorted(c for c in marked if self._mark_of(c).muted)
+
+    def _mark_of(self, cluster: str) -> Mark:
+        return self._marks.get(self._naming.current_id(cluster), _UNMARKED)
+
+    def _alert_labels(self, cluster: str) -> str:
+        return "" if self._mark_of(cluster).muted else self._about(cluster)
+
+    def _about(self, cluster: str) -> str:
+        """Its labels, or "" if it is gone."""
+        template = None if cluster == REMAINDER else self._naming.template(cluster)
+        if template is None:
+            return ""
+        key, cached = (template, self._mark_of(cluster)), self._info.get(cluster)
+        if not cached or cached[0] != key:
+            series = labels(cluster=cluster, template=template, name=key[1].name or "")
+            cached = self._info[cluster] = key, series
+        return cached[1]

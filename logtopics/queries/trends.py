@@ -1,0 +1,206 @@
+"""Which clusters surge against their own past, and which regular ones have stopped.
+
+All times are those of the messages, so it does not matter when they were read.
+"""
+
+import sqlite3
+from typing import NamedTuple
+
+import numpy as np
+
+from logtopics.store.schema import CELL
+
+LEAST_SURGE = 20  # messages
+_TIMES_USUAL, _TIMES_PEAK = 5, 2
+_SURGE_MEMORY = 8 * 24  # hours: a weekly burst is no surge
+_LEAST_PAST = 30  # minutes
+_LEAST_SILENCE = 5
+_DAY = 24 * 60
+_LONGEST_MEMORY = 36 * 24  # hours: five beats of a weekly job
+
+
+class Activity(NamedTuple):
+    """Messages over time by row, such as a cluster. Minutes and hours count from the epoch."""
+
+    first_hour: int
+    hourly: np.ndarray  # [hour, row]
+    start: int  # the first minute with any message
+    fine_from: int  # from this minute on, the messages are also in the next three
+    rows: np.ndarray
+    minutes: np.ndarray
+    counts: np.ndarray
+
+
+class Surge(NamedTuple):
+    row: int
+    messages: int
+    expected: float  # in a window as long, at the earlier rate
+    peak: float  # the most in any earlier window as long
+
+
+class Silence(NamedTuple):
+    row: int
+    period: int  # seconds
+    last: int  # the time of its last message, to the minute or the hour
+    due: int  # when the silence became longer than usual
+
+
+def read_activity(
+    connection: sqlite3.Connection, row_of_series: np.ndarray, rows: int, until: int
+) -> Activity:
+    """The history before `until`. Series in row -1 are left out."""
+    end = -(-until // 60)
+    span = (end // 60 - _LONGEST_MEMORY, (end - 1) // 60)
+    query = "SELECT {} FROM history WHERE hour BETWEEN ? AND ?"
+    first_hour, last_coarse = connection.execute(
+        query.format("min(hour), max(CASE WHEN NOT is_fine THEN hour END)"), span
+    ).fetchone()
+    first_hour = span[1] if first_hour is None else first_hour
+    fine_hour = first_hour if last_coarse is None else last_coarse + 1
+    places = np.where(row_of_series < 0, rows, row_of_series).astype(np.int32)
+    hourly = np.zeros((span[1] + 1 - first_hour, rows + 1), np.float32)
+    fine = [b""]
+    for hour, blob in connection.execute(query.format("hour, cells"), span):
+        cells = np.frombuffer(blob, CELL)
+        if hour == span[1]:
+            cells = cells[cells["minute"] < end]
+        np.add.at(
+            hourly[hour - first_hour], places.take(cells["series"]), cells["count"].astype("f4")
+        )
+        if hour >= fine_hour:
+            fine.append(cells.tobytes())
+    cells = np.frombuffer(b"".join(fine), CELL)
+    start = int(cells["minute"].min(initial=end)) if last_coarse is None else first_hour * 60
+    by_minute = places.take(cells["series"]), cells["minute"], cells["count"]
+    return Activity(first_hour, hourly[:, :rows], start, fine_hour * 60, *by_minute)
+
+
+def surges(activity: Activity, since: int, until: int, past_end: int | None = None) -> list[Surge]:
+    """Rows far above both their usual rate and their peak. Their past ends at `past_end`."""
+    begin, end = since // 60, -(-until // 60)
+    past_stop = begin if past_end is None else past_end // 60
+    past_start = max(activity.start, (past_stop // 60 - _SURGE_MEMORY) * 60)
+    length, past_length = end - begin, past_stop - past_start
+    if length <= 0 or past_length < min(length, _LEAST_PAST):
+        return []
+    messages = _totals(activity, begin, end)
+    expected = _totals(activity, past_start, past_stop) * (length / past_length)
+    is_known = _totals(activity, activity.start, past_stop) > 0
+    rows = np.flatnonzero(is_known & (messages >= np.maximum(_TIMES_USUAL * expected, LEAST_SURGE)))
+    if not len(rows):
+        return []
+    peaks = np.maximum(_peaks(activity, rows, past_start, past_stop, length), expected[rows])
+    return [
+        Surge(row, int(messages[row]), float(expected[row]), peak)
+        for row, peak in zip(rows.tolist(), peaks.tolist(), strict=True)
+        if messages[row] >= _TIMES_PEAK * peak
+    ]
+
+
+def silences(activity: Activity, until: int) -> list[Silence]:
+    """Rows that kept a steady beat, and at `until` have missed it."""
+    end, present = until // 60, activity.hourly > 0
+    width = present.shape[1]
+    last_hour = activity.first_hour + len(present) - 1 - present[::-1].argmax(axis=0)
+    last = np.append(np.where(last_hour * 60 < activity.fine_from, last_hour * 60 + 59, 0), end)
+    np.maximum.at(last, activity.rows, activity.minutes.astype(last.dtype))
+    hours = np.count_nonzero(present, axis=0)
+    mean_gap = (last_hour - activity.first_hour - present.argmax(axis=0)) / (hours - 1).clip(1)
+    is_quiet = (hours > 0) & (end - last[:width] > np.maximum(_LEAST_SILENCE, (mean_gap - 2) * 60))
+    rows = np.flatnonzero(is_quiet)
+
+    places, ticks = np.nonzero(present[:, rows].T)
+    slow = _beats(rows[places], ticks + activity.first_hour, width, 60, activity.start)
+    chosen = np.append(is_quiet, False).take(activity.rows)
+    start = max(activity.start, activity.fine_from)
+    quick = _beats(activity.rows[chosen], activity.minutes[chosen], width, 1, start)
+
+    period = np.where(quick.period > 0, quick.period, slow.period * (slow.period >= 6 * 60))
+    pause = np.maximum(period, np.maximum(quick.usual_pause, slow.usual_pause - 60))
+    grace = np.maximum(np.minimum(2 * period, 30), period // 8) + _LEAST_SILENCE
+    due = last[:width] + pause + grace + 60 * (quick.period == 0)
+    return [
+        Silence(row, int(period[row]) * 60, int(last[row]) * 60, int(due[row]) * 60)
+        for row in np.flatnonzero(is_quiet & (period > 0) & (due <= end)).tolist()
+    ]
+
+
+def _totals(activity: Activity, begin: int, end: int) -> np.ndarray:
+    """By row. Where history is by the hour, an hour counts in the period in which it ends."""
+    first, last = (max(minute // 60 - activity.first_hour, 0) for minute in (begin, end))
+    totals = activity.hourly[first:last].sum(axis=0, dtype=np.float64)
+    for edge, sign in ((begin, -1), (end, 1)):
+        part = np.flatnonzero((activity.minutes >= edge // 60 * 60) & (activity.minutes < edge))
+        totals += (
+            sign * np.bincount(activity.rows[part], activity.counts[part], len(totals) + 1)[:-1]
+        )
+    return totals
+
+
+def _peaks(activity: Activity, rows: np.ndarray, begin: int, end: int, length: int) -> np.ndarray:
+    """The most messages that each row had in `length` minutes."""
+    first, last = (max(minute // 60 - activity.first_hour, 0) for minute in (begin, end))
+    hourly = activity.hourly[first:last, rows].astype(np.float64)
+    if length >= 60:
+        peaks = _highest_sum(hourly, -(-length // 60))
+        tail = _totals(activity, max(begin, end - length), end)[rows]
+        return np.asarray(np.maximum(peaks, tail))
+    # What an hour has over the one before may all have come in one burst.
+    coarse = hourly[: max(activity.fine_from // 60 - activity.first_hour - first, 0)]
+    bursts = coarse - np.minimum(coarse, np.roll(coarse, 1, axis=0)) * (1 - length / 60)
+    peaks = bursts.max(axis=0, initial=0)
+    places = np.full(activity.hourly.shape[1] + 1, -1, np.int32)
+    places[rows] = np.arange(len(rows))
+    places = places.take(activity.rows)
+    chosen = (places >= 0) & (activity.minutes >= begin) & (activity.minutes < end)
+    keys = places[chosen].astype(np.int64) << 32 | activity.minutes[chosen]
+    order = keys.argsort()
+    keys, sums = keys[order], np.append(0, activity.counts[chosen][order].cumsum(dtype=np.float64))
+    np.maximum.at(peaks, keys >> 32, sums[keys.searchsorted(keys + length)] - sums[:-1])
+    return np.asarray(peaks)
+
+
+def _highest_sum(hourly: np.ndarray, hours: int) -> np.ndarray:
+    sums = hourly.cumsum(axis=0)
+    sums[hours:] -= sums[:-hours].copy()
+    return np.asarray(sums.max(axis=0, initial=0))
+
+
+class _Beats(NamedTuple):
+    """By row, in minutes."""
+
+    period: np.ndarray  # 0 if it has none
+    usual_pause: np.ndarray  # the longest gap that is not alone, such as the weekend
+
+
+def _beats(rows: np.ndarray, ticks: np.ndarray, width: int, unit: int, start: int) -> _Beats:
+    """From the ticks, of `unit` minutes each, in which rows had messages since minute `start`.
+
+    The period is the median gap, weighted by length, so the many short gaps within one run of a
+    job do not hide it.
+    """
+    keys = np.sort(rows.astype(np.int64) << 32 | ticks)
+    steps = np.diff(keys)
+    is_gap = (steps > 0) & (np.diff(keys >> 32) == 0)
+    keys = np.sort(keys[1:][is_gap] >> 32 << 32 | steps[is_gap])
+    if not len(keys):
+        return _Beats(*np.zeros((2, width), np.int64))
+    rows, gaps = keys >> 32, keys & 0xFFFFFFFF
+    span, number = np.bincount(rows, gaps, width), np.bincount(rows, minlength=width)
+    middle = gaps.cumsum().searchsorted(span.cumsum() - span / 2)
+    period = gaps[middle.clip(max=len(gaps) - 1)]
+    own = period[rows]
+    beats = np.rint(gaps / own)
+    is_on_time = np.abs(gaps - beats * own) <= np.maximum(own / 12, 1)
+    steady = np.bincount(rows, gaps * (is_on_time | (gaps * 8 < own)), width)
+    repeats = np.bincount(rows, is_on_time & (beats == 1), width)
+    period, minutes = period * unit, span * unit
+    observed = int(ticks.max()) * unit - start
+    is_regular = (
+        (repeats >= np.where(period >= _DAY - 120, 3, 6))
+        & (steady >= 0.85 * span)
+        # A spell of activity, however steady, is not yet a habit.
+        & (minutes >= np.clip(observed / 2, _LEAST_PAST, _DAY))
+    )
+    second_longest = gaps[(number.cumsum() - 2).clip(0)] * (number > 1)
+    return _Beats(period * is_regular, second_longest * unit)
