@@ -23,6 +23,11 @@ _COMMANDS = {
     "explain": "details:explain",
     "status": "lists:status",
     "report": "report:report",
+    "name": "operator:name",
+    "mute": "operator:mute",
+    "unmute": "operator:unmute",
+    "forget": "operator:forget",
+    "export": "export:export",
     "tune": "tune:tune",
     "check-config": "run:check_config",
 }

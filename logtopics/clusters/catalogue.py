@@ -15,13 +15,13 @@ CATALOGUE_VERSION = 1
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    id: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9]{1,32}$")]
+    id: Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9]{1,32}\Z")]
     template: str
     block: str  # the severity, status, exceptions and outcome words of its messages
     words: int  # in its longest message, so that a wildcard cannot swallow a sentence
     name: str | None = None
     muted: bool = False
-    aliases: list[str] = []
+    variants: list[str] = []  # further templates, for messages that the first does not fit
     subjects: list[str] = []  # what has been seen failing, for a warning or an error
 
 
@@ -30,6 +30,10 @@ class Catalogue(msgspec.Struct, forbid_unknown_fields=True):
     headers: dict[str, HeaderEnd] = {}
     clusters: list[Entry] = []
     topics: Any = None
+
+    def __post_init__(self) -> None:
+        if len({entry.id for entry in self.clusters}) < len(self.clusters):
+            raise ValueError("two clusters have the same id")
 
 
 def read_catalogue(path: str) -> Catalogue:
@@ -50,13 +54,16 @@ class Matcher:
     def __init__(self, entries: list[Entry]) -> None:
         self._by_opening: defaultdict[Leaf, list[tuple[str, Entry]]] = defaultdict(list)
         for entry in entries:
-            pattern = pattern_of(entry.template)
-            self._by_opening[Leaf(entry.block, pattern[:1])].append((pattern, entry))
+            for template in (entry.template, *entry.variants):
+                self.add(pattern_of(template), entry)
+
+    def add(self, pattern: str, entry: Entry) -> None:
+        self._by_opening[Leaf(entry.block, pattern[:1])].append((pattern, entry))
 
     def match(self, leaf: Leaf) -> Entry | None:
-        """The entry that fits with the most words of its own."""
+        """The entry that fits exactly, or else with the most words of its own."""
         fitting = (
-            (len(pattern) - pattern.count(ANY), pattern == leaf.pattern, entry.id, entry)
+            (pattern == leaf.pattern, len(pattern) - pattern.count(ANY), entry.id, entry)
             for opening in {leaf.pattern[:1], ANY}
             for pattern, entry in self._by_opening.get(Leaf(leaf.block, opening), ())
             if len(leaf.pattern) <= entry.words + 2 * (entry.words > len(pattern))

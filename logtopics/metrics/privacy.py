@@ -59,10 +59,11 @@ _ADDRESS = re.compile(r"[.@/\\~+$!#%&*^]|'s$")
 _UNIT = re.compile(r"[\w-]+\.(?:service|socket|timer|target)|(?i:i/o|input/output|read/write)")
 # A name can also be known by what follows it.
 _AFTER_NAME = re.compile(
-    r" : |@|\(uid|\[<\*>\]| (?:(?:has |just )?(?:logged|signed|joined|left)\b"
+    r" : |@|\(uid|\[<\*>\]| (?:(?:has |just )?(?:logged|signed|joined)\b"
     r"|is (?:not in|not allowed|down|unreachable)|changed (?:the |their )?password)"
 )
 _QUOTES = {'"': '"', "'": "'", "`": "'`", "‘": "’", "“": "”"}  # noqa: RUF001
+_REQUEST = re.compile(r'"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) [/<]')
 _BRACKETED = re.compile(r"[(\[<]\w[\w-]*[)\]>]")
 _WILDCARDS = re.compile(r"<\*>(?:[ ./@:-]?<\*>)+")
 _TAG = re.compile(r"[A-Za-z][A-Za-z_/-]{0,31}\d?")
@@ -117,7 +118,7 @@ def without_names(text: str, allowed: frozenset[str] = frozenset()) -> str:
             if is_name or not _may_show(text, start, end, allowed):
                 token = WILDCARD
         else:
-            place.pass_mark(token, opens=not text[match.start() - 1 : match.start()].isalnum())
+            place.pass_mark(token, text, match.start())
             token = WILDCARD if token == "<redacted>" or not token.isascii() else token
         shown.append(token)
     return _WILDCARDS.sub(WILDCARD, "".join(shown))
@@ -152,10 +153,11 @@ class _Place:
 
     def holds_name(self, word: str, is_key: bool) -> bool:
         if self._closers or self._in_value:
+            self._expects_name, self._previous = False, WILDCARD
             return True
         previous, self._previous = self._previous, word
         if self._expects_name and not is_key and not _is_harmless(word):
-            self._previous = WILDCARD
+            self._pass_name(previous)
             return True
         last_part = re.split(r"[-_.]", word)[-1]
         self._expects_name = (
@@ -166,13 +168,15 @@ class _Place:
         )
         return False
 
-    def pass_mark(self, mark: str, opens: bool) -> None:
+    def pass_mark(self, mark: str, text: str, position: int) -> None:
         if self._closers:
             self._closers = "" if mark in self._closers else self._closers
         elif mark == '"' and self._in_telling_quote:
             self._in_telling_quote = False
-        elif mark in _QUOTES and opens:
-            if self._previous in _TELLING and not self._expects_name:
+        elif mark in _QUOTES and not text[position - 1 : position].isalnum():
+            is_telling = self._previous in _TELLING and not self._expects_name
+            if is_telling or _REQUEST.match(text, position):
+                self._expects_name = False
                 self._in_telling_quote = mark == '"'
             else:
                 self._closers = _QUOTES[mark]
@@ -181,6 +185,11 @@ class _Place:
         elif mark.isspace():
             self._in_value = False
         elif mark == WILDCARD:
-            self._previous = mark
+            self._pass_name(self._previous)
         elif mark in ".;" or (mark == ":" and self._previous == WILDCARD):
             self._expects_name = False
+
+    def _pass_name(self, previous: str) -> None:
+        """A name may have a second word."""
+        self._expects_name &= previous != WILDCARD and not self._in_value
+        self._previous = WILDCARD

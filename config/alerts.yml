@@ -1,0 +1,113 @@
+# Alert rules for logtopics. docs/alerts.md explains each. They expect the job name "logtopics".
+groups:
+  - name: logtopics-messages
+    rules:
+      # The daemon shows a novelty for 900 s after its first scrape. The second term carries the
+      # alert over a restart, and ends at the same moment, so that it fires once.
+      - alert: LogNewError
+        expr: >-
+          (logtopics_novelty_timestamp_seconds
+            or max_over_time(logtopics_novelty_timestamp_seconds[15m]) > time() - 900)
+          unless on (job, instance, cluster) last_over_time(logtopics_cluster_muted[2m])
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            New {{ $labels.level }} on {{ $labels.instance }}: {{ $labels.template }}
+            {{- if $labels.subject }} ({{ $labels.subject }}){{ end }}. Run: logtopics
+            {{ if eq $labels.cluster "other" }}changes{{ else }}show {{ $labels.cluster }}{{ end }}
+
+      - alert: LogClusterSurging
+        expr: >-
+          max_over_time(logtopics_cluster_surge_ratio[5m])
+          unless on (job, instance, cluster) last_over_time(logtopics_cluster_muted[2m])
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $value | printf "%.0f" }} times the usual rate on {{ $labels.instance }}:
+            {{ $labels.template }}. Run: logtopics show {{ $labels.cluster }}
+
+      - alert: LogClusterStopped
+        expr: >-
+          max_over_time(logtopics_cluster_missed_period_seconds[5m])
+          unless on (job, instance, cluster) last_over_time(logtopics_cluster_muted[2m])
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Usually every {{ $value | humanizeDuration }}, now missing on {{ $labels.instance }}:
+            {{ $labels.template }}. Run: logtopics show {{ $labels.cluster }}
+
+      - alert: LogTopicsShifted
+        expr: logtopics_topic_shift_ratio > 0.4 unless logtopics_learning == 1
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: >-
+            The topic mix on {{ $labels.instance }} has shifted.
+            {{- with printf "topk(1, rate(logtopics_topic_messages_total{instance=%q}[10m]) * on (job, instance, topic) group_left (words) logtopics_topic_info)" $labels.instance | query }}
+            Now mostly: {{ . | first | label "words" }}.{{ end }}
+            Run: logtopics topics --since 15m
+
+      - alert: LogMessagesSurprising
+        expr: logtopics_surprise - logtopics_usual_surprise > 3 unless logtopics_learning == 1
+        for: 5m
+        labels:
+          severity: info
+        annotations:
+          summary: >-
+            Messages on {{ $labels.instance }} are {{ $value | printf "%.1f" }} bits a word more
+            surprising than usual. Run: logtopics changes --since 15m
+
+  - name: logtopics-health
+    rules:
+      - alert: LogtopicsDown
+        expr: up{job="logtopics"} == 0 or absent(up{job="logtopics"})
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            logtopics does not answer{{ with $labels.instance }} on {{ . }}{{ end }}.
+            Run: systemctl status logtopics
+
+      - alert: LogtopicsBehind
+        expr: logtopics_source_lag_seconds > 60
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            logtopics on {{ $labels.instance }} is behind with {{ $labels.source }}.
+            Run: logtopics status
+
+      - alert: LogtopicsOverflowing
+        expr: increase(logtopics_overflow_messages_total[10m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            logtopics on {{ $labels.instance }} has no room for some new messages.
+            Run: logtopics status
+
+      - alert: LogtopicsCannotRead
+        expr: logtopics_source_unreadable > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            logtopics on {{ $labels.instance }} cannot read {{ $labels.source }}.
+            Run: logtopics status
+
+      - alert: LogtopicsCannotCommit
+        expr: increase(logtopics_commit_failures_total[2m]) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            logtopics on {{ $labels.instance }} cannot write its state.
+            Run: journalctl -u logtopics

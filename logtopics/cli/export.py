@@ -1,0 +1,52 @@
+"""`logtopics export`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from logtopics.cli.options import config_option, state_option
+from logtopics.cli.query_options import files_argument
+from logtopics.errors import LogtopicsError
+
+
+@click.command()
+@files_argument
+@click.option("--output", "-o", metavar="FILE", help="[default: standard output]")
+@state_option
+@config_option
+def export(files: tuple[str, ...], output: str | None, **flags: Any) -> None:
+    """Write a catalogue of clusters and topics for a fleet.
+
+    Hosts that run with it give the same ids to the same messages, and do not alert on what it
+    holds. It has templates, names and mutes, and no example lines.
+
+    \b
+    Examples:
+      logtopics export --output catalogue.json
+      logtopics run --catalogue catalogue.json
+    """
+    import msgspec
+
+    from logtopics.cli.asking import open_snapshot
+    from logtopics.clusters.catalogue import Catalogue, read_catalogue
+    from logtopics.metrics.fleet import catalogue_of
+
+    with open_snapshot(files, flags, is_slow=True) as snapshot:
+        own = snapshot.settings.catalogue
+        catalogue = catalogue_of(snapshot, read_catalogue(own) if own else Catalogue())
+    encoded = msgspec.json.format(msgspec.json.encode(catalogue)).decode()
+    text = "".join(c if c.isprintable() or c == "\n" else _escaped(c) for c in encoded) + "\n"
+    if not output:
+        click.echo(text.encode(), nl=False)
+        return
+    try:
+        Path(output).write_text(text, "utf-8")
+    except OSError as error:
+        raise LogtopicsError(f"cannot write {output}: {error.strerror}; check --output") from None
+
+
+def _escaped(character: str) -> str:
+    """What a reviewer could not see, or a terminal might obey."""
+    return json.dumps(character)[1:-1]

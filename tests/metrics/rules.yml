@@ -1,0 +1,111 @@
+# For `promtool test rules`: each rule firing, and staying quiet.
+rule_files: [../../config/alerts.yml]
+tests:
+  - name: a new error fires without a break over a restart, and then ends
+    input_series:
+      - series: logtopics_novelty_timestamp_seconds{instance="a",novelty="1",cluster="b2",level="error",template="Failed to start <*>",subject="backup.service"}
+        values: _ _ 120 120 stale _x6 120x6 stale
+    alert_rule_test:
+      - {eval_time: 1m, alertname: LogNewError}
+      - eval_time: 2m
+        alertname: LogNewError
+        exp_alerts: &new
+          - exp_labels: {severity: warning, instance: a, novelty: "1", cluster: b2, level: error, template: Failed to start <*>, subject: backup.service}
+            exp_annotations: {summary: "New error on a: Failed to start <*> (backup.service). Run: logtopics show b2"}
+      - {eval_time: 10m, alertname: LogNewError, exp_alerts: *new}
+      - {eval_time: 16m, alertname: LogNewError, exp_alerts: *new}
+      - {eval_time: 19m, alertname: LogNewError}
+
+  - name: a surge and a stop
+    input_series:
+      - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="b2",template="cache miss"}', values: _ _ 40 stale}
+      - {series: 'logtopics_cluster_missed_period_seconds{instance="a",cluster="c3",template="backup done"}', values: _ _ 86400 stale}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: LogClusterSurging}
+      - {eval_time: 1m, alertname: LogClusterStopped}
+      - eval_time: 4m
+        alertname: LogClusterSurging
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, cluster: b2, template: cache miss}
+            exp_annotations: {summary: "40 times the usual rate on a: cache miss. Run: logtopics show b2"}
+      - eval_time: 4m
+        alertname: LogClusterStopped
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, cluster: c3, template: backup done}
+            exp_annotations: {summary: "Usually every 1d 0h 0m 0s, now missing on a: backup done. Run: logtopics show c3"}
+      - {eval_time: 9m, alertname: LogClusterSurging}
+      - {eval_time: 9m, alertname: LogClusterStopped}
+
+  - name: a mute ends an alert at once
+    input_series:
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="a",cluster="b2"}', values: 1 stale}
+      - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="b2"}', values: 40 stale}
+      - {series: 'logtopics_cluster_missed_period_seconds{instance="a",cluster="b2"}', values: 60 stale}
+      - {series: 'logtopics_cluster_muted{instance="a",cluster="b2"}', values: _ 1x5}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: LogNewError}
+      - {eval_time: 1m, alertname: LogClusterSurging}
+      - {eval_time: 1m, alertname: LogClusterStopped}
+
+  - name: topics, once learning is over
+    input_series:
+      - {series: 'logtopics_learning{instance="a"}', values: 1x20 0x60}
+      - {series: 'logtopics_topic_shift_ratio{instance="a"}', values: 0.6x40 0.1x40}
+      - {series: 'logtopics_surprise{instance="a"}', values: 9x40 5x40}
+      - {series: 'logtopics_usual_surprise{instance="a"}', values: 4x80}
+      - {series: 'logtopics_topic_messages_total{instance="a",topic="1"}', values: 0+100x80}
+      - {series: 'logtopics_topic_info{instance="a",topic="1",words="disk full"}', values: 1x80}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: LogTopicsShifted}
+      - {eval_time: 19m, alertname: LogMessagesSurprising}
+      - eval_time: 35m
+        alertname: LogTopicsShifted
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a}
+            exp_annotations: {summary: "The topic mix on a has shifted. Now mostly: disk full. Run: logtopics topics --since 15m"}
+      - eval_time: 35m
+        alertname: LogMessagesSurprising
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a}
+            exp_annotations: {summary: "Messages on a are 5.0 bits a word more surprising than usual. Run: logtopics changes --since 15m"}
+      - {eval_time: 70m, alertname: LogTopicsShifted}
+      - {eval_time: 70m, alertname: LogMessagesSurprising}
+
+  - name: health, through a short upset and a long one
+    input_series:
+      - {series: 'up{job="logtopics",instance="a"}', values: 1 0 0 1x7 0x10}
+      - {series: 'logtopics_source_lag_seconds{instance="a",source="journal"}', values: 0 90 90 0x7 90x10}
+      - {series: 'logtopics_source_unreadable{instance="a",source="journal"}', values: 0 1 1 0x7 1x10}
+      - {series: 'logtopics_overflow_messages_total{instance="a"}', values: 0x10 5+5x10}
+      - {series: 'logtopics_commit_failures_total{instance="a"}', values: 0 1x9 2+60x10}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: LogtopicsDown}
+      - {eval_time: 2m, alertname: LogtopicsBehind}
+      - {eval_time: 2m, alertname: LogtopicsCannotRead}
+      - {eval_time: 2m, alertname: LogtopicsOverflowing}
+      - {eval_time: 2m, alertname: LogtopicsCannotCommit}
+      - eval_time: 19m
+        alertname: LogtopicsDown
+        exp_alerts:
+          - exp_labels: {severity: critical, job: logtopics, instance: a}
+            exp_annotations: {summary: "logtopics does not answer on a. Run: systemctl status logtopics"}
+      - eval_time: 19m
+        alertname: LogtopicsBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, source: journal}
+            exp_annotations: {summary: "logtopics on a is behind with journal. Run: logtopics status"}
+      - eval_time: 19m
+        alertname: LogtopicsCannotRead
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, source: journal}
+            exp_annotations: {summary: "logtopics on a cannot read journal. Run: logtopics status"}
+      - eval_time: 19m
+        alertname: LogtopicsOverflowing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "logtopics on a has no room for some new messages. Run: logtopics status"}
+      - eval_time: 19m
+        alertname: LogtopicsCannotCommit
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "logtopics on a cannot write its state. Run: journalctl -u logtopics"}
