@@ -1,42 +1,46 @@
 """Finds passwords, tokens and credentials, so that they are never stored."""
 
 import re
+import string
 
 REDACTED = "<redacted>"
 
+# Matched in lower case. Every branch starts with a plain letter, which keeps the search fast.
 _KEY = (
-    r"(?:passw(?:or)?d|passphrase|(?<![a-z])pass|(?<![a-z])pwd|secret|token|credentials?|cookie"
-    r"|authorization|signature|(?:api|access|private|secret|session|signing|license)[-_]?key)"
+    r"(?:passw(?:or)?d|passphrase|pass(?<![a-z]pass)|pwd(?<![a-z]pwd)(?!=/)|secret|token|credentials?"
+    r"|cookie|authorization|signature|(?:api|access|private|secret|session|signing|license)[-_]?key)"
 )
 _VALUE = r"""(?:\\?"((?:[^"\\]|\\[^"])*)|'([^']*)|([^\s"'&\x1d\x1f]+))"""
 _SCHEME = r"(?:(?:bearer|basic|token|digest) )?"
-_SECRET = re.compile(
-    rf"""{_KEY}(?:[-_]?(?:hash|value|id))?\\?["']?(?:=>|=| = |: ?| : ){_SCHEME}{_VALUE}"""
-    rf"|--[a-z-]{{0,30}}{_KEY} {_VALUE}"
-    r"|bearer +([\w.~+/=-]{6,})"
-    r"|://([^\s/@:]*:[^\s/]*|[^\s/@:]{16,})@",
-    re.IGNORECASE | re.ASCII,
+_ASSIGNED = rf"""{_KEY}(?:[-_]?(?:hash|value|id))?\\?["']?(?:=>|=| = |: ?| : ){_SCHEME}{_VALUE}"""
+_KEY_HINTS = ("pass", "pwd", "secret", "token", "cred", "cookie", "authoriz", "signature", "key")
+# Each with what a text must hold for it to be worth searching.
+_SECRETS = (
+    (_KEY_HINTS, re.compile(_ASSIGNED, re.ASCII)),
+    (("--",), re.compile(rf"--[a-z-]{{0,30}}{_KEY} {_VALUE}", re.ASCII)),
+    (("bearer ",), re.compile(r"bearer +([\w.~+/=-]{6,})", re.ASCII)),
+    (("@",), re.compile(r"://([^\s/@:]*:[^\s/]*|[^\s/@:]{16,})@", re.ASCII)),
 )
-_HINT = re.compile(r"pass|pwd|secret|token|cred|cookie|authoriz|signature|key|bearer|://")
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 # After "token: ", these tell what happened to the secret and are not the secret.
 _VERDICTS = {"expired", "invalid", "incorrect", "missing", "denied", "failed", "ok", "not", "no"}
 
 
 def secret_spans(text: str) -> list[tuple[int, int]]:
-    if not _HINT.search(text.lower()):
-        return []
-    found = (match.span(match.lastindex or 0) for match in _SECRET.finditer(text))
-    return [
-        (start, end)
-        for start, end in found
-        if end > start and text[start:end].lower() not in _VERDICTS
-    ]
+    """In order of their starts. They may overlap."""
+    lowered = text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
+    spans = []
+    for hints, pattern in _SECRETS:
+        if any(map(lowered.__contains__, hints)):
+            spans += [match.span(match.lastindex or 0) for match in pattern.finditer(lowered)]
+    return sorted((a, b) for a, b in spans if b > a and lowered[a:b] not in _VERDICTS)
 
 
 def redact(text: str) -> str:
     pieces: list[str] = []
     position = 0
     for start, end in secret_spans(text):
-        pieces += (text[position:start], REDACTED)
-        position = end
+        if start >= position:
+            pieces += (text[position:start], REDACTED)
+        position = max(position, end)
     return "".join(pieces) + text[position:]

@@ -52,6 +52,7 @@ class Ledger:
         )
         self._progress = self.tally.progress[0]
         self._progress["keeps_history"] = keeps_history
+        self._progress["saved_cells"] = 1  # so that a new series, at cell 0, has none open
 
         self._history: HistoryWriter | None = None
         self._examples: defaultdict[int, deque[tuple[int, int, bytes]]] = defaultdict(
@@ -178,7 +179,9 @@ class Ledger:
 
     def history_saved(self) -> None:
         # Kept only now: after a rollback, its picture of the table would be wrong.
-        self._history, self._progress["cells"] = self._appended_history, 0
+        self._history = self._appended_history
+        self._progress["saved_cells"] += self.unsaved_cells
+        self._progress["cells"] = 0
 
     def save(self) -> None:
         store, connection = self._store, self._store.connection

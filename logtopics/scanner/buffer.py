@@ -76,11 +76,10 @@ class Buffer:
 def _allocate(size: int) -> Workspace:
     text = np.empty(size + 2 * PADDING, np.uint8)
     text[:PADDING] = ord("\n")
-    word_bits, token_bits, stop_bits = np.zeros((3, len(text) // 8 + 16), np.uint8)
+    word_bits, stop_bits = np.zeros((2, len(text) // 8 + 16), np.uint8)
     return Workspace(
         text,
         word_bits,
-        token_bits,
         stop_bits,
         skeleton=np.zeros(LINE_LIMIT + PADDING, np.uint8),
         values=np.zeros((LINE_LIMIT, 2), np.int32),

@@ -29,7 +29,6 @@ _links = byte_class(b"-.", b"@", b"+", b"%", b"~")
 _dots = byte_class(b".")
 _colons = byte_class(b":")
 _newlines = byte_class(b"\n")
-_non_ascii = byte_class(b"\x80\xff")
 _suspects = byte_class(b"\x00", b"\x1b", b"#")
 _braces = byte_class(b"{")
 
@@ -52,7 +51,6 @@ def classify(work: Workspace, end: int, json_from: int) -> bool:
         words = core | links | pairs | (pairs << 3)
         stops = digits | newlines | (slashes & ~(plain << 1))
         store_word(work.word_bits, block >> 3, words >> 4)
-        store_word(work.token_bits, block >> 3, (words | _non_ascii(text, window)) >> 4)
         store_word(work.stop_bits, block >> 3, stops >> 4)
         suspects = _suspects(text, window) | (_braces(text, window) & newlines << 1)
         suspects = (suspects >> 4) & _STRIDE_BITS

@@ -6,6 +6,7 @@ All words are int64: numba turns a mix of signed and unsigned into a float.
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
@@ -104,6 +105,7 @@ def _folded_product(builder: Any, _: Any, left: Any, right: Any) -> Any:
 
 _ZERO_IS_VALID = ir.IntType(1)(0)
 
+unsigned = np.uint64  # as an index, it spares numba the check for a negative one
 byte_at = _instruction("ai", _load_byte)
 load_word = _instruction("ai", _load)
 store_word = _instruction("aii", _store)

@@ -18,11 +18,19 @@ from logtopics.scanner.kernels.hashing import (
     mix,
     word_key,
 )
-from logtopics.scanner.kernels.machine import byte_at
+from logtopics.scanner.kernels.machine import (
+    byte_at,
+    byte_class,
+    load_word,
+    shift_right,
+    trailing_zeros,
+)
 from logtopics.scanner.kernels.records import MAX_TOKENS, Workspace
 
 VALUE, WILDCARD, _END = 2, 4, 6  # even, so no word has these hashes
 START, STOP, HASH, _NODE, _TRIED = range(5)
+_STEP = 56
+_non_ascii = byte_class(b"\x80\xff")
 PROTECTED = 1  # bit in the value of a known word
 
 
@@ -87,15 +95,26 @@ def _split(work: Workspace, position: int, end: int) -> int:
     """Fill `tokens`. A line with too many has none."""
     tokens, stop = work.tokens, position - 1
     for count in range(MAX_TOKENS):
-        start = next_bit(work.token_bits, position, 0)
+        start = _next_token_edge(work, position, 0)
         if start >= end:
             return count
-        position = min(next_bit(work.token_bits, start, -1), end)
+        position = min(_next_token_edge(work, start, -1), end)
         if stop < start:
             stop = next_bit(work.stop_bits, start, 0)
         tokens[count, START], tokens[count, STOP] = start, position
         tokens[count, HASH] = VALUE if stop < position else hash_span(work.text, start, position, 0)
     return 0
+
+
+@inline_step
+def _next_token_edge(work: Workspace, position: int, flip: int) -> int:
+    """Like `next_bit`, for words in any script."""
+    while True:
+        words = shift_right(load_word(work.word_bits, position >> 3), position & 7)
+        found = ((words | _non_ascii(work.text, position)) ^ flip) & (1 << _STEP) - 1
+        if found:
+            return position + trailing_zeros(found)
+        position += _STEP
 
 
 @inline_step

@@ -10,7 +10,7 @@ again, and the same line is read anew.
 
 import numpy as np
 
-from logtopics.jit import inline_step, kernel, step
+from logtopics.jit import inline_step, kernel
 from logtopics.scanner.kernels.classify import next_bit, run_start
 from logtopics.scanner.kernels.envelopes import BARE, SYSLOG_3164, split_envelope
 from logtopics.scanner.kernels.hashing import (
@@ -29,7 +29,9 @@ from logtopics.scanner.kernels.machine import (
     byte_class,
     copy_block,
     load_word,
+    store_word,
     trailing_zeros,
+    unsigned,
 )
 from logtopics.scanner.kernels.masks import apply_masks
 from logtopics.scanner.kernels.records import (
@@ -72,14 +74,14 @@ def recognise(
             if envelope == MISSING:
                 cursor.key, cursor.form, cursor.body, cursor.stop = key, kind, writer, writer_end
                 return NEW_ENVELOPE
-            if not envelopes[envelope].is_real:
+            if not envelopes[unsigned(envelope)].is_real:
                 kind, envelope, body = BARE, 0, start
 
-        cursor.body, cursor.root = body, cursor.source << 32 | envelopes[envelope].family
+        cursor.body, cursor.root = body, cursor.source << 32 | envelopes[unsigned(envelope)].family
         miss, end = _find_form(work, table, known, forms, max(body, start + LINE_LIMIT))
         if miss != DONE:
             return miss
-        form = forms[cursor.form]
+        form = forms[unsigned(cursor.form)]
 
         # The commonest case of all: a syslog line from the same second as the last.
         if kind == SYSLOG_3164 and (
@@ -92,7 +94,7 @@ def recognise(
             last_stamp, last_stamp_end = load_word(text, stamp), load_word(text, stamp + 8)
             last_stamp_time = cursor.time
 
-        line = work.lines[cursor.line_count]
+        line = work.lines[unsigned(cursor.line_count)]
         line.start, line.end, line.time = start, cursor.stop, cursor.time
         line.form, line.envelope, line.weight = cursor.form, envelope, 1
         line.head, line.exception, line.cause, line.series = cursor.line_count, -1, -1, -1
@@ -121,8 +123,9 @@ def _find_form(
             return NEW_SKELETON, end
         is_masked = True
     cursor.form = form
-    if forms[form].kind_probes | forms[form].text_probes:
-        key = _probe(work, key, forms[form].kind_probes, forms[form].text_probes)
+    probes = forms[unsigned(form)]
+    if probes.kind_probes | probes.text_probes:
+        key = _probe(work, key, probes.kind_probes, probes.text_probes)
         variant = look_up(table, key)
         if variant == MISSING:
             cursor.key = key
@@ -147,7 +150,7 @@ def _hash_skeleton(work: Workspace, limit: int) -> tuple[int, int]:
         length += start - position
         if is_last:
             break
-        skeleton[length] = ord("0")
+        store_word(skeleton, length, ord("0"))
         length += 1
         position = next_bit(work.word_bits, stop, -1)
         if byte_at(text, position) == ord("?") and byte_at(text, start) == ord("/"):
@@ -155,7 +158,7 @@ def _hash_skeleton(work: Workspace, limit: int) -> tuple[int, int]:
                 position += WINDOW
             position += trailing_zeros(_query_ends(text, position))
         position = min(position, limit)
-        work.values[count, 0], work.values[count, 1] = start, position
+        store_word(work.values, 8 * count, position << 32 | start)
         count += 1
     while start > position and byte_at(text, start - 1) <= ord(" "):
         start -= 1
@@ -166,7 +169,7 @@ def _hash_skeleton(work: Workspace, limit: int) -> tuple[int, int]:
     return hash_span(skeleton, 0, length, SKELETON_KEY), stop
 
 
-@step
+@inline_step
 def _probe(work: Workspace, key: int, kind_probes: int, text_probes: int) -> int:
     key = mix(key, text_probes)
     probes = kind_probes | text_probes

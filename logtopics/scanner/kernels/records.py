@@ -96,10 +96,9 @@ CURSOR = np.dtype(
 class Workspace(NamedTuple):
     text: np.ndarray  # uint8
     word_bits: np.ndarray  # a bit per byte of text: part of an ASCII word
-    token_bits: np.ndarray  # part of a word in any script
     stop_bits: np.ndarray  # makes its word a value, or ends the line
     skeleton: np.ndarray  # uint8
-    values: np.ndarray  # int32[MAX_VALUES + 1 or more, 2]: start, end
+    values: np.ndarray  # int32[n, 2]: start, end
     tokens: np.ndarray  # int64[MAX_TOKENS, 5]: start, end, hash, and two for the walk
     lines: np.ndarray  # LINE
     last_time: np.ndarray  # int64[3], for `read_time`

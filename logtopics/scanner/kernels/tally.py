@@ -6,6 +6,7 @@ import numpy as np
 
 from logtopics.jit import inline_step, kernel
 from logtopics.scanner.kernels.hashing import MISSING, SERIES_KEY, look_up, mix
+from logtopics.scanner.kernels.machine import unsigned
 
 HELD, EXCLUDED = -2, -3  # in place of a line's series: still open; not to be counted
 
@@ -17,15 +18,24 @@ LIVE_SERIES = np.dtype(
         ("fresh", "i8"),  # messages since the engines last looked
         ("next_example", "i8"),  # the count at which to keep one
         ("example_time", "i8"),
-        ("minute", "i4"),
-        ("cell", "i4"),  # where that minute is being counted
+        ("minute", "i8"),
+        ("cell", "i8"),  # where that minute is being counted
     ],
     align=True,
 )
 PROGRESS = np.dtype(
     [
         (name, "i8")
-        for name in ("line", "key", "touched", "cells", "examples", "keeps_history", "is_latest")
+        for name in (
+            "line",
+            "key",
+            "touched",
+            "cells",
+            "examples",
+            "keeps_history",
+            "is_latest",
+            "saved_cells",
+        )
     ],
     align=True,
 )
@@ -44,7 +54,7 @@ def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> b
     """Count the heads from `progress.line` on. False if that line's series is not in the cache."""
     progress = counts.progress[0]
     for index in range(progress.line, len(lines)):
-        line = lines[index]
+        line = lines[unsigned(index)]
         if line.head != index or line.series != -1:
             continue
         exception = lines[line.exception].form if line.exception >= 0 else -1
@@ -58,7 +68,7 @@ def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> b
         line.series = number
         if number == EXCLUDED:
             continue
-        series = counts.series[number]
+        series = counts.series[unsigned(number)]
         if series.fresh == 0:
             counts.touched[progress.touched] = number
             progress.touched += 1
@@ -69,7 +79,7 @@ def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> b
         if progress.keeps_history:
             _remember(counts, number, line.time, line.weight)
             if series.count >= series.next_example:  # ever fewer as a series grows
-                series.next_example = series.count + 1 + (series.count >> 2)
+                series.next_example = series.count + 1 if series.count < 3 else 4 * series.count
                 _pick(counts, number, index, line.time)
     if progress.keeps_history and progress.is_latest:
         for index in range(len(lines) - 1, -1, -1):
@@ -89,16 +99,14 @@ def _pick(counts: Tally, number: int, index: int, time: int) -> None:
 
 @inline_step
 def _remember(counts: Tally, number: int, time: int, weight: int) -> None:
-    progress, series = counts.progress[0], counts.series[number]
+    progress, series = counts.progress[0], counts.series[unsigned(number)]
     minute = time // 60
-    if (
-        series.minute != minute
-        or series.cell >= progress.cells
-        or counts.cells[series.cell].series != number
-        or counts.cells[series.cell].count + weight >= 1 << 31
-    ):
-        series.minute, series.cell = minute, progress.cells
-        cell = counts.cells[progress.cells]
-        cell.series, cell.minute, cell.count = number, minute, 0
-        progress.cells += 1
-    counts.cells[series.cell].count += weight
+    # Cells are numbered for good; those below `saved_cells` have left the array.
+    is_new = (series.minute != minute) | (series.cell < progress.saved_cells) | (weight > 1)
+    # No branch: a message is about as likely as not to be the first of its minute.
+    spare = counts.cells[unsigned(progress.cells)]
+    spare.series, spare.minute, spare.count = number, minute, 0
+    place = progress.cells if is_new else series.cell - progress.saved_cells
+    series.minute, series.cell = minute, progress.saved_cells + place
+    progress.cells += is_new
+    counts.cells[unsigned(place)].count += weight
