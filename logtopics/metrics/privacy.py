@@ -25,7 +25,7 @@ _NAMING = _words("""
 _POINTING = _words("as at by for from on via hello welcome")
 _SENDING = re.compile(
     r"connect|sen[dt]|mail|deliver|log[io]n|switch|chang|forward|rout|grant|assign|belong|access"
-    r"|request|messag|repl|password|secret|token|key$|set$|su$|ssh$|\(|<\*>"
+    r"|request|messag|repl|password|secret|token|key$|set$|su$|ssh$|<\*>"
 )
 _GRAMMAR = _words("""
     a after all already and are as at because before but by cannot could did does during for from
@@ -164,6 +164,9 @@ class _Place:
             last_part in _NAMING
             or word in _POINTING
             or (word == "to" and bool(_SENDING.match(previous)))
+            or (
+                word == "of" and previous in (WILDCARD, "behalf", "session", "directory", "mailbox")
+            )
             or (word in ("is", "was") and previous in _NAMING)
         )
         return False
@@ -182,6 +185,10 @@ class _Place:
                 self._closers = _QUOTES[mark]
         elif mark == "=":
             self._in_value = self._expects_name = self._previous not in _TELLING
+        elif mark == "(" and text.startswith("(to ", position):  # su's "(to root) ann"
+            self._previous = "su"
+        elif mark == ")" and "(to " in text[:position]:
+            self._expects_name = True
         elif mark.isspace():
             self._in_value = False
         elif mark == WILDCARD:

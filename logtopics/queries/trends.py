@@ -134,7 +134,7 @@ def _totals(activity: Activity, begin: int, end: int) -> np.ndarray:
         totals += (
             sign * np.bincount(activity.rows[part], activity.counts[part], len(totals) + 1)[:-1]
         )
-    return totals
+    return np.asarray(totals)
 
 
 def _peaks(activity: Activity, rows: np.ndarray, begin: int, end: int, length: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 rule_files: [../../config/alerts.yml]
 tests:
   - name: a new error fires without a break over a restart, and then ends
+    interval: 1m
     input_series:
       - series: logtopics_novelty_timestamp_seconds{instance="a",novelty="1",cluster="b2",level="error",template="Failed to start <*>",subject="backup.service"}
         values: _ _ 120 120 stale _x6 120x6 stale
@@ -17,6 +18,7 @@ tests:
       - {eval_time: 19m, alertname: LogNewError}
 
   - name: a surge and a stop
+    interval: 1m
     input_series:
       - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="b2",template="cache miss"}', values: _ _ 40 stale}
       - {series: 'logtopics_cluster_missed_period_seconds{instance="a",cluster="c3",template="backup done"}', values: _ _ 86400 stale}
@@ -37,6 +39,7 @@ tests:
       - {eval_time: 9m, alertname: LogClusterStopped}
 
   - name: a mute ends an alert at once
+    interval: 1m
     input_series:
       - {series: 'logtopics_novelty_timestamp_seconds{instance="a",cluster="b2"}', values: 1 stale}
       - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="b2"}', values: 40 stale}
@@ -48,6 +51,7 @@ tests:
       - {eval_time: 1m, alertname: LogClusterStopped}
 
   - name: topics, once learning is over
+    interval: 1m
     input_series:
       - {series: 'logtopics_learning{instance="a"}', values: 1x20 0x60}
       - {series: 'logtopics_topic_shift_ratio{instance="a"}', values: 0.6x40 0.1x40}
@@ -72,6 +76,7 @@ tests:
       - {eval_time: 70m, alertname: LogMessagesSurprising}
 
   - name: health, through a short upset and a long one
+    interval: 1m
     input_series:
       - {series: 'up{job="logtopics",instance="a"}', values: 1 0 0 1x7 0x10}
       - {series: 'logtopics_source_lag_seconds{instance="a",source="journal"}', values: 0 90 90 0x7 90x10}

@@ -1,0 +1,111 @@
+import itertools
+import random
+
+import pytest
+
+from logtopics.language.subjects import subject_of
+from logtopics.language.vocabulary import listed_words
+from logtopics.settings import load_settings
+from tests.metrics.exporting import NOVELTY
+
+UNITS = ["".join(letters) + "d" for letters in itertools.product("bkz", "aou", "fgvx", "qj")]
+
+
+@pytest.mark.parametrize("engine", ["both", "lda", "dendrogram"])
+def test_an_error_logged_once_is_new_once(new_host, engine):
+    host = new_host(engine=engine)
+    assert not host.log("cache warmed in 12 ms", "listening on port 80")
+    (novelty,) = host.log("error: checksum mismatch in block 7")
+    assert novelty["template"] == "error: checksum mismatch in block <*>"
+    before = host.samples(NOVELTY)
+    host.restart()
+    assert not host.log("error: checksum mismatch in block 8")
+    assert host.samples(NOVELTY) == before
+
+
+def test_only_the_first_start_learns_quietly(new_host):
+    host = new_host(metrics__learning_period="1h")
+    assert not host.log("error: checksum mismatch in block 7")
+    host.restart(metrics__learning_period="1ms")
+    assert not host.log("error: checksum mismatch in block 8")
+    assert host.log("cannot open the journal")
+
+
+@pytest.mark.parametrize("engine", ["both", "lda"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Failed password for {} from 192.0.2.1 port 22 ssh2",
+        "Invalid user {} from 192.0.2.1",
+        "error: {} has exceeded the mailbox quota",
+        "login failed user={} reason=expired",
+    ],
+)
+def test_a_new_name_is_not_news(new_host, engine, statement):
+    host = new_host(engine=engine)
+    assert host.log(statement.format("zelda"))
+    for name in ("quentin", "admin", "xiomara", "git", "olga"):
+        assert not host.log(statement.format(name)), name
+        host.pipeline.rebuild()
+
+
+@pytest.mark.parametrize("known", [8, 70])
+@pytest.mark.parametrize(
+    "statement", ["Failed to start {}.service.", "{}.service: Failed with result 'exit-code'."]
+)
+def test_another_failing_unit_is_news(new_host, statement, known):
+    host = new_host(metrics__learning_period="1h")
+    for unit in UNITS[:known]:
+        host.log(statement.format(unit), program="systemd")
+    host.pipeline.rebuild()
+    host.exporter.reconfigure(load_settings(None, {"metrics.learning_period": "0"}))
+    assert not host.log(statement.format(UNITS[0]), program="systemd")
+    assert len(host.log(statement.format("postfix"), program="systemd")) == 1
+    assert not host.log(statement.format("postfix"), program="systemd")
+
+
+def test_another_error_text_is_news(host):
+    for text in ("Broken pipe", "Permission denied", "Bad address", "No space left on device"):
+        assert len(host.log(f"write failed: {text}")) == 1
+    assert not host.log("write failed: Broken pipe")
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("Failed to start nginx.service - A web server.", "nginx.service"),
+        ("Failed to start Router advertisement daemon.", "Router advertisement daemon"),
+        ("home@ann.service: Failed with result 'signal'.", "home@.service"),
+        ("open: No such file or directory", "no such file or directory"),
+        ("connect ECONNREFUSED <*>", "ECONNREFUSED"),
+        ("ERROR in com.shop.service.Cart", ""),
+    ],
+)
+def test_subjects(text, subject):
+    assert subject_of(text) == subject
+
+
+def test_a_flood_leaves_room_for_another_programs_error(new_host):
+    host = new_host(metrics__max_series=100, engine="dendrogram")
+    rng, words = random.Random(0), sorted(listed_words())
+    flood = [f"{kind} " + " ".join(rng.sample(words, 6)) for kind in ("note", "error:") * 300]
+    novelties = host.log(*flood)
+    assert len(novelties) <= 51
+    assert "other" in {novelty["cluster"] for novelty in novelties}
+    (novelty,) = host.log("cannot open the journal", program="postgres")
+    counts = host.by_cluster()
+    assert counts[novelty["cluster"]] == 1
+    assert sum(counts.values()) == 601
+    assert len(host.samples("logtopics_cluster_messages_total")) <= 100
+
+
+def test_no_counter_falls_or_jumps_when_clusters_merge(host):
+    earlier = {}
+    for total, name in enumerate(UNITS[:12], 1):
+        host.log(f"{name} uploaded a report")
+        host.pipeline.rebuild()
+        counts = host.by_cluster()
+        assert sum(counts.values()) == total
+        assert all(counts[cluster] >= count for cluster, count in earlier.items())
+        earlier = counts
+    assert len(host.pipeline.dendrogram.clusters) == 1
