@@ -90,6 +90,7 @@ def measure(state: Path, user: str | None) -> None:
         f"show {answer['clusters'][0]['id']}",
         "changes",
         "changes --since 1d",
+        "changes --since 31d",  # every cluster is new
     ):
         seconds = []
         for _ in range(RUNS):

@@ -34,6 +34,8 @@ def open_snapshot(
         with _read_files(files, flags) as snapshot:
             yield snapshot
         return
+    if flags.get("topics") or flags.get("seed") is not None:
+        raise click.UsageError("--topics and --seed need a FILE to learn from; --topic filters")
     directory = directory_of(flags)
     regroups = flags.get("cut") is not None or flags.get("distance")
     with read_state(directory) as connection:

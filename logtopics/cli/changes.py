@@ -32,9 +32,10 @@ def changes(
     output_format: str,
     **flags: Any,
 ) -> None:
-    """List what is new, surging or gone quiet, most important first.
+    """List what is new, surging or gone quiet.
 
-    Without --since, the period is the last hour, or the last quarter of a shorter history.
+    The most important comes first. Without --since, the period is the last hour, or the last
+    quarter of a history under four hours.
 
     \b
     Examples:

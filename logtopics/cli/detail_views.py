@@ -96,17 +96,16 @@ def show_tree(screen: Screen, tree: "Tree") -> None:
 
 
 def _show_values(screen: Screen, wildcards: list[Wildcard]) -> None:
-    texts = []
-    for wildcard in wildcards:
-        sampled = f"in examples: {_listed(wildcard.sampled)}" if wildcard.sampled else ""
-        texts.append("; ".join(filter(None, (_listed(wildcard.values), sampled))))
-    if any(texts):
-        screen.heading("Values")
-        screen.table(
-            Column("", [str(wildcard.position) for wildcard in wildcards], "dim", is_number=True),
-            Column("", [wildcard.context for wildcard in wildcards], "template"),
-            Column("", texts),
-        )
+    known = [wildcard for wildcard in wildcards if wildcard.values or wildcard.sampled]
+    if not known:
+        return
+    screen.heading("Values")
+    labels = [f"{wildcard.position} {wildcard.context}" for wildcard in known]
+    indent = min(max(map(len, labels)) + 2, screen.width // 2)
+    for label, wildcard in zip(labels, known, strict=True):
+        sampled = f"in examples: {_listed(wildcard.sampled[:4])}" if wildcard.sampled else ""
+        text = "; ".join(filter(None, (_listed(wildcard.values), sampled)))
+        screen.text(text, label=label[: indent - 1], indent=indent)
 
 
 def _show_topics(screen: Screen, topics: list[TopicShare], words: list[WordTopic]) -> None:

@@ -36,7 +36,7 @@ _BLOCK = 1000  # lines written at a time
 @format_option("csv")
 @state_options
 def show(cluster: str, lines: bool, examples: int, output_format: str, **flags: Any) -> None:
-    """Show a cluster's history, examples, values, topics and neighbours.
+    """Show one cluster: history, examples and values.
 
     ID may be a name, a former id, or the start of either.
 
@@ -107,7 +107,7 @@ def explain(line: str, source: str, output_format: str, **flags: Any) -> None:
 @format_option()
 @state_options
 def tree(files: tuple[str, ...], limit: int | None, output_format: str, **flags: Any) -> None:
-    """Print the dendrogram: which clusters would merge, and at what height.
+    """Print the dendrogram: what merges at what height.
 
     \b
     Examples:
@@ -139,7 +139,9 @@ def _print_lines(selection: "Selection", row: int, output_format: str) -> None:
     lines = lines_of(selection, row)
     first = list(islice(lines, 1))
     if not first:
-        click.echo("logtopics: the logs on disk hold no such line; they may have rotated", err=True)
+        is_stored = selection.counts[selection.snapshot.cluster_of_series == row].any()
+        why = "its lines are no longer on disk" if is_stored else "it has no line in that period"
+        click.echo(f"logtopics: {why}", err=True)
     lines = chain(first, lines)
     if output_format == "csv":
         return terminal.write_csv(Line.__struct_fields__, lines)

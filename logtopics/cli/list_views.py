@@ -116,21 +116,19 @@ def branches(nodes: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]
             )
 
 
-def show_scan(screen: Screen, clusters: ClusterList, topics: TopicList, hint: str) -> None:
+def show_scan(screen: Screen, clusters: ClusterList, topics: TopicList, only_topics: bool) -> None:
     rows = clusters.clusters
     totals = [counted(clusters.lines, "line"), counted(clusters.messages, "message")]
     totals += [counted(len(rows), "cluster"), counted(len(topics.topics), "topic")]
     screen.text(", ".join(totals[: 3 + bool(topics.topics)]) + _overflow(clusters.overflow), "bold")
     problems = [row for row in rows if LEVELS.index(row.level) >= WARNING]
     problems.sort(key=lambda row: -max(LEVELS.index(row.level), WARNING))
-    if not rows or not rows[0].id.isdecimal():
+    if not only_topics:
         _section(screen, "Largest clusters", rows)
         _section(screen, "Errors and warnings", _with_rarest(problems), len(problems))
     if topics.topics:
         screen.heading("Topics" + _part(len(topics.topics)))
         topic_table(screen, topics.topics[:_SCAN_ROWS], topics.messages)
-    screen.line()
-    screen.text(hint, "dim")
 
 
 def _with_rarest(problems: list[ClusterRow]) -> list[ClusterRow]:

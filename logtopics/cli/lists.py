@@ -110,7 +110,7 @@ def topics(
 @format_option("csv")
 @state_options
 def status(files: tuple[str, ...], limit: int | None, output_format: str, **flags: Any) -> None:
-    """Say whether the daemon is alive, and how its sources and caps stand.
+    """Report on the daemon, its sources and its caps.
 
     \b
     Examples:

@@ -25,10 +25,10 @@ from logtopics.errors import LogtopicsError
 @click.option("--format", "output_format", type=click.Choice(["html", "json"]), default="html")
 @state_options
 def report(files: tuple[str, ...], output: str | None, output_format: str, **flags: Any) -> None:
-    """Write one HTML page: changes, timeline, topics, dendrogram and clusters.
+    """Write a self-contained HTML report.
 
-    It needs no network, and it holds example lines. --since says where its changes begin; the
-    rest also shows the time before.
+    It has the changes, a timeline, the topics, the dendrogram, and the clusters with example
+    lines. --since says where the changes begin; the rest also shows the time before.
 
     \b
     Examples:
@@ -49,7 +49,8 @@ def report(files: tuple[str, ...], output: str | None, output_format: str, **fla
     text = terminal.json_text(content) + "\n" if output_format == "json" else page_of(content)
     if output == "-":
         sys.stdout.buffer.write(text.encode())
-        return sys.stdout.buffer.flush()
+        sys.stdout.buffer.flush()
+        return
     try:
         # Like the logs that it quotes, it is not for every user of the host.
         with open(output, "wb", opener=lambda path, mode: os.open(path, mode, 0o640)) as file:

@@ -1,12 +1,15 @@
 """The `scan` command."""
 
 import shlex
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from logtopics.cli.options import format_option, model_options, settings_from
 from logtopics.cli.query_options import files_argument
+
+if TYPE_CHECKING:
+    from logtopics.queries.snapshot import Snapshot
 
 
 @click.command()
@@ -39,7 +42,7 @@ def scan(files: tuple[str, ...], output_format: str, **flags: Any) -> None:
         raise problem
 
 
-def _print(snapshot: Any, output_format: str, again: str) -> None:
+def _print(snapshot: "Snapshot", output_format: str, again: str) -> None:
     from logtopics.cli import list_views, lists, terminal
     from logtopics.queries.clusters import list_clusters
     from logtopics.queries.selection import Filters, Selection
@@ -56,8 +59,10 @@ def _print(snapshot: Any, output_format: str, again: str) -> None:
     screen = terminal.Screen()
     if clusters.messages:
         again = again if len(again) < 60 and again != "-" else "FILE"
-        hint = f"Next: logtopics clusters|changes|report {again}, or logtopics show ID {again}"
-        list_views.show_scan(screen, clusters, topics, hint)
+        hint = f"Next: `logtopics clusters {again}`; likewise changes, report and show ID."
+        list_views.show_scan(screen, clusters, topics, snapshot.topics_are_clusters)
+        screen.line()
+        screen.text(hint, "dim")
     else:
         screen.text(list_views.why_empty(selection))
     screen.show()

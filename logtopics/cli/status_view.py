@@ -15,6 +15,10 @@ def show_status(screen: Screen, status: Status, limit: int | None) -> None:
     if status.state:
         field("Daemon", *(("running", "good") if status.running else ("not running", "warning")))
         field("State", status.state)
+    if status.learning_until:
+        field(
+            "Learning", f"until {local_time(status.learning_until)}; new errors raise no alert yet"
+        )
     field("Engine", status.engine)
     field("Read", f"{counted(status.lines, 'line')}, {counted(status.messages, 'message')}")
     field("Found", f"{counted(status.clusters, 'cluster')}, {counted(status.topics, 'topic')}")

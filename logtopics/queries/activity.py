@@ -42,17 +42,7 @@ def bins_over(snapshot: Snapshot, since: int, until: int, most: int) -> Bins:
     return Bins((end - size * step) * unit, step * unit, size)
 
 
-def latest_bins(snapshot: Snapshot, until: int, step: int, most: int) -> Bins:
-    """Minutes or hours up to `until`, as far back as history is that fine."""
-    query = "SELECT max(hour) + 1 FROM history WHERE hour <= ? AND NOT is_fine"
-    (fine_from,) = snapshot.connection.execute(query, (until // 3600,)).fetchone()
-    start = fine_from * 3600 if fine_from and step < 3600 else snapshot.oldest
-    end = -(-until // step)
-    size = min(max(end - start // step, 0), most)
-    return Bins((end - size) * step, step, size)
-
-
-def hours_of(snapshot: Snapshot, since: int, until: int) -> Iterator[tuple[int, np.ndarray]]:
+def _hours_of(snapshot: Snapshot, since: int, until: int) -> Iterator[tuple[int, np.ndarray]]:
     """The period's cells, an hour or less at a time, which keeps them in the CPU's cache."""
     query = "SELECT hour, cells FROM history WHERE hour BETWEEN ? AND ? ORDER BY hour"
     for hour, blob in snapshot.connection.execute(query, (since // 3600, (until - 1) // 3600)):
@@ -64,7 +54,7 @@ def hours_of(snapshot: Snapshot, since: int, until: int) -> Iterator[tuple[int, 
 
 def series_counts(snapshot: Snapshot, since: int, until: int) -> np.ndarray:
     counts = np.zeros(len(snapshot.series), np.int64)
-    for _, cells in hours_of(snapshot, since, until):
+    for _, cells in _hours_of(snapshot, since, until):
         np.add.at(counts, cells["series"].astype(np.intp), cells["count"].astype(np.int64))
     return counts
 
@@ -74,30 +64,12 @@ def binned(
 ) -> np.ndarray:
     """The period's messages by [row, bin]. Series in row -1 are left out."""
     counts = np.zeros((bins.size, rows + 1), np.int64)
-    for first, places, cells in _placed(snapshot, row_of_series, rows, bins, period):
-        np.add.at(counts[first:].reshape(-1), places, cells["count"].astype(np.int64))
-    return counts[:, :rows].T
-
-
-def presence(
-    snapshot: Snapshot, row_of_series: np.ndarray, rows: int, bins: Bins, until: int
-) -> np.ndarray:
-    """Whether there was a message, by [bin, row]."""
-    is_active = np.zeros((bins.size, rows + 1), bool)
-    for first, places, _ in _placed(snapshot, row_of_series, rows, bins, (bins.start, until)):
-        is_active[first:].reshape(-1)[places] = True
-    return is_active[:, :rows]
-
-
-def _placed(
-    snapshot: Snapshot, row_of_series: np.ndarray, rows: int, bins: Bins, period: tuple[int, int]
-) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """A bin, and cells with their places from that bin on in an array of [bin, rows + 1]."""
     row_of_series = np.where(row_of_series < 0, rows, row_of_series).astype(np.intp)
-    for hour, cells in hours_of(snapshot, max(period[0], bins.start), min(period[1], bins.end)):
+    for hour, cells in _hours_of(snapshot, max(period[0], bins.start), min(period[1], bins.end)):
         places = row_of_series.take(cells["series"])
         first, last = ((hour * 3600 + offset - bins.start) // bins.step for offset in (0, 3599))
         if first != last:
             first = 0
             places += (cells["minute"] - bins.start // 60) // (bins.step // 60) * (rows + 1)
-        yield first, places, cells
+        np.add.at(counts[first:].reshape(-1), places, cells["count"].astype(np.int64))
+    return counts[:, :rows].T

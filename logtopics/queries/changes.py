@@ -12,8 +12,15 @@ import numpy as np
 from logtopics.language.levels import ERROR, LEVELS, WARNING
 from logtopics.queries import activity
 from logtopics.queries.clusters import SPARK_BINS, ClusterRow, ClusterTable, Timeline
-from logtopics.queries.findings import Evidence, Finding, Kind, drop, new_subjects, surge
-from logtopics.queries.rates import is_drop, is_surge
+from logtopics.queries.findings import (
+    Finding,
+    Kind,
+    against_baseline,
+    drops,
+    new_clusters,
+    new_subjects,
+    surges_and_stops,
+)
 from logtopics.queries.selection import Filters, Selection, totals
 from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.times import local_time, moment
@@ -46,8 +53,7 @@ def changes_in(snapshot: Snapshot, filters: Filters, with_muted: bool = False) -
     selection = Selection(snapshot, _with_start(snapshot, filters))
     since, until = selection.since, max(min(selection.until, snapshot.end + 1), selection.since)
     table, note = ClusterTable(selection), None
-    evidence = Evidence(table, since, until)
-    findings = evidence.new_clusters()
+    findings = new_clusters(table, since)
     if since <= snapshot.oldest:
         note = f"The history starts at {local_time(moment(snapshot.oldest))}, so nothing earlier "
         note += "is there to compare with; try a later --since."
@@ -55,7 +61,7 @@ def changes_in(snapshot: Snapshot, filters: Filters, with_muted: bool = False) -
         note = f"The last message is from {local_time(moment(snapshot.newest))}, and no daemon "
         note += "is reading; try an earlier --since."
     else:
-        findings |= evidence.stops() | evidence.rate_changes()
+        findings |= drops(table, since, until) | surges_and_stops(table, since, until)
         findings |= new_subjects(table, snapshot.series["first"] < since)
     clusters = table.describe(rows := np.array(list(findings), int))
     start = max(since - CONTEXT * (until - since), min(snapshot.oldest, since))
@@ -83,18 +89,8 @@ def changes_from_baseline(
     table = ClusterTable(selection)
     (start, end), period = (_span(series[side]) for side in (is_baseline, ~is_baseline))
     lengths = end - start, period[1] - period[0]
-    expected = before * (
-        lengths[1] / lengths[0] if min(lengths) >= 60 else _scale(before, table.counts)
-    )
-    findings = {}
-    is_quiet = is_drop(table.counts, expected) | (table.counts == 0) & (expected >= 0.5)
-    for row in np.flatnonzero(is_quiet | is_surge(table.counts, expected) | (before == 0)).tolist():
-        count, usual = int(table.counts[row]), float(expected[row])
-        if before[row]:
-            finding = drop(usual) if is_quiet[row] else surge(count, usual)
-            findings[row] = finding._replace(why=f"{finding.why}; {before[row]:,} in the baseline")
-        elif count:
-            findings[row] = Finding("new", 0, "not in the baseline")
+    scale = lengths[1] / lengths[0] if min(lengths) >= 60 else _scale(before, table.counts)
+    findings = against_baseline(table, before, scale)
     findings |= new_subjects(table, is_baseline)
     clusters = table.describe(np.array(list(findings), int))
     return _ranked(clusters, findings.values(), period, with_muted)

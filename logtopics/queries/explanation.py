@@ -111,7 +111,7 @@ def _candidates(snapshot: Snapshot, replay: Replay, number: int, text: str) -> l
         row = snapshot.clusters.ids.index(neighbour.id)
         member = shapes.get(int((snapshot.clusters.of_shape == row).argmax()))
         other = dendrogram.leaf_of(member).block if member else own
-        candidates.append(Candidate(*msgspec.structs.astuple(neighbour), _apart(own, other)))
+        candidates.append(Candidate(**msgspec.structs.asdict(neighbour), apart=_apart(own, other)))
     return candidates
 
 

@@ -1,29 +1,22 @@
-"""The evidence that a cluster has changed in a period, from its own history."""
+"""The evidence that clusters have changed, by their rows. Surges and stops are the alerts' own."""
 
-import re
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from logtopics.language.levels import WARNING
-from logtopics.language.outcomes import error_texts
-from logtopics.queries import activity
+from logtopics.language.subjects import subject_of
+from logtopics.queries import activity, trends
 from logtopics.queries.clusters import ClusterTable
-from logtopics.queries.rates import is_drop, is_surge, rhythm_of
 from logtopics.queries.selection import totals
 from logtopics.queries.times import length_of, local_time, moment
 
 Kind = Literal["new", "surging", "quiet"]
 
 _HOUR, _DAY = 3600, 86400
-_BASELINE = 7 * _DAY
-_SEASONS = 7  # earlier hours or days to compare with
-_RHYTHM_BINS = 12 * 60  # minutes, and then hours: 30 days
-_SUBJECT = re.compile(
-    r"(?<![\w@.-])[\w@.-]+\.(?:service|socket|mount|timer|target|path|swap)\b"
-    r"|(?:(?<=Failed to start )|(?<=Failed to mount )|(?<=Dependency failed for )).*[^.]"
-)
+_TIMES_BASELINE = 5
+_TIMES_FEWER, _LEAST_EXPECTED = 10, 20
 
 
 class Finding(NamedTuple):
@@ -33,101 +26,12 @@ class Finding(NamedTuple):
     period_seconds: int | None = None  # of a regular message
 
 
-def surge(count: int, expected: float) -> Finding:
-    return Finding("surging", expected, f"{count / expected:,.0f} times the usual rate")
-
-
-def drop(expected: float) -> Finding:
-    return Finding("quiet", expected, f"about {expected:,.0f} expected")
-
-
-class Evidence:
-    """Each method gives its findings by the cluster's row."""
-
-    def __init__(self, table: ClusterTable, since: int, until: int) -> None:
-        self._table, self._snapshot = table, table.selection.snapshot
-        self._since, self._until = since, until
-        self._is_known = table.first < since
-
-    def new_clusters(self) -> dict[int, Finding]:
-        rows = np.flatnonzero(~self._is_known & (self._table.counts > 0)).tolist()
-        first = self._table.first
-        return {r: Finding("new", 0, f"first seen {_time(first[r])}") for r in rows}
-
-    def rate_changes(self) -> dict[int, Finding]:
-        since, length, counts = self._since, self._until - self._since, self._table.counts
-        if length < 60 or not self._is_known.any():
-            return {}
-        start = max(self._snapshot.oldest, since - max(_BASELINE, length))
-        watched = np.maximum(since - np.maximum(self._source_starts(), start), 60)
-        mean = self._counts(start, since) * length / watched
-        seasons = [usual for season in (_HOUR, _DAY) if (usual := self._usual(season)) is not None]
-        # A cluster that was absent from the baseline is taken to have had one message there.
-        high = np.max([np.maximum(mean, length / watched), *seasons], axis=0)
-        # What came in one burst has not gone quiet: it must have been there all along.
-        part = min(length, (since - start) // 3) // 60 * 60
-        ends = (since, since - part, since - 2 * part)
-        parts = [self._counts(end - part, end) * length / max(part, 60) for end in ends]
-        low = np.min([mean, *seasons, *parts], axis=0)
-        drops = np.flatnonzero(self._is_known & is_drop(counts, low)).tolist()
-        surges = np.flatnonzero(self._is_known & is_surge(counts, high)).tolist()
-        return {row: drop(float(mean[row])) for row in drops} | {
-            row: surge(int(counts[row]), float(high[row])) for row in surges
-        }
-
-    def stops(self) -> dict[int, Finding]:
-        """Silent for longer than its rhythm allows, by the hour or by the minute."""
-        table, until, findings = self._table, self._until, {}
-        habit = np.zeros(len(table.counts))
-        for step in (_HOUR, 60):
-            bins = activity.latest_bins(self._snapshot, until, step, _RHYTHM_BINS)
-            is_active = activity.presence(self._snapshot, table.of_series, len(habit), bins, until)
-            rhythm = rhythm_of(is_active, step)
-            last = np.where(table.last < until, table.last, bins.end - rhythm.idle)
-            silence = until - last
-            is_stopped = self._is_known & (silence > np.maximum(rhythm.patience, habit))
-            is_stopped &= silence < 2 * rhythm.span
-            # What stopped long before the period is no news of it.
-            is_stopped &= self._since - last <= np.maximum(
-                rhythm.patience, np.minimum(rhythm.span / 4, _DAY)
-            )
-            for row in np.flatnonzero(is_stopped).tolist():
-                period = int(rhythm.period[row])
-                usual = f"every {length_of(period)}" if period > step else ""
-                usual = usual or f"at least every {length_of(rhythm.longest[row])}"
-                why = f"usually {usual}; last seen {_time(last[row])}"
-                rate = 1 / (period or rhythm.longest[row])
-                findings[row] = Finding("quiet", rate * (until - self._since), why, period or None)
-            habit = rhythm.longest - _HOUR  # a quiet night is no stop if most nights are
-        return findings
-
-    def _counts(self, since: int, until: int) -> np.ndarray:
-        """By row. Where history is by the hour, a part of an hour gets its share."""
-        start, end = activity.whole_cells(self._snapshot, since, until)
-        counts = activity.series_counts(self._snapshot, start, end)
-        share = (until - since) / max(end - start, 1)
-        return totals(self._table.of_series, counts, len(self._table.counts)) * share
-
-    def _usual(self, season: int) -> np.ndarray | None:
-        """The median count in the same period of earlier hours or days."""
-        seasons = min((self._since - self._snapshot.oldest) // season, _SEASONS)
-        if self._until - self._since > season or seasons < 2:
-            return None
-        shifts = range(season, seasons * season + 1, season)
-        earlier = [self._counts(self._since - shift, self._until - shift) for shift in shifts]
-        return np.asarray(np.sort(earlier, axis=0)[(seasons - 1) // 2])
-
-    def _source_starts(self) -> np.ndarray:
-        """By row, when its sources began. Before that, its absence says nothing."""
-        names, places = self._snapshot.names_of_series("source")
-        series = self._snapshot.series
-        starts, by_row = (
-            np.full(len(names), self._since),
-            np.full(len(self._is_known) + 1, self._since),
-        )
-        np.minimum.at(starts, places, np.where(series["count"], series["first"], self._since))
-        np.minimum.at(by_row, self._table.of_series, starts[places])
-        return by_row[:-1]
+def new_clusters(table: ClusterTable, since: int) -> dict[int, Finding]:
+    rows = np.flatnonzero((table.first >= since) & (table.counts > 0))
+    return {
+        row: Finding("new", 0, f"first seen {local_time(moment(first), seconds=True)}")
+        for row, first in zip(rows.tolist(), table.first[rows].tolist(), strict=True)
+    }
 
 
 def new_subjects(table: ClusterTable, is_old: np.ndarray) -> dict[int, Finding]:
@@ -139,20 +43,98 @@ def new_subjects(table: ClusterTable, is_old: np.ndarray) -> dict[int, Finding]:
     is_old &= np.isin(rows, rows[is_fresh], kind="table")
     known, findings = _subjects(table, shapes[is_old]), {}
     for row, subjects in _subjects(table, shapes[is_fresh]).items():
-        if new := sorted(subjects - known[row]):
-            listed = ", ".join(new[:3]) + ", …" * (len(new) > 3)
+        if new := sorted(subjects - known[row] - {""}):
+            listed = "; ".join(new[:3]) + "; …" * (len(new) > 3)
             findings[row] = Finding("new", 0, f"never before with {listed}")
     return findings
+
+
+def surges_and_stops(table: ClusterTable, since: int, until: int) -> dict[int, Finding]:
+    connection = table.selection.snapshot.connection
+    history = trends.read_activity(connection, table.of_series, len(table.counts), until)
+    findings = {}
+    for row, period, last, due in trends.silences(_overdue(table, history, until), until):
+        # What stopped long before the period is no news of it.
+        if table.first[row] < since < due + max(_DAY, 2 * period):
+            seen = local_time(moment(min(last, int(table.last[row]))))
+            why = f"usually every {length_of(period)}; last seen {seen}"
+            findings[row] = Finding("quiet", (until - since) / period, why, period)
+    # An alert comes some minutes into a surge, and those must not pass for the usual.
+    lead = min(_HOUR, max(since - history.start * 60, 0) // 4)
+    for past_end in (since, since - lead):
+        for row, count, expected, _ in trends.surges(history, since, until, past_end):
+            findings[row] = _surge(count, expected)
+    return findings
+
+
+def drops(table: ClusterTable, since: int, until: int) -> dict[int, Finding]:
+    """Far fewer than in each of three periods before, and than at this time on earlier days."""
+    length, past = until - since, since - table.selection.snapshot.oldest
+    part = min(length, past // 3) // 60 * 60
+    if not part:
+        return {}
+    periods = [(since - n * part - part, since - n * part) for n in range(3)]
+    periods += [(since - ago, until - ago) for ago in (_DAY, 7 * _DAY) if length <= ago <= past]
+    usual = np.min([_rates(table, *period) for period in periods], axis=0) * length
+    rows = np.flatnonzero(_is_drop(table.counts, usual)).tolist()
+    return {row: _drop(float(usual[row])) for row in rows}
+
+
+def against_baseline(table: ClusterTable, before: np.ndarray, scale: float) -> dict[int, Finding]:
+    """`before` holds the counts of a log that is `scale` times shorter."""
+    counts, expected = table.counts, before * scale
+    is_quiet = _is_drop(counts, expected) | (counts == 0) & (expected >= 0.5)
+    is_surge = counts >= np.maximum(_TIMES_BASELINE * expected, trends.LEAST_SURGE)
+    findings = {}
+    for row in np.flatnonzero(is_quiet | is_surge | (before == 0)).tolist():
+        count, usual = int(counts[row]), float(expected[row])
+        if before[row]:
+            finding = _drop(usual) if is_quiet[row] else _surge(count, usual)
+            findings[row] = finding._replace(why=f"{finding.why}; {before[row]:,} in the baseline")
+        elif count:
+            findings[row] = Finding("new", 0, "not in the baseline")
+    return findings
+
+
+def _overdue(table: ClusterTable, history: trends.Activity, until: int) -> trends.Activity:
+    """Without the rows whose silence is plainly ordinary: finding a beat in each is slow."""
+    present, silence = history.hourly > 0, np.where(table.last < until, until - table.last, np.inf)
+    empty, longest, second = np.zeros((3, len(silence)), np.int16)  # runs of empty hours
+    has_begun = np.zeros(len(silence), bool)
+    for is_present in present:
+        ended = empty * is_present
+        np.maximum(second, np.minimum(ended, longest), out=second)
+        np.maximum(longest, ended, out=longest)
+        has_begun |= is_present
+        empty = (empty + has_begun) * ~is_present
+    mean_gap = np.minimum(until - table.first, _DAY) / (history.hourly[-25:].sum(axis=0) + 1)
+    return history._replace(hourly=present & (silence > np.maximum(mean_gap, second * 3600.0)))
+
+
+def _is_drop(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return np.asarray((expected >= _LEAST_EXPECTED) & (counts * _TIMES_FEWER <= expected))
+
+
+def _surge(count: int, expected: float) -> Finding:
+    why = f"{count / expected:,.0f} times the usual rate" if expected >= 1 else "rare until now"
+    return Finding("surging", expected, why)
+
+
+def _drop(expected: float) -> Finding:
+    return Finding("quiet", expected, f"about {expected:,.0f} expected")
+
+
+def _rates(table: ClusterTable, since: int, until: int) -> np.ndarray:
+    """Messages a second, by row."""
+    snapshot = table.selection.snapshot
+    start, end = activity.whole_cells(snapshot, since, until)
+    counts = activity.series_counts(snapshot, start, end)
+    return np.asarray(totals(table.of_series, counts, len(table.counts)) / (end - start))
 
 
 def _subjects(table: ClusterTable, shapes: np.ndarray) -> defaultdict[int, set[str]]:
     snapshot = table.selection.snapshot
     subjects: defaultdict[int, set[str]] = defaultdict(set)
     for number, shape in snapshot.shapes(list(set(shapes.tolist()))).items():
-        row = int(snapshot.clusters.of_shape[number])
-        subjects[row].update(_SUBJECT.findall(shape.text), error_texts(shape.text.lower()))
+        subjects[int(snapshot.clusters.of_shape[number])].add(subject_of(shape.text))
     return subjects
-
-
-def _time(seconds: float) -> str:
-    return local_time(moment(int(seconds)), seconds=True)

@@ -103,6 +103,18 @@ def _files_of(source: str) -> list[str]:
     return [path for path in {source, *family} if os.path.isfile(path)]
 
 
+def _entry_as_syslog(line: str, time: datetime) -> str:
+    try:
+        entry = msgspec.json.decode(line)
+    except msgspec.DecodeError:  # it was cut at the line limit
+        return line
+    message = entry.get("MESSAGE")
+    if isinstance(message, list) and all(isinstance(byte, int) for byte in message):
+        message = bytes(message).decode(errors="backslashreplace")
+    program = entry.get("SYSLOG_IDENTIFIER") or entry.get("_COMM", "-")
+    return f"{time.astimezone().isoformat()} {entry.get('_HOSTNAME', '-')} {program}: {message}"
+
+
 class _Chunk(NamedTuple):
     first: int  # the number of its first line
     text: bytes
@@ -116,26 +128,30 @@ class _LineFinder:
         self._verdicts: dict[int, bool] = {}
 
     def search(self, file: str, source: str) -> Iterator[Line]:
-        filters = self._selection.filters
         follower, chunks = LineFollower(), deque[_Chunk]()
         for batch in self._batches(file, source, chunks):
             numbers, series = follower.take(batch)
             present = np.unique(series[series >= 0]).tolist()
             found = numbers[np.isin(series, [s for s in present if self._is_wanted(s)])]
-            for first, text, times in chunks:
-                places = found[(found >= first) & (found < first + len(times))] - first
-                if filters.since:
-                    places = places[times[places] >= self._selection.since]
-                if filters.until:
-                    places = places[times[places] < self._selection.until]
-                lines = text.split(b"\n") if len(places) else []
-                for place in places.tolist():
-                    line = lines[place].removesuffix(b"\r").decode(errors="backslashreplace")
-                    time = moment(int(times[place]))
-                    yield Line(names.printable(file), first + place + 1, time, line)
+            for chunk in chunks:
+                yield from self._lines(file, chunk, found)
             # A message may still be waiting for lines in a later chunk.
             while len(numbers) and chunks and chunks[0].first + len(chunks[0].times) <= numbers[-1]:
                 chunks.popleft()
+
+    def _lines(self, file: str, chunk: _Chunk, numbers: np.ndarray) -> Iterator[Line]:
+        (first, text, times), selection = chunk, self._selection
+        places = numbers[(numbers >= first) & (numbers < first + len(times))] - first
+        if selection.filters.since:
+            places = places[times[places] >= selection.since]
+        if selection.filters.until:
+            places = places[times[places] < selection.until]
+        lines, name = text.split(b"\n") if len(places) else [], names.printable(file)
+        for place in places.tolist():
+            time = moment(int(times[place]))
+            line = lines[place].removesuffix(b"\r").decode(errors="backslashreplace")
+            line = _entry_as_syslog(line, time) if file == JOURNAL_SOURCE else line
+            yield Line(name, first + place + 1, time, line)
 
     def _batches(self, file: str, source: str, chunks: deque[_Chunk]) -> Iterator[Batch]:
         pipeline = self._replay.pipeline

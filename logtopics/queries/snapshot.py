@@ -113,10 +113,7 @@ class Snapshot:
 
     @cached_property
     def marks(self) -> dict[str, marks.Mark]:
-        """By current id. A cluster's own mark comes before one that it inherited in a merge."""
-        stored = marks.read_marks(self.connection)
-        inherited_first = sorted(stored, key=lambda marked: marked not in self.aliases)
-        return {self.current_id(marked): stored[marked] for marked in inherited_first}
+        return marks.by_current_id(marks.read_marks(self.connection), self.aliases)
 
     @cached_property
     def newest(self) -> int:

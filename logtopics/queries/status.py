@@ -1,5 +1,6 @@
 """Whether it is working: the daemon, its sources, the totals and the caps."""
 
+import time
 from datetime import datetime
 
 import msgspec
@@ -32,6 +33,7 @@ class Cap(msgspec.Struct):
 class Status(msgspec.Struct):
     state: str | None
     running: bool
+    learning_until: datetime | None  # new errors raise no alert before it; None once it is past
     engine: str
     lines: int
     messages: int
@@ -60,6 +62,7 @@ def status_of(snapshot: Snapshot, state: str | None) -> Status:
     return Status(
         state=state,
         running=snapshot.is_live,
+        learning_until=_learning_until(snapshot),
         engine=settings.engine,
         lines=snapshot.lines,
         messages=snapshot.messages,
@@ -75,6 +78,12 @@ def status_of(snapshot: Snapshot, state: str | None) -> Status:
     )
 
 
+def _learning_until(snapshot: Snapshot) -> datetime | None:
+    stored = snapshot.records("alerts").get("learning_until")
+    until = msgspec.msgpack.decode(stored, type=float) if stored else 0
+    return moment(int(until)) if until > time.time() else None
+
+
 def _sources(snapshot: Snapshot) -> list[SourceStatus]:
     """Those in trouble first."""
     stored = snapshot.records("daemon").get("health")
@@ -83,8 +92,8 @@ def _sources(snapshot: Snapshot) -> list[SourceStatus]:
     names, places = snapshot.names_of_series("source")
     counts, last = totals(places, snapshot.series["count"], len(names)), np.zeros(len(names), int)
     np.maximum.at(last, places, snapshot.series["last"])
-    for name, count, time in zip(names, counts.tolist(), last.tolist(), strict=True):
+    for name, count, seen in zip(names, counts.tolist(), last.tolist(), strict=True):
         if count:
             source = sources.setdefault(name, SourceStatus(name))
-            source.messages, source.last_seen = count, moment(time)
+            source.messages, source.last_seen = count, moment(seen)
     return sorted(sources.values(), key=lambda s: (not s.error, -s.lag_bytes, -s.messages, s.name))

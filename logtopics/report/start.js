@@ -4,14 +4,14 @@ function drawHeader() {
   document.title = byId("title").textContent = title;
   byId("subtitle").textContent = visible(`${content.period} · ${few(content.sources, "source")}`);
   const figures = {
-    messages: content.messages,
-    clusters: content.entries.length,
-    ...(content.topics.length && { topics: content.topics.length }),
-    changes: content.changes.changes.length,
-    ...(content.overflow && { overflow: content.overflow }),
+    message: content.messages,
+    cluster: content.entries.length,
+    ...(content.topics.length && { topic: content.topics.length }),
+    change: content.changes.changes.length,
+    ...(content.overflow && { "overflow message": content.overflow }),
   };
   for (const [name, value] of Object.entries(figures)) {
-    byId("figures").append(html("div", {}, html("dt", {}, name), html("dd", {}, number(value))));
+    byId("figures").append(html("div", {}, html("dt", {}, value === 1 ? name : `${name}s`), html("dd", {}, number(value))));
   }
 }
 

@@ -54,9 +54,10 @@ def test_random_traffic_is_quiet():
     assert kinds(events, 3 * DAY - 60) == {}
 
 
-def test_a_missed_nightly_job_is_quiet_once_it_is_overdue():
-    nights = [day * DAY + 90 + day % 2 * 5 for day in range(5)]
-    for minutes_late, expected in ((20, {}), (120, {"backup succeeded": "quiet"})):
+@pytest.mark.parametrize("minutes", [[90], [55, 75, 90]])
+def test_a_missed_nightly_job_is_quiet_once_it_is_overdue(minutes):
+    nights = [day * DAY + minute + day % 2 * 4 for day in range(5) for minute in minutes]
+    for minutes_late, expected in ((20, {}), (240, {"backup succeeded": "quiet"})):
         end = 5 * DAY + 90 + minutes_late
         assert kinds({"backup succeeded": nights, "tick": [end]}, end - 60) == expected
 
@@ -90,6 +91,11 @@ def test_surges_and_drops_in_a_past_period():
         "job done": "quiet",
     }
     assert (found["job done"].count, found["job done"].expected) == (3, 120)
+
+
+def test_a_surge_that_began_just_before_the_period_is_a_surge():
+    events = {"retry scheduled": [*range(0, 300, 10), *(290 + n / 20 for n in range(200))]}
+    assert kinds(events, 295) == {"retry scheduled": "surging"}
 
 
 def test_a_new_unit_in_a_known_error_is_new_and_a_new_user_is_not():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from logtopics.queries.values import masked_values, values_in
 from tests.queries.asking import SAMPLE, ask, only, refusal, run, stamped, state_of, write_log
+from tests.sources.journals import Journal
 
 SAMPLE_LINES = SAMPLE.read_text().splitlines()
 
@@ -70,6 +71,15 @@ def test_lines_of_a_file_need_no_state(tmp_path):
     lines = [json.dumps({"level": "info", "msg": m}) for m in ("tick", "index rebuilt", "tick")]
     log = write_log(tmp_path / "app.json", lines)
     assert run("show", id_of(log, "tick"), log, "--lines").splitlines() == lines[::2]
+
+
+def test_lines_of_the_journal_read_like_syslog(tmp_path):
+    Journal(tmp_path / "journal").write(["cache warmed", "index rebuilt", b"cache warmed\xff"])
+    (tmp_path / "s.toml").write_text(f'[input]\njournal_directory = "{tmp_path / "journal"}"\n')
+    state = f"--state={tmp_path / 'state'}"
+    run("scan", "journal", state, "--config", tmp_path / "s.toml")
+    lines = run("show", id_of(state, "cache"), "--lines", state).splitlines()
+    assert [line.partition(" app: ")[2] for line in lines] == ["cache warmed", "cache warmed\\xff"]
 
 
 def test_explain_reads_a_line_and_changes_nothing(sample, sample_state):

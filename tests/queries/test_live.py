@@ -38,6 +38,7 @@ def test_a_reader_without_write_access_follows_an_incident(tmp_path):
             changes = ask("changes", "--since", "30m", state, prefix=powerless())["changes"]
             lines = run("show", changes[0]["id"], "--lines", state, prefix=powerless())
         assert (status["running"], status["messages"]) == (is_running, 109)
+        assert datetime.fromisoformat(status["learning_until"]) > datetime.now().astimezone()
         assert [(s["name"], s["lag_bytes"]) for s in status["sources"]] == [(str(log), 0)]
         assert only(changes, "write failed")["kind"] == "new"
         assert only(changes, "heartbeat")["kind"] == "quiet"
