@@ -22,6 +22,7 @@ SYSLOG_PRIORITIES = (CRITICAL, CRITICAL, CRITICAL, ERROR, WARNING, NOTICE, INFO,
 _WORDS = re.compile(r"[A-Za-z][a-z']+|[A-Z]+(?![a-z])")
 _HARMLESS = re.compile(
     r"\b(?:no|without|zero) (?:errors?|failures?|warnings?)\b"
+    r"|failed condition check|condition checks? failed"
     r"|\b(?:errors?|err|failed|failures?)[=:] ?\"?(?:<nil>|nil|null|none|false)",
     re.IGNORECASE,
 )

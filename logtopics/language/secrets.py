@@ -23,7 +23,12 @@ _SECRETS = (
 )
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 # After "token: ", these tell what happened to the secret and are not the secret.
-_VERDICTS = {"expired", "invalid", "incorrect", "missing", "denied", "failed", "ok", "not", "no"}
+_VERDICTS = set(
+    """
+    cannot connection could denied error expired failed incorrect invalid missing no not ok
+    operation permission unable
+    """.split()
+)
 
 
 def secret_spans(text: str) -> list[tuple[int, int]]:

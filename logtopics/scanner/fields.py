@@ -29,6 +29,7 @@ KEY_SLOTS = {
     key: (kind, rank) for kind, keys in _KEYS.items() for rank, key in enumerate(keys.split())
 }
 
+_MOST_PAIRS = 200  # what follows them is read as plain text
 _PAIR = re.compile(r' *([\w.@/-]+)=(?:"((?:[^"\\]|\\.)*)"?|(\S*))', re.ASCII)
 _ACCESS = re.compile(r'(?:\S+ ){2,9}?\[([^\]]+)\] ("(?:[^"\\]|\\.)*" \d{3})(?: |$)', re.ASCII)
 _REQUEST = re.compile(r'"([A-Z]{3,10}) ')
@@ -52,7 +53,7 @@ def read_logfmt(text: str, header: Header, outcomes: Outcomes) -> list[Span] | N
     Where there is a message field, the others count only if they tell an outcome.
     """
     pairs, position = [], header.end
-    while match := _PAIR.match(text, position):
+    while len(pairs) < _MOST_PAIRS and (match := _PAIR.match(text, position)):
         pairs.append(match)
         position = match.end()
     best: dict[int, re.Match[str]] = {}

@@ -9,11 +9,13 @@ from collections.abc import Container, Set
 
 import numpy as np
 
+from logtopics.language.levels import WARNING
 from logtopics.language.outcomes import VERDICT
+from logtopics.language.subjects import subject_of
 from logtopics.language.vocabulary import is_common, parts_of
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.masks import VALUE, WILDCARD, add_pattern
-from logtopics.scanner.reading import Reading
+from logtopics.scanner.reading import SUBJECTS, Reading
 
 EVIDENCE = 24  # far more than the dendrogram needs, so a mask does not change its answer
 _MOST_REMEMBERED = 200_000  # tokens
@@ -51,7 +53,11 @@ class MaskLearner:
         pattern = _masked(hashes, variable)
         key = hash((*pattern, root))
         counts[key] += 1
-        if counts[key] >= (2 if is_flood else EVIDENCE):
+        if counts[key] >= (2 if is_flood else EVIDENCE) and (
+            is_flood
+            or counts[key] >= SUBJECTS
+            or not _hides_subject(body, tokens, variable, reading)
+        ):
             self._cache.reserve(len(pattern) + 1)
             add_pattern(self._cache.table, root, np.array(pattern, np.int64))
 
@@ -89,6 +95,14 @@ class MaskLearner:
             if is_field or is_flood or not is_common(word):
                 suspects.append(index)
         return suspects, fields, words
+
+
+def _hides_subject(
+    body: bytes, tokens: list[list[int]], places: list[int], reading: Reading
+) -> bool:
+    """Whether masking these tokens would hide which unit has failed."""
+    subject = subject_of(reading.text) if reading.implied_level >= WARNING else ""
+    return any(body[tokens[at][0] : tokens[at][1]] in subject.encode() for at in places)
 
 
 def _positions(spans: list[tuple[int, int]]) -> Container[int]:

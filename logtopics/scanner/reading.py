@@ -20,6 +20,7 @@ from logtopics.shapes import TEXT_LIMIT, WILDCARD
 
 # How many different texts a value may show before it is masked like any other.
 _CONSTANT, _FEW, _MANY = 1, 64, 10_000
+SUBJECTS = 1000  # failing units in one message
 
 _REPEATED = re.compile(r"message repeated (\d+) times: \[ ?(.*?)\]?$", re.DOTALL)
 _NAME_WITH_DIGIT = re.compile(r"[A-Za-z_]{3,}\d{1,3}(?:[_A-Za-z]{2,})?|[A-Za-z]\d[A-Za-z_]*")
@@ -33,7 +34,7 @@ _DATE = re.compile(
     rf"|{WEEKDAY},? {_VALUE}(?: {_VALUE})?(?: {ZONE})?"
 )
 _JOINED = re.compile(rf"{_VALUE}(?:(?:[:.,/|-]*|::|: ){_VALUE})+")
-_JSON_PAIR = re.compile(r'"((?:[^"\\]|\\.)*)" ?: ?("(?:[^"\\]|\\.)*"|[^\s,{}\[\]"]*)')
+_JSON_PAIR = re.compile(r'(?<!\\)"((?:[^"\\]|\\.)*)" ?: ?("(?:[^"\\]|\\.)*"|[^\s,{}\[\]"]*)')
 _CONTROLS = re.compile(r"[\x00-\x20\x7f-\xa0\ufeff]+")
 
 
@@ -118,7 +119,7 @@ class Reader:
         if reading.status == SOME_ERRORS:
             reading.implied_level = max(reading.implied_level, WARNING)
         # Which unit failed is the news, so a digit in its name must not mask it.
-        if reading.implied_level >= WARNING and line.keep_where(spans, _is_unit, _FEW):
+        if reading.implied_level >= WARNING and line.keep_where(spans, _is_unit, SUBJECTS):
             reading.text = self._finish(line.render(spans), reading)
         reading.display = reading.text
         if line.keep_where(spans, _NAME_WITH_DIGIT.fullmatch, _CONSTANT):
@@ -225,7 +226,9 @@ class _Line:
         pieces: list[str] = []
         for position, high in spans:
             for start, end, mask in masks:
-                if end <= position or start >= high:
+                if start >= high:
+                    break
+                if end <= position:
                     continue
                 gap = text[position:start]
                 if text.startswith("//", start):

@@ -178,6 +178,14 @@ def test_a_rare_error_is_listed_whatever_floods_the_caps(flood):
     assert len(mined.ledger.shapes) <= 200
 
 
+def test_a_failing_unit_is_not_masked_however_many_have_failed():
+    generator = random.Random(4)
+    units = [f"{letters(generator, 6)}{n % 10}.service" for n in range(100)]
+    titles = [f"{letters(generator, 6).title()} daemon" for _ in range(100)]
+    mined = Mined([f"Failed to start {subject}" for subject in units + titles])
+    assert len(mined.ledger.shapes) == 200
+
+
 def test_repeated_message_counts_as_that_many():
     lines = [
         "Mar  4 12:30:45 h a[1]: " + text
