@@ -68,8 +68,11 @@ def write_steadily(log: Path, lines: list[bytes], times: list[float]) -> None:
             times.append(time.monotonic())
 
 
-def trickle(folder: Path, source: Path, seconds: float) -> None:
-    """CPU and delay are measured one after the other, since constant scraping costs CPU too."""
+def trickle(folder: Path, source: Path, seconds: float) -> tuple[float, float]:
+    """The share of a core, and the seconds until a line is in /metrics at p99.
+
+    They are measured one after the other, since constant scraping costs CPU too.
+    """
     log, count, past = folder / "app.log", int(seconds * TRICKLE_RATE), 500_000
     with source.open("rb") as file:
         log.write_bytes(b"".join(islice(file, past)))
@@ -89,9 +92,7 @@ def trickle(folder: Path, source: Path, seconds: float) -> None:
             shown += [time.monotonic()] * (lines - len(shown))
             time.sleep(0.01)
         writer.join()
-    delay = statistics.quantiles(map(float.__sub__, shown, written), n=100)[-1]
-    print(f"{TRICKLE_RATE:,} lines a second: {share:.2%} of a core, ", end="")
-    print(f"in /metrics within {delay * 1000:.0f} ms at p99")
+    return share, statistics.quantiles(map(float.__sub__, shown, written), n=100)[-1]
 
 
 def memory(folder: Path, log: Path) -> None:
@@ -124,7 +125,9 @@ def main() -> None:
         if options.case == "idle":
             idle(folder, options.seconds)
         elif options.case == "trickle":
-            trickle(folder, options.log, options.seconds)
+            share, delay = trickle(folder, options.log, options.seconds)
+            print(f"{TRICKLE_RATE:,} lines a second: {share:.2%} of a core, ", end="")
+            print(f"in /metrics within {delay * 1000:.0f} ms at p99")
         else:
             memory(folder, options.log)
 

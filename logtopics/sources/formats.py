@@ -19,6 +19,7 @@ else:
 SAMPLE_SIZE = 4096
 TEXT, JOURNAL, BINARY = "text", "binary journal", "binary"
 UTF16_LE, UTF16_BE = "UTF-16LE", "UTF-16BE"
+CR_ENDED = "CR-terminated"
 
 _BLOCK = 256 * 1024
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
@@ -62,7 +63,9 @@ def content_kind(head: bytes) -> str:
         return UTF16_BE
     sample = head.lstrip(b"\0")[:SAMPLE_SIZE]
     oddities = len(_NOT_TEXT.findall(sample))
-    return BINARY if oddities > max(2, (len(sample) - sample.count(0)) / 25) else TEXT
+    if oddities > max(2, (len(sample) - sample.count(0)) / 25):
+        return BINARY
+    return CR_ENDED if b"\n" not in head and head.count(b"\r") > 1 else TEXT
 
 
 def next_data(descriptor: int, offset: int) -> int:

@@ -173,8 +173,11 @@ def _blocks(head: bytes, read: Read) -> Iterator[bytes]:
         yield block
 
 
-def _transcoded(head: bytes, read: Read, encoding: str) -> Iterator[bytes]:
-    return map(str.encode, codecs.iterdecode(_blocks(head, read), encoding, errors="replace"))
+def _transcoded(head: bytes, read: Read, kind: str) -> Iterator[bytes]:
+    blocks = _blocks(head, read)
+    if kind == formats.CR_ENDED:
+        return (block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for block in blocks)
+    return map(str.encode, codecs.iterdecode(blocks, kind, errors="replace"))
 
 
 def _filler(blocks: Iterator[bytes], eager: bool) -> Callable[[memoryview], int]:

@@ -179,7 +179,12 @@ def test_a_glob_passes_over_what_is_no_text_log(follow, log, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "error"),
-    [(WTMP, "binary"), ("text\n".encode("utf-16"), "UTF-16"), (None, "No such file")],
+    [
+        (WTMP, "binary"),
+        ("text\n".encode("utf-16"), "UTF-16"),
+        (b"one\rtwo\r", "CR-terminated"),
+        (None, "No such file"),
+    ],
 )
 def test_a_named_file_that_cannot_be_followed_is_reported(follow, log, content, error):
     if content:

@@ -39,6 +39,8 @@ def read(tmp_path):
     [
         (b"", b""),
         (b"one\ntwo", b"one\ntwo\n"),
+        (b"one\rtwo\rthree", b"one\ntwo\nthree\n"),
+        (b"10%\r50%\rdone\n", b"10%\r50%\rdone\n"),
         (b"\xef\xbb\xbfone\n", b"one\n"),
         (b"caf\xe9\r\n\x1b[31mred\x1b[0m\n", b"caf\xe9\r\n\x1b[31mred\x1b[0m\n"),
         (b"one\n" + bytes(700) + b"two\n", b"one\ntwo\n"),
