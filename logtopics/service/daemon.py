@@ -78,7 +78,8 @@ class Daemon:
 
     def follow(self, sources: Sequence[str], settings: Settings) -> str:
         """Returns the sources as text."""
-        state = os.path.abspath(self._pipeline.store.path)
+        # Opening and closing the database as a log would drop SQLite's locks.
+        state = os.path.realpath(self._pipeline.store.path)
         own_paths = [glob.escape(os.path.realpath(f"/dev/fd/{number}")) for number in (1, 2)]
         self._follower.follow(sources, settings, [*own_paths, glob.escape(state) + "*"])
         return ", ".join(map(printable, sources))

@@ -174,7 +174,7 @@ class Listing:
             self._add(path, os.path.realpath(path), source, pattern, wanted=False)
 
     def _add(self, path: str, real_path: str, source: str, pattern: str, wanted: bool) -> None:
-        if any(is_excluded(name, self._exclusions) for name in {path, source}):
+        if any(is_excluded(name, self._exclusions) for name in {path, real_path, source}):
             return
         with suppress(OSError):
             status, live = os.stat(path), path == source

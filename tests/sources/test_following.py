@@ -199,6 +199,7 @@ def test_exclusion_by_path_covers_generations_and_folders(follow, log, tmp_path)
     (tmp_path / "noise").mkdir()
     for name in ("app.log", "debug.log", "debug.log.1", "noise/other.log"):
         append(tmp_path / name, [name])
+    (tmp_path / "link.log").symlink_to("noise/other.log")
     tail = follow(tmp_path, exclude_paths=("debug.*g", str(tmp_path / "noise")))
     assert tail.poll() == ["app.log"]
 
