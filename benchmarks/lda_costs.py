@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.lda_corpora import subjects
 from logtopics.cli.tune import read_shapes
 from logtopics.settings import Settings, TopicSettings
 from logtopics.topics.model import TopicModel
@@ -54,12 +55,24 @@ def report(work: str, times: list[float]) -> None:
     print(f"| {work} | {np.median(times) * 1e3:.3g} ms | {np.mean(times) * 1e3:.3g} ms |")
 
 
+def report_limits() -> None:
+    letters = np.frombuffer(string.ascii_lowercase.encode(), np.uint8)
+    noise = np.random.default_rng(0).choice(letters, (50_000, 90))
+    noise[:, 8::9] = ord(" ")
+    texts, kept, before = [row.tobytes().decode() for row in noise], [], resident_megabytes()
+    taken = seconds(lambda: kept.append(scan(texts, np.ones(len(texts), int))))
+    print(f"50,000 shapes of random words: {taken:.1f} s, {resident_megabytes() - before:.0f} MB")
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        taken = float(subprocess.check_output([sys.executable, "-c", _COMPILE], env=environment))
+    print(f"Compiling the kernels: {taken:.1f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("logs", type=Path, help="a folder of *.log files")
     files = [str(file) for file in sorted(parser.parse_args().logs.glob("*.log"))]
     texts, counts = read_shapes(files, Settings(engine="lda"))
-    rng = np.random.default_rng(0)
     chosen = np.sort(np.argsort([len(document_of(text)) for text in texts])[-5000:])
     texts, counts = [texts[shape] for shape in chosen], counts[chosen]
     print(f"{len(texts):,} shapes of {np.mean([len(document_of(t)) for t in texts]):.1f} words")
@@ -67,6 +80,9 @@ def main() -> None:
     for size in (300, len(texts)):
         work = partial(scan, texts[:size], counts[:size])
         report(f"Learn and settle {size:,} shapes", [seconds(work) for _ in range(5)])
+
+    work = partial(scan, subjects(30, 0, lines=5000, length=10)[0], np.ones(5000, int))
+    report("The same for 5,000 made-up shapes of 10 words", [seconds(work) for _ in range(5)])
 
     model = TopicModel(TopicSettings(), 0)
     report("One new shape", [seconds(partial(model.add, [n], [t])) for n, t in enumerate(texts)])
@@ -78,16 +94,7 @@ def main() -> None:
     report("Load the stored topics and find one mixture", query)
     report("Restore", [seconds(lambda: TopicModel(TopicSettings(), 0, records)) for _ in range(5)])
 
-    letters = np.frombuffer(string.ascii_lowercase.encode(), np.uint8)
-    noise = rng.choice(letters, (50_000, 90))
-    noise[:, 8::9] = ord(" ")
-    texts, kept, before = [row.tobytes().decode() for row in noise], [], resident_megabytes()
-    taken = seconds(lambda: kept.append(scan(texts, np.ones(len(texts), int))))
-    print(f"50,000 shapes of random words: {taken:.1f} s, {resident_megabytes() - before:.0f} MB")
-    with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        taken = float(subprocess.check_output([sys.executable, "-c", _COMPILE], env=environment))
-    print(f"Compiling the kernels: {taken:.1f} s")
+    report_limits()
 
 
 if __name__ == "__main__":

@@ -143,16 +143,16 @@ def held_out_nats(texts: list[str], topics: int, seed: int, sweeps: int) -> list
 
 
 def perplexity(files: list[Path], counts: list[int], sweeps: int) -> None:
-    print("| Log | Shapes | Topics | One pass | Settled | tomotopy | One pass over tomotopy |")
+    print("| Log | Shapes | Topics | One pass | Settled | tomotopy | One pass against tomotopy |")
     print("|---" * 7 + "|")
     for file in files:
         texts = read_shapes([str(file)], Settings(engine="lda"))[0]
         for topics in counts if len(texts) >= MIN_SHAPES else ():
-            runs = [held_out_nats(texts, topics, seed, sweeps) for seed in range(1, 6)]
+            runs = [held_out_nats(texts, topics, seed, sweeps) for seed in range(1, 11)]
             online, settled, peer = np.exp(np.mean(runs, axis=0))
             print(
                 f"| {file.stem} | {len(texts):,} | {topics} | {online:.1f} | {settled:.1f} "
-                f"| {peer:.1f} | {online / peer:.2f} |"
+                f"| {peer:.1f} | {online / peer - 1:+.1%} |"
             )
 
 
@@ -167,7 +167,7 @@ def main() -> None:
     given = parser.parse_args()
     files = sorted(given.logs.glob("*.log"))
     if given.measure == "speed":
-        speed(files, given.topics or [20, 64, 256], given.sweeps or 200, given.lines, given.shuffle)
+        speed(files, given.topics or [20, 64, 256], given.sweeps or 500, given.lines, given.shuffle)
     else:
         perplexity(files, given.topics or [20], given.sweeps or 1000)
 

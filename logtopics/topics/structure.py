@@ -23,7 +23,8 @@ INERTIA, RUNNING_SWAP_MARGIN = 10.0, 1.6
 SWEEPS = 2
 # Under a small word prior a word seldom leaves its topic, so some sweeps use a flatter one.
 FLAT_SWEEPS, FLATTENING = 6, 4.0
-MAX_SETTLING_ROUNDS = 30
+# Logs settle in a few rounds. What does not mixes slowly, and gets more and longer ones.
+QUICK_ROUNDS, MAX_SETTLING_ROUNDS = 5, 30
 SHARPER = 0.015  # nats a word that a round must take off the topics to count as progress
 BOLD = -0.6  # a Divider's caution
 
@@ -78,15 +79,15 @@ class Revision:
         split until the others are made; then with the usual care, which prunes.
         """
         self._inertia, self._swap_margin = 0.0, MARGIN
-        rounds, best = 0, math.inf
+        rounds, best, patience = 0, math.inf, 2
         for caution in (BOLD, 1.0):
             self._divider.caution, idle = caution, 0
-            while idle < 2 and rounds < MAX_SETTLING_ROUNDS:
-                # Logs are done in a few rounds. What is not mixes slowly, and needs longer ones.
-                self.revise(fill=rounds > 0, effort=1 if rounds < 7 else 4)
+            while idle < patience and rounds < MAX_SETTLING_ROUNDS:
+                self.revise(fill=rounds > 0, effort=1 if rounds <= QUICK_ROUNDS + 1 else 4)
                 entropy = self._word_entropy()
                 idle = 0 if entropy < best - SHARPER else idle + 1
                 rounds, best = rounds + 1, min(best, entropy)
+            patience = 1 if rounds <= QUICK_ROUNDS else 2
         self._merge_all(self._sweep(SWEEPS), self._fixed)
         for _ in range(self._cap.bit_length()):
             if self._fixed and self._count() < self._cap:
