@@ -1,6 +1,6 @@
 """What the real daemon alerts on when real logs are replayed.
 
-python -m benchmarks.alerts FOLDER
+python -m benchmarks.alerts FOLDER/*.log
 
 For each log, the daemon learns the first half and runs on the second. Every second warning or
 error template, by a batch run over the whole log, is withheld, and one message of each is then
@@ -27,6 +27,7 @@ from tests.daemon import LOGTOPICS, Daemon, append, wait_until
 SETTINGS = '[metrics]\ntext = "full"\nlearning_period = "{}"\n'
 STAMP = re.compile(r"[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d")
 JOB = "host archiver[7]: hourly archive pass wrote 12 volumes"
+MESSAGES = "logtopics_messages_total"
 PIECES = 20
 
 
@@ -74,7 +75,7 @@ class Replay:
         self.daemon.wait_for("logtopics_lines_total", self.written, 120)
 
     def novelties(self) -> float:
-        time.sleep(0.45)  # the last message waits for more of its lines
+        time.sleep(0.3)  # the last message waits for more of its lines
         return float(self.daemon.total("logtopics_novelties_total"))
 
     def run(self) -> None:
@@ -101,7 +102,9 @@ class Replay:
             start = next(n for n, (own, _) in enumerate(self.labelled) if own == cluster)
             run = self.labelled[start : start + 200]
             length = next((n for n, (own, _) in enumerate(run) if own != cluster), len(run))
+            messages = self.daemon.total(MESSAGES)
             self.write([text for _, text in run[:length]])
+            wait_until(lambda known=messages: self.daemon.total(MESSAGES) > known)
             before, earlier = self.novelties(), before
             self.counts.update({"withheld": 1, "withheld and caught": int(before > earlier)})
             if before == earlier:
@@ -110,8 +113,8 @@ class Replay:
     def inject_trends(self) -> None:
         now = time.time()
         self.count_own_trends(int(now - self.span / 2), int(now))
-        routine = [c for c in self.clusters if c["level"] == "info" and c["count"] >= 10]
-        chosen = routine[len(routine) // 2]["id"]
+        routine = [c for c in self.clusters if c["level"] == "info" and c["count"] > 1]
+        chosen = routine[len(routine) // 4]["id"]
         message = next(text for own, text in self.labelled if own == chosen).partition(" ")[2]
         self.write([stamped(now - hours * 3600, JOB) for hours in range(24, 2, -1)])
         self.write([stamped(now - 60 + number / 10, message) for number in range(600)])
@@ -149,10 +152,10 @@ def replay(path: Path) -> Replay:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("logs", nargs="+", type=Path)
     totals: Counter[str] = Counter()
     with ThreadPoolExecutor(4) as pool:  # a replay mostly waits
-        for result in pool.map(replay, sorted(parser.parse_args().folder.glob("*.log"))):
+        for result in pool.map(replay, parser.parse_args().logs):
             print(result.name, dict(result.counts), *result.notes, sep="\n  ", flush=True)
             totals.update(result.counts)
     print(*(f"{count:6} {name}" for name, count in totals.items()), sep="\n")

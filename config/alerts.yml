@@ -39,9 +39,12 @@ groups:
             Usually every {{ $value | humanizeDuration }}, now missing on {{ $labels.instance }}:
             {{ $labels.template }}. Run: logtopics show {{ $labels.cluster }}
 
+      # These two gauges move only when messages come, so silence must not hold them high.
       - alert: LogTopicsShifted
-        expr: logtopics_topic_shift_ratio > 0.4 unless logtopics_learning == 1
-        for: 10m
+        expr: >-
+          logtopics_topic_shift_ratio > 0.3
+          and rate(logtopics_messages_total[5m]) > 0 unless logtopics_learning == 1
+        for: 5m
         labels:
           severity: info
         annotations:
@@ -52,7 +55,9 @@ groups:
             Run: logtopics topics --since 15m
 
       - alert: LogMessagesSurprising
-        expr: logtopics_surprise - logtopics_usual_surprise > 3 unless logtopics_learning == 1
+        expr: >-
+          logtopics_surprise - logtopics_usual_surprise > 3
+          and rate(logtopics_messages_total[5m]) > 0 unless logtopics_learning == 1
         for: 5m
         labels:
           severity: info

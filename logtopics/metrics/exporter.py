@@ -23,7 +23,7 @@ from logtopics.store import schema
 from logtopics.store.marks import Mark
 
 _DESCRIBE_SECONDS, _RETITLE_SECONDS = 2.0, 15.0
-_CURRENT_SECONDS = 5.0  # of lag
+_CURRENT_SECONDS = 1.5  # of lag
 _UNMARKED = Mark()
 
 
@@ -37,6 +37,7 @@ class Exporter:
         self._watch = Watch(pipeline.store.path)
         self._sources = SourceMetrics(lru_cache(maxsize=1 << 14)(naming.privacy.source))
         self._server: Server | None = None
+        self._commit_failures = 0
         self._lines_before = pipeline.ledger.lines, pipeline.ledger.cut_lines
         build = labels(version=version("logtopics"), engine=settings.engine)
         self._constants = family("build_info", "The version and the engines.", [(build, 1)])
@@ -58,7 +59,9 @@ class Exporter:
 
     def publish(self, sources: Sequence[SourceHealth], commit_failures: int) -> None:
         self._pipeline.sync()
-        self._watch.advance(all(source.lag_seconds < _CURRENT_SECONDS for source in sources))
+        is_read = all(source.lag_seconds < _CURRENT_SECONDS for source in sources)
+        self._watch.advance(is_current=is_read and commit_failures == self._commit_failures)
+        self._commit_failures = commit_failures
         self._take_snapshot(sources, commit_failures)
 
     def render(self) -> str:

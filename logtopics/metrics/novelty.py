@@ -15,6 +15,7 @@ from logtopics.pipeline import Pipeline
 from logtopics.shapes import OVERFLOW, WILDCARD, Shape
 
 _LEAST_WORDS = 2  # that must show, for the wording alone to identify a statement
+_MOST_NAMES = 4
 
 
 class Novelty(NamedTuple):
@@ -90,7 +91,7 @@ class Judge:
         text = without_header(shape.text, shape.layout, ends)
         wording = without_names(text)
         words, shown = (sum(WILDCARD not in word for word in t.split()) for t in (text, wording))
-        return wording if shown >= max(_LEAST_WORDS, 0.6 * words) else text
+        return wording if shown >= max(_LEAST_WORDS, 0.6 * words, words - _MOST_NAMES) else text
 
     def _index_all(self) -> None:
         self._by_subject.clear()

@@ -63,7 +63,10 @@ _AFTER_NAME = re.compile(
     r"|is (?:not in|not allowed|down|unreachable)|changed (?:the |their )?password)"
 )
 _QUOTES = {'"': '"', "'": "'", "`": "'`", "‘": "’", "“": "”"}  # noqa: RUF001
-_REQUEST = re.compile(r'"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) [/<]')
+# A request, or a sentence that opens the message, as Kubernetes writes it.
+_QUOTED_MESSAGE = re.compile(
+    r'"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) [/<]|^"[^"]+ [^"]+"(?: [\w.]+=|$)'
+)
 _BRACKETED = re.compile(r"[(\[<]\w[\w-]*[)\]>]")
 _WILDCARDS = re.compile(r"<\*>(?:[ ./@:-]?<\*>)+")
 _TAG = re.compile(r"[A-Za-z][A-Za-z_/-]{0,31}\d?")
@@ -106,7 +109,7 @@ class Privacy:
         return "".join(pieces)
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 10)
 def without_names(text: str, allowed: frozenset[str] = frozenset()) -> str:
     """The common words that are not in the place of a user, a host or a secret."""
     text, shown, place = text[: 4 * LABEL_LIMIT], [], _Place()
@@ -130,7 +133,7 @@ def _may_show(text: str, start: int, end: int, allowed: frozenset[str]) -> bool:
     if lowered in allowed:
         return True
     if _UNIT.fullmatch(word):
-        return is_common(word.replace("/", " ").lower().replace("i o", "io"))
+        return "/" in word or is_common(word) or lowered.partition(".")[0] in _PROGRAMS
     if lowered in _ACCOUNTS or _ADDRESS.search(word) or text[start - 1 : start] in (*"@/\\",):
         return False
     is_set_apart = _AFTER_NAME.match(text, end) or (start and _BRACKETED.match(text, start - 1))
@@ -178,7 +181,7 @@ class _Place:
             self._in_telling_quote = False
         elif mark in _QUOTES and not text[position - 1 : position].isalnum():
             is_telling = self._previous in _TELLING and not self._expects_name
-            if is_telling or _REQUEST.match(text, position):
+            if is_telling or _QUOTED_MESSAGE.match(text, position):
                 self._expects_name = False
                 self._in_telling_quote = mark == '"'
             else:

@@ -16,6 +16,7 @@ from logtopics.queries.trends import Silence, Surge, read_activity, silences, su
 WINDOW = 300
 _LEAST_PAST = 1800
 _LEAST_PAUSE, _SHARE_OF_TIME = 5.0, 0.002
+_SETTLING_SECONDS = 3.0  # for a backlog to show as lag, or for its end to be committed
 _DAY = 86400
 
 
@@ -48,14 +49,16 @@ class Watch:
         self._thread = ThreadPoolExecutor(1)
         self._running: Future[Findings] | None = None
         self._next_look = 0.0
+        self._has_started = False
 
     def advance(self, is_current: bool) -> None:
         """Unless the store `is_current`, what has not been read would look like silence."""
         if self._running and self._running.done():
             running, self._running = self._running, None
             self.findings = running.result()
-        elif not is_current:
-            self._next_look = max(self._next_look, time.monotonic() + 2)  # for the next commit
+        elif not (is_current and self._has_started):
+            self._has_started = True
+            self._next_look = max(self._next_look, time.monotonic() + _SETTLING_SECONDS)
         elif not self._running and time.monotonic() >= self._next_look:
             self._running = self._thread.submit(self._look)
 

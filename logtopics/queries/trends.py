@@ -15,6 +15,7 @@ _TIMES_USUAL, _TIMES_PEAK = 5, 2
 _SURGE_MEMORY = 8 * 24  # hours: a weekly burst is no surge
 _LEAST_PAST = 30  # minutes
 _LEAST_SILENCE = 5
+_LEAST_HOURLY_PERIOD = 6 * 60  # that history by the hour can show
 _DAY = 24 * 60
 _LONGEST_MEMORY = 36 * 24  # hours: five beats of a weekly job
 
@@ -104,19 +105,20 @@ def silences(activity: Activity, until: int) -> list[Silence]:
     last_hour = activity.first_hour + len(present) - 1 - present[::-1].argmax(axis=0)
     last = np.append(np.where(last_hour * 60 < activity.fine_from, last_hour * 60 + 59, 0), end)
     np.maximum.at(last, activity.rows, activity.minutes.astype(last.dtype))
-    hours = np.count_nonzero(present, axis=0)
-    mean_gap = (last_hour - activity.first_hour - present.argmax(axis=0)) / (hours - 1).clip(1)
-    is_quiet = (hours > 0) & (end - last[:width] > np.maximum(_LEAST_SILENCE, (mean_gap - 2) * 60))
-    rows = np.flatnonzero(is_quiet)
+    silence, empty_hours = end - last[:width], _usual_absence(present)
+    is_quiet = present.any(axis=0) & (silence > np.maximum(_LEAST_SILENCE, empty_hours * 60))
 
+    rows = np.flatnonzero(is_quiet & (silence >= _LEAST_HOURLY_PERIOD))
     places, ticks = np.nonzero(present[:, rows].T)
     slow = _beats(rows[places], ticks + activity.first_hour, width, 60, activity.start)
     chosen = np.append(is_quiet, False).take(activity.rows)
     start = max(activity.start, activity.fine_from)
     quick = _beats(activity.rows[chosen], activity.minutes[chosen], width, 1, start)
 
-    period = np.where(quick.period > 0, quick.period, slow.period * (slow.period >= 6 * 60))
-    pause = np.maximum(period, np.maximum(quick.usual_pause, slow.usual_pause - 60))
+    period = np.where(
+        quick.period > 0, quick.period, slow.period * (slow.period >= _LEAST_HOURLY_PERIOD)
+    )
+    pause = np.maximum(period, np.maximum(quick.usual_pause, empty_hours * 60))
     grace = np.maximum(np.minimum(2 * period, 30), period // 8) + _LEAST_SILENCE
     due = last[:width] + pause + grace + 60 * (quick.period == 0)
     return [
@@ -166,6 +168,18 @@ def _highest_sum(hourly: np.ndarray, hours: int) -> np.ndarray:
     return np.asarray(sums.max(axis=0, initial=0))
 
 
+def _usual_absence(present: np.ndarray) -> np.ndarray:
+    """By row, the second longest run of empty hours between two that are not."""
+    longest, second, run = np.zeros((3, present.shape[1]), np.int16)
+    run -= len(present)  # the hours before its first message are no absence
+    for hour in present:
+        ended = run * hour
+        second = np.maximum(second, np.minimum(longest, ended))
+        longest = np.maximum(longest, ended)
+        run = (run + 1) * ~hour
+    return second.astype(np.int64)
+
+
 class _Beats(NamedTuple):
     """By row, in minutes."""
 
@@ -200,7 +214,7 @@ def _beats(rows: np.ndarray, ticks: np.ndarray, width: int, unit: int, start: in
         (repeats >= np.where(period >= _DAY - 120, 3, 6))
         & (steady >= 0.85 * span)
         # A spell of activity, however steady, is not yet a habit.
-        & (minutes >= np.clip(observed / 2, _LEAST_PAST, _DAY))
+        & (minutes >= np.clip(observed / 2, _LEAST_PAST, _DAY / 4))
     )
     second_longest = gaps[(number.cumsum() - 2).clip(0)] * (number > 1)
     return _Beats(period * is_regular, second_longest * unit)

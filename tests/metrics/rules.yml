@@ -56,6 +56,7 @@ tests:
       - {series: 'logtopics_learning{instance="a"}', values: 1x20 0x60}
       - {series: 'logtopics_topic_shift_ratio{instance="a"}', values: 0.6x40 0.1x40}
       - {series: 'logtopics_surprise{instance="a"}', values: 9x40 5x40}
+      - {series: 'logtopics_messages_total{instance="a"}', values: 0+100x80}
       - {series: 'logtopics_usual_surprise{instance="a"}', values: 4x80}
       - {series: 'logtopics_topic_messages_total{instance="a",topic="1"}', values: 0+100x80}
       - {series: 'logtopics_topic_info{instance="a",topic="1",words="disk full"}', values: 1x80}

@@ -51,7 +51,13 @@ def test_a_new_name_is_not_news(new_host, engine, statement):
 
 @pytest.mark.parametrize("known", [8, 70])
 @pytest.mark.parametrize(
-    "statement", ["Failed to start {}.service.", "{}.service: Failed with result 'exit-code'."]
+    "statement",
+    [
+        "Failed to start {}.service.",
+        "Failed to start {} daemon.",
+        "Failed to start {}",
+        "{}.service: Failed with result 'exit-code'.",
+    ],
 )
 def test_another_failing_unit_is_news(new_host, statement, known):
     host = new_host(metrics__learning_period="1h")
@@ -62,6 +68,12 @@ def test_another_failing_unit_is_news(new_host, statement, known):
     assert not host.log(statement.format(UNITS[0]), program="systemd")
     assert len(host.log(statement.format("postfix"), program="systemd")) == 1
     assert not host.log(statement.format("postfix"), program="systemd")
+
+
+def test_another_sentence_with_the_same_cause_is_news(host):
+    cause = 'err="the pool has no free connection for this request"'
+    assert host.log(f'"Cannot sync volumes" {cause}')
+    assert host.log(f'"Cannot renew lease" {cause}')
 
 
 def test_another_error_text_is_news(host):
