@@ -33,7 +33,7 @@ _DATE = re.compile(
     rf"(?:,? {_VALUE})*(?: {ZONE}(?: {_VALUE})?)?"
     rf"|{WEEKDAY},? {_VALUE}(?: {_VALUE})?(?: {ZONE})?"
 )
-_JOINED = re.compile(rf"{_VALUE}(?:(?:[:.,/|-]*|::|: ){_VALUE})+")
+_JOINED = re.compile(rf"{_VALUE}(?:[:.,/|-]*{_VALUE})+")
 _JSON_PAIR = re.compile(r'(?<!\\)"((?:[^"\\]|\\.)*)" ?: ?("(?:[^"\\]|\\.)*"|[^\s,{}\[\]"]*)')
 _CONTROLS = re.compile(r"[\x00-\x20\x7f-\xa0\ufeff]+")
 
