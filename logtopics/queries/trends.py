@@ -4,6 +4,7 @@ All times are those of the messages, so it does not matter when they were read.
 """
 
 import sqlite3
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ _LEAST_PAST = 30  # minutes
 _LEAST_SILENCE = 5
 _LEAST_HOURLY_PERIOD = 6 * 60  # that history by the hour can show
 _DAY = 24 * 60
+_SLICE = 100_000  # cells worked on at once, which keeps the daemon's memory flat
 _LONGEST_MEMORY = 36 * 24  # hours: five beats of a weekly job
 
 
@@ -60,20 +62,22 @@ def read_activity(
     fine_hour = first_hour if last_coarse is None else last_coarse + 1
     places = np.where(row_of_series < 0, rows, row_of_series).astype(np.int32)
     hourly = np.zeros((span[1] + 1 - first_hour, rows + 1), np.float32)
-    fine = [b""]
+    (size,) = connection.execute(
+        query.format("total(length(cells))"), (fine_hour, span[1])
+    ).fetchone()
+    fine, used = np.empty((3, int(size) // CELL.itemsize), np.int32), 0
     for hour, blob in connection.execute(query.format("hour, cells"), span):
         cells = np.frombuffer(blob, CELL)
         if hour == span[1]:
             cells = cells[cells["minute"] < end]
-        np.add.at(
-            hourly[hour - first_hour], places.take(cells["series"]), cells["count"].astype("f4")
-        )
+        own = places.take(cells["series"])
+        np.add.at(hourly[hour - first_hour], own, cells["count"].astype(np.float32))
         if hour >= fine_hour:
-            fine.append(cells.tobytes())
-    cells = np.frombuffer(b"".join(fine), CELL)
-    start = int(cells["minute"].min(initial=end)) if last_coarse is None else first_hour * 60
-    by_minute = places.take(cells["series"]), cells["minute"], cells["count"]
-    return Activity(first_hour, hourly[:, :rows], start, fine_hour * 60, *by_minute)
+            fine[:, used : used + len(cells)] = own, cells["minute"], cells["count"]
+            used += len(cells)
+    own, minutes, counts = fine[:, :used]
+    start = int(minutes.min(initial=end)) if last_coarse is None else first_hour * 60
+    return Activity(first_hour, hourly[:, :rows], start, fine_hour * 60, own, minutes, counts)
 
 
 def surges(activity: Activity, since: int, until: int, past_end: int | None = None) -> list[Surge]:
@@ -104,23 +108,27 @@ def silences(activity: Activity, until: int) -> list[Silence]:
     width = present.shape[1]
     last_hour = activity.first_hour + len(present) - 1 - present[::-1].argmax(axis=0)
     last = np.append(np.where(last_hour * 60 < activity.fine_from, last_hour * 60 + 59, 0), end)
-    np.maximum.at(last, activity.rows, activity.minutes.astype(last.dtype))
-    silence, empty_hours = end - last[:width], _usual_absence(present)
+    for part in _slices(activity):
+        np.maximum.at(last, activity.rows[part], activity.minutes[part].astype(last.dtype))
+    last = last[:width]
+    silence, empty_hours = end - last, _usual_absence(present)
     is_quiet = present.any(axis=0) & (silence > np.maximum(_LEAST_SILENCE, empty_hours * 60))
 
     rows = np.flatnonzero(is_quiet & (silence >= _LEAST_HOURLY_PERIOD))
-    places, ticks = np.nonzero(present[:, rows].T)
-    slow = _beats(rows[places], ticks + activity.first_hour, width, 60, activity.start)
-    chosen = np.append(is_quiet, False).take(activity.rows)
-    start = max(activity.start, activity.fine_from)
-    quick = _beats(activity.rows[chosen], activity.minutes[chosen], width, 1, start)
+    slow, quick = (_Beats(*np.zeros((2, width), np.int64)) for _ in range(2))
+    for group in np.array_split(rows, len(rows) * len(present) // _SLICE + 1):
+        places, hours = np.nonzero(present[:, group].T)
+        _find_beats(slow, group[places], hours + activity.first_hour, 60, last - activity.start)
+    observed = last - max(activity.start, activity.fine_from)
+    for cells in _cells_of(activity, np.flatnonzero(is_quiet)):
+        _find_beats(quick, activity.rows[cells], activity.minutes[cells], 1, observed)
 
     period = np.where(
         quick.period > 0, quick.period, slow.period * (slow.period >= _LEAST_HOURLY_PERIOD)
     )
     pause = np.maximum(period, np.maximum(quick.usual_pause, empty_hours * 60))
     grace = np.maximum(np.minimum(2 * period, 30), period // 8) + _LEAST_SILENCE
-    due = last[:width] + pause + grace + 60 * (quick.period == 0)
+    due = last + pause + grace + 60 * (quick.period == 0)
     return [
         Silence(row, int(period[row]) * 60, int(last[row]) * 60, int(due[row]) * 60)
         for row in np.flatnonzero(is_quiet & (period > 0) & (due <= end)).tolist()
@@ -150,16 +158,33 @@ def _peaks(activity: Activity, rows: np.ndarray, begin: int, end: int, length: i
     # What an hour has over the one before may all have come in one burst.
     coarse = hourly[: max(activity.fine_from // 60 - activity.first_hour - first, 0)]
     bursts = coarse - np.minimum(coarse, np.roll(coarse, 1, axis=0)) * (1 - length / 60)
-    peaks = bursts.max(axis=0, initial=0)
-    places = np.full(activity.hourly.shape[1] + 1, -1, np.int32)
-    places[rows] = np.arange(len(rows))
-    places = places.take(activity.rows)
-    chosen = (places >= 0) & (activity.minutes >= begin) & (activity.minutes < end)
-    keys = places[chosen].astype(np.int64) << 32 | activity.minutes[chosen]
-    order = keys.argsort()
-    keys, sums = keys[order], np.append(0, activity.counts[chosen][order].cumsum(dtype=np.float64))
-    np.maximum.at(peaks, keys >> 32, sums[keys.searchsorted(keys + length)] - sums[:-1])
-    return np.asarray(peaks)
+    peaks = np.zeros(activity.hourly.shape[1])
+    peaks[rows] = bursts.max(axis=0, initial=0)
+    for cells in _cells_of(activity, rows):
+        cells = cells[(activity.minutes[cells] >= begin) & (activity.minutes[cells] < end)]
+        keys = activity.rows[cells].astype(np.int64) << 32 | activity.minutes[cells]
+        order = keys.argsort()
+        keys, sums = keys[order], np.append(0, activity.counts[cells[order]].cumsum(dtype=float))
+        np.maximum.at(peaks, keys >> 32, sums[keys.searchsorted(keys + length)] - sums[:-1])
+    return np.asarray(peaks[rows])
+
+
+def _slices(activity: Activity) -> list[slice]:
+    return [slice(start, start + _SLICE) for start in range(0, len(activity.rows), _SLICE)]
+
+
+def _cells_of(activity: Activity, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """The places of these rows' cells, in small groups. All of a row's are in one group."""
+    is_wanted = np.zeros(activity.hourly.shape[1] + 1, bool)
+    is_wanted[rows] = True
+    parts = [
+        (np.flatnonzero(is_wanted.take(activity.rows[part])) + part.start).astype(np.int32)
+        for part in _slices(activity)
+    ]
+    groups = -(-sum(map(len, parts)) // _SLICE)
+    keys = [(activity.rows[part] % groups).astype(np.int16) for part in parts] if groups else []
+    for group in range(groups):
+        yield np.concatenate([part[key == group] for part, key in zip(parts, keys, strict=True)])
 
 
 def _highest_sum(hourly: np.ndarray, hours: int) -> np.ndarray:
@@ -187,8 +212,10 @@ class _Beats(NamedTuple):
     usual_pause: np.ndarray  # the longest gap that is not alone, such as the weekend
 
 
-def _beats(rows: np.ndarray, ticks: np.ndarray, width: int, unit: int, start: int) -> _Beats:
-    """From the ticks, of `unit` minutes each, in which rows had messages since minute `start`.
+def _find_beats(
+    found: _Beats, rows: np.ndarray, ticks: np.ndarray, unit: int, observed: np.ndarray
+) -> None:
+    """Fill in `found` from the ticks, of `unit` minutes each, in which rows had messages.
 
     The period is the median gap, weighted by length, so the many short gaps within one run of a
     job do not hide it.
@@ -198,7 +225,8 @@ def _beats(rows: np.ndarray, ticks: np.ndarray, width: int, unit: int, start: in
     is_gap = (steps > 0) & (np.diff(keys >> 32) == 0)
     keys = np.sort(keys[1:][is_gap] >> 32 << 32 | steps[is_gap])
     if not len(keys):
-        return _Beats(*np.zeros((2, width), np.int64))
+        return
+    width = len(observed)
     rows, gaps = keys >> 32, keys & 0xFFFFFFFF
     span, number = np.bincount(rows, gaps, width), np.bincount(rows, minlength=width)
     middle = gaps.cumsum().searchsorted(span.cumsum() - span / 2)
@@ -209,12 +237,12 @@ def _beats(rows: np.ndarray, ticks: np.ndarray, width: int, unit: int, start: in
     steady = np.bincount(rows, gaps * (is_on_time | (gaps * 8 < own)), width)
     repeats = np.bincount(rows, is_on_time & (beats == 1), width)
     period, minutes = period * unit, span * unit
-    observed = int(ticks.max()) * unit - start
     is_regular = (
         (repeats >= np.where(period >= _DAY - 120, 3, 6))
         & (steady >= 0.85 * span)
         # A spell of activity, however steady, is not yet a habit.
         & (minutes >= np.clip(observed / 2, _LEAST_PAST, _DAY / 4))
     )
-    second_longest = gaps[(number.cumsum() - 2).clip(0)] * (number > 1)
-    return _Beats(period * is_regular, second_longest * unit)
+    second_longest = gaps[(number.cumsum() - 2).clip(0)]
+    found.period[is_regular] = period[is_regular]
+    found.usual_pause[is_regular] = second_longest[is_regular] * unit
