@@ -10,7 +10,9 @@ from logtopics.sources.health import SourceHealth
 from logtopics.store.writer import StoreFull
 
 POSITIONS = "positions"
-_PAUSE = 0.9  # with the periodic stat, a line is in the store within two seconds
+# A line is in the store within two seconds. It may have waited a second for the periodic stat,
+# unless it is part of a steady trickle, where commits are most of the cost.
+_PAUSE, _TRICKLE_PAUSE = 0.9, 1.5
 _IDLE_PAUSE = 1.0
 
 _log = logging.getLogger(__name__)
@@ -21,18 +23,20 @@ class Commits:
         self.failures = 0
         self.due = 0.0
         self._pipeline, self._follower = pipeline, follower
-        self._earliest = 0.0
+        self._last_news_commit = 0.0
         self._has_news = self._failing = False
         self._stored_health = pipeline.store.records("daemon").get("health")
         self._health: list[SourceHealth] | None = None
 
-    def note_news(self) -> None:
+    def note_news(self, is_trickle: bool) -> None:
         """Something has been counted: after a quiet spell it is committed at once."""
-        self._has_news, self.due = True, self._earliest
+        due = self._last_news_commit + (_TRICKLE_PAUSE if is_trickle else _PAUSE)
+        self.due = min(self.due, due) if self._has_news else due
+        self._has_news = True
 
     def try_commit(self, now: float) -> None:
         if self._has_news:
-            self._earliest = now + _PAUSE
+            self._last_news_commit = now
         self._has_news, self.due = False, now + _IDLE_PAUSE
         try:
             self.commit()

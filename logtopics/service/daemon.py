@@ -18,7 +18,7 @@ from logtopics.service.systemd import Notifier
 from logtopics.service.waker import TICK, Waker
 from logtopics.settings import Settings
 from logtopics.sources.follow import Follower
-from logtopics.sources.lines import Chunk
+from logtopics.sources.lines import CHUNK_SIZE, Chunk
 from logtopics.sources.names import printable
 from logtopics.store import schema
 from logtopics.store.location import state_directory
@@ -126,12 +126,12 @@ class Daemon:
 
     def _feed(self, source: str, chunk: Chunk, written_by: float | None) -> None:
         self._pipeline.feed(source, chunk, written_by)
+        self._note_news(is_trickle=source in self._flush_at and len(chunk) < CHUNK_SIZE // 2)
         self._flush_at[source] = time.monotonic() + _QUIET_SECONDS
-        self._note_news()
 
-    def _note_news(self) -> None:
+    def _note_news(self, is_trickle: bool = False) -> None:
         self._unpublished = True
-        self.commits.note_news()
+        self.commits.note_news(is_trickle)
 
     def _flush_quiet_sources(self, now: float) -> None:
         for source in [source for source, due in self._flush_at.items() if due <= now]:
