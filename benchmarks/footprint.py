@@ -79,7 +79,7 @@ def trickle(folder: Path, source: Path, seconds: float) -> tuple[float, float]:
         for_cpu, for_delay = list(islice(file, count)), list(islice(file, count))
     with Daemon(folder, log) as daemon:
         daemon.wait_for(LINES, past)
-        time.sleep(2)
+        time.sleep(5)  # until the work that follows a catch-up is done
         cpu = cpu_seconds(daemon)
         write_steadily(log, for_cpu, [])
         share = (cpu_seconds(daemon) - cpu) / seconds
