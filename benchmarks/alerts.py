@@ -127,7 +127,7 @@ class Replay:
             return any(("archive pass" in s.labels["template"]) == is_job for s in samples)
 
         try:
-            return int(wait_until(is_shown, 30))
+            return int(wait_until(is_shown, WINDOW / 2))  # a large history is looked at seldom
         except AssertionError:
             return 0
 

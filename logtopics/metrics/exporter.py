@@ -16,11 +16,12 @@ from logtopics.metrics.naming import Naming
 from logtopics.metrics.news import News
 from logtopics.metrics.server import Server
 from logtopics.metrics.watch import Watch
-from logtopics.pipeline import Changes, Pipeline, Update
+from logtopics.pipeline import Pipeline, Update
 from logtopics.settings import Settings
 from logtopics.sources.health import SourceHealth
 from logtopics.store import schema
 from logtopics.store.marks import Mark
+from logtopics.store.staging import Changes
 
 _DESCRIBE_SECONDS, _RETITLE_SECONDS = 2.0, 15.0
 _CURRENT_SECONDS = 1.5  # of lag

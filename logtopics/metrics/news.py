@@ -9,8 +9,9 @@ from logtopics.language.levels import LEVELS
 from logtopics.metrics.exposition import family, labels, single
 from logtopics.metrics.naming import Naming
 from logtopics.metrics.novelty import Judge, Novelty
-from logtopics.pipeline import Changes, Pipeline, Update
+from logtopics.pipeline import Pipeline, Update
 from logtopics.store.marks import Mark
+from logtopics.store.staging import Changes
 
 SECTION = "alerts"
 SHOWN_SECONDS = 900  # after the first scrape; the rule in config/alerts.yml has the same number

@@ -41,6 +41,7 @@ _HARMLESS = _words("""
     resource response session signal size slot socket startup status table timeout transaction uid
     unavailable unit unknown unreachable up update verification volume
 """)
+_ABOUT_A_USER = _words("account exists invalid name password session unknown")
 _VERBAL = re.compile(r"[a-z]{4,}(?:ed|tion|tions)|[a-z]{5,}ing")
 _ACCOUNTS = _words("admin administrator git guest nobody root superuser")
 # Keys whose values are the program's own words.
@@ -140,7 +141,9 @@ def _may_show(text: str, start: int, end: int, allowed: frozenset[str]) -> bool:
     return is_common(word) and (not is_set_apart or _is_harmless(lowered))
 
 
-def _is_harmless(word: str) -> bool:
+def _is_harmless(word: str, previous: str = "") -> bool:
+    if previous in ("user", "username"):  # accounts are called all sorts of things
+        return word in _GRAMMAR or word in _ABOUT_A_USER or bool(_VERBAL.fullmatch(word))
     return word in _GRAMMAR or word in _HARMLESS or word in _NAMING or bool(_VERBAL.fullmatch(word))
 
 
@@ -159,7 +162,7 @@ class _Place:
             self._expects_name, self._previous = False, WILDCARD
             return True
         previous, self._previous = self._previous, word
-        if self._expects_name and not is_key and not _is_harmless(word):
+        if self._expects_name and not is_key and not _is_harmless(word, previous):
             self._pass_name(previous)
             return True
         last_part = re.split(r"[-_.]", word)[-1]

@@ -76,6 +76,13 @@ def test_another_sentence_with_the_same_cause_is_news(host):
     assert host.log(f'"Cannot renew lease" {cause}')
 
 
+def test_an_account_may_be_called_by_a_technical_word(host):
+    assert host.log("Disconnected from invalid user rachel 192.0.2.1 port 22")
+    for name in ("customer", "server", "data"):
+        assert not host.log(f"Disconnected from invalid user {name} 192.0.2.1 port 22")
+        assert f"user {name}" not in host.scrape()
+
+
 def test_another_error_text_is_news(host):
     for text in ("Broken pipe", "Permission denied", "Bad address", "No space left on device"):
         assert len(host.log(f"write failed: {text}")) == 1
