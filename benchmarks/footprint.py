@@ -78,7 +78,8 @@ def trickle(folder: Path, source: Path, seconds: float) -> tuple[float, float]:
         log.write_bytes(b"".join(islice(file, past)))
         for_cpu, for_delay = list(islice(file, count)), list(islice(file, count))
     with Daemon(folder, log) as daemon:
-        daemon.wait_for(LINES, past)
+        while counter(daemon, LINES) < past:
+            time.sleep(0.25)
         time.sleep(5)  # until the work that follows a catch-up is done
         cpu = cpu_seconds(daemon)
         write_steadily(log, for_cpu, [])
