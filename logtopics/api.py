@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
 from logtopics.errors import LogtopicsError
+from logtopics.items import as_chunk, series_of_items
 from logtopics.labels import Label, LineFollower, label_of
 from logtopics.lookup import Lookup
 from logtopics.pipeline import Pipeline
@@ -19,6 +20,7 @@ from logtopics.scanner.kernels.tally import EXCLUDED
 from logtopics.settings import Distance, Settings, load_settings
 from logtopics.shapes import OVERFLOW
 from logtopics.store import schema
+from logtopics.store.marks import Mark, write_mark
 from logtopics.store.reader import read_state
 from logtopics.store.writer import Store
 
@@ -70,6 +72,8 @@ class Miner:
         store = Store.in_memory()
         with read_state(Path(directory)) as stored:
             stored.backup(store.connection)
+        if "current" not in store.records("settings"):
+            raise LogtopicsError(f"the state in {directory} is empty; start a new Miner")
         miner = cls.__new__(cls)
         miner._start(
             msgspec.json.decode(store.records("settings")["current"], type=Settings), store
@@ -93,22 +97,23 @@ class Miner:
             raise TypeError("add_many takes several lines; for one, use add")
         follower, items = LineFollower(), iter(lines)
         starts, parts = [np.zeros(0, np.int64)], []
-        while batch := list(islice(items, _BATCH)):
-            chunk, offsets = _as_chunk(batch)
-            fed = self._pipeline.feed(_SOURCE, chunk)
-            starts.append(offsets + fed.first_number)
-            parts.append(follower.take(fed))
-            if self._ledger.lines >= self._commit_at:
-                self._commit()
-        parts.append(follower.take(self._pipeline.flush(_SOURCE)))
-        numbers, series = (np.concatenate(column) for column in zip(*parts, strict=True))
-        if self._ledger.table.new or self._ledger.table.redisplayed:
-            self._sync()
-        return self._labels_of(np.concatenate(starts), numbers, series)
+        try:
+            while batch := list(islice(items, _BATCH)):
+                chunk, offsets = as_chunk(batch)
+                fed = self._pipeline.feed(_SOURCE, chunk)
+                starts.append(offsets + fed.first_number)
+                parts.append(follower.take(fed))
+                if self._ledger.lines >= self._commit_at:
+                    self._commit()
+        finally:  # should `lines` raise, what it gave is still learned
+            parts.append(follower.take(self._pipeline.flush(_SOURCE)))
+            if self._ledger.table.new or self._ledger.table.redisplayed:
+                self._sync()
+        return self._labels_of(series_of_items(np.concatenate(starts), parts))
 
     def match(self, line: str | bytes) -> Label | None:
         """The label that a line would get, or None if it would found a cluster. Learns nothing."""
-        return self._lookup.label(_as_chunk([line])[0])
+        return self._lookup.label(as_chunk([line])[0])
 
     def resolve(self, cluster: str) -> str:
         """The id that a cluster goes by now, should it have been merged into another."""
@@ -148,6 +153,10 @@ class Miner:
         self._pipeline.commit()
         with closing(Store.open(path)) as target:
             try:
+                if path in self._directories:  # names and mutes may have been set since
+                    own = target.connection.execute("SELECT * FROM marks")
+                    for cluster, *mark in own.fetchall():
+                        write_mark(self._pipeline.store.connection, cluster, Mark(*mark))
                 self._pipeline.store.connection.backup(target.connection)
             except sqlite3.Error as error:
                 raise LogtopicsError(f"cannot write {path}: {error}; check its disk") from None
@@ -156,6 +165,7 @@ class Miner:
     def _start(self, settings: Settings, store: Store) -> None:
         self._pipeline = Pipeline(settings, store)
         self._scanner, self._ledger = self._pipeline.scanner, self._pipeline.ledger
+        self._pipeline.tidy()
         self._lookup = Lookup(self._pipeline, _SOURCE)
         self._labels: dict[int, Label] = {}  # by series
         self._directories: set[Path] = set()
@@ -167,6 +177,7 @@ class Miner:
 
     def _commit(self) -> None:
         """Into the store in memory, which is what keeps the history bounded."""
+        self._pipeline.tidy()
         self._sync()
         self._pipeline.commit()
         self._commit_at = self._ledger.lines + _LINES_BETWEEN_COMMITS
@@ -177,15 +188,7 @@ class Miner:
             self._labels[series] = label_of(self._pipeline, shape)
         return self._labels[series]
 
-    def _labels_of(
-        self, starts: np.ndarray, numbers: np.ndarray, series: np.ndarray
-    ) -> list[Label]:
-        """For each item that starts at one of these lines, the label of its first non-blank one."""
-        if not np.array_equal(starts, numbers):
-            places = np.searchsorted(numbers, starts)
-            first = np.append(numbers, np.iinfo(np.int64).max)[places]
-            has_text = first < np.append(starts[1:], np.iinfo(np.int64).max)
-            series = np.where(has_text, np.append(series, EXCLUDED)[places], EXCLUDED)
+    def _labels_of(self, series: np.ndarray) -> list[Label]:
         if len(series) < _FEW:
             return [self._label(number) for number in series.tolist()]
         present = np.flatnonzero(np.bincount(series - EXCLUDED))
@@ -196,24 +199,3 @@ class Miner:
     def _counted(self) -> Iterable[tuple[Label, int]]:
         counts = np.bincount(self._ledger.series["shape"], self._ledger.series["count"])
         return ((label_of(self._pipeline, n), int(counts[n])) for n in self._ledger.shapes)
-
-
-def _as_chunk(items: list) -> tuple[bytes, np.ndarray]:
-    """The items as lines, and the line at which each starts."""
-    newline: Any = "\n" if isinstance(items[0], str) else b"\n"
-    is_ended = items[0][-1:] == newline
-    text = newline[:0].join(items) if is_ended else newline.join([*items, newline[:0]])
-    chunk = text.encode(errors="ignore") if isinstance(text, str) else text
-    is_newline = np.frombuffer(chunk, np.uint8) == ord("\n")
-    if np.count_nonzero(is_newline) == len(items):
-        if not is_ended:
-            return chunk, np.arange(len(items))
-        ends = np.fromiter(map(len, items), np.int64, len(items)).cumsum() - 1
-        if len(chunk) == len(text) and is_newline[ends].all() and np.diff(ends).all():
-            return chunk, np.arange(len(items))
-    items = [item.removesuffix(newline) for item in items]
-    if not any(newline in item for item in items):
-        return _as_chunk(items)
-    parts = [item.split(newline) for item in items]
-    starts = np.cumsum([0, *map(len, parts[:-1])])
-    return _as_chunk([line for part in parts for line in part])[0], starts

@@ -40,7 +40,10 @@ class Lookup:
             return (
                 None if topic is None else Label(str(topic), pipeline.topic_titles()[topic], topic)
             )
-        number = dendrogram.match(dendrogram.leaf_of(shape))
+        leaf = dendrogram.leaf_of(shape)
+        if entry := dendrogram.catalogued_as(leaf):
+            return Label(entry.id, entry.template, topic)
+        number = dendrogram.match(leaf)
         if not number:
             return None
         return Label(dendrogram.clusters[number].id, dendrogram.clusters[number].template, topic)

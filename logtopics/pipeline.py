@@ -1,7 +1,7 @@
 """The way of a line: scanner, ledger, the two engines, store. Every interface drives this."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
 import msgspec
@@ -11,15 +11,14 @@ from logtopics.clusters.catalogue import Catalogue, read_catalogue
 from logtopics.clusters.engine import Dendrogram
 from logtopics.clusters.rebuilds import Rebuilds
 from logtopics.ledger.ledger import Ledger
-from logtopics.scanner.buffer import Chunk
 from logtopics.scanner.scanner import Batch, Scanner
 from logtopics.settings import Settings
 from logtopics.shapes import OVERFLOW, TITLE_WORDS
+from logtopics.sources.lines import Chunk
 from logtopics.store import marks, schema
+from logtopics.store.staging import Changes, Staging
 from logtopics.store.writer import Store
 from logtopics.topics.model import TopicModel
-
-Changes = Mapping[str, Mapping[str, bytes | None]]  # by section, then by key; None deletes
 
 _CELLS_IN_MEMORY = 2_000_000
 _SYNC_SHARE = 0.05  # of the time, at most, while messages keep coming
@@ -54,18 +53,19 @@ class Pipeline:
         self.dendrogram: Dendrogram | None = None
         self.topics: TopicModel | None = None
         self._rebuilds: Rebuilds | None = None
-        self._unsaved: dict[str, dict[str, bytes | None]] = {}
         self._next_sync = self._next_expiry = 0.0
         self._others_version = -1
         self._titles: dict[int, str] | None = None
         with schema.reading(store.path):
             self.ledger = Ledger(store, settings.limits, keeps_history)
             self.scanner = Scanner(settings, self.ledger, store.records("streams"))
-            self._stored = schema.read_array(store.connection, "assignments", schema.ASSIGNMENT)
+            self._staging = Staging(store)
+            # While the dendrogram is off, shapes keep their clusters for its return.
+            self._resting_clusters = self._staging.assignments["cluster"].copy()
             self._start_engines()
         marks.adopt(store, self.catalogue.clusters)
         self.marks = marks.read_marks(store.connection)
-        self._stage_settings()
+        self._staging.add_settings(msgspec.json.encode(self.settings))
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them, on a scratch state."""
@@ -110,13 +110,18 @@ class Pipeline:
             observer.update(Update(series, counts, new))
         self._next_sync = started + min((time.monotonic() - started) / _SYNC_SHARE, 0.2)
 
-    def maintain(self, now: float | None = None) -> None:
+    def maintain(self) -> None:
         """Housekeeping, cheap enough for every turn of a loop."""
         clock = time.monotonic()
         if clock >= self._next_sync:
             self.sync()
         if self._rebuilds:
             self._rebuilds.advance(clock)
+        self.tidy()
+
+    def tidy(self) -> None:
+        """Drop what the operator has had forgotten and, now and then, what has gone stale."""
+        clock = time.monotonic()
         if (version := self.store.others_version()) != self._others_version:
             self._others_version = version
             self._follow_operator()
@@ -159,36 +164,34 @@ class Pipeline:
     def commit(self, records: Changes | None = None) -> None:
         """Store all that changed, and `records`, or nothing. After StoreFull, call it again."""
         self.sync()
-        self._stage(records or {})
-        self._stage({"streams": self.scanner.changed_records()})
+        self._staging.add(records or {})
+        self._staging.add({"streams": self.scanner.changed_records()})
         if self.topics:
-            self._stage({"topics": self.topics.changed_records()})
+            self._staging.add({"topics": self.topics.changed_records()})
         for observer in self.observers:
-            self._stage(observer.changed_records())
-        self._stage_assignments()
+            self._staging.add(observer.changed_records())
+        self._staging.add_assignments(self.assignments())
         dendrogram = self.dendrogram
         if not (
-            self._unsaved or self.ledger.has_unsaved or (dendrogram and dendrogram.has_unsaved)
+            self._staging or self.ledger.has_unsaved or (dendrogram and dendrogram.has_unsaved)
         ):
             return
         with self.store.transaction():
             self.ledger.save()
             if dendrogram:
                 dendrogram.save(self.store.connection)
-            for section, changes in self._unsaved.items():
-                self.store.put_records(section, changes)
-        self._unsaved.clear()
+            self._staging.save()
+        self._staging.saved()
         self.ledger.saved()
         if dendrogram:
             dendrogram.saved()
 
     def assignments(self) -> np.ndarray:
         """ASSIGNMENT by shape number, as of the last `sync`."""
-        length = max(self.ledger.table.highest_number + 1, len(self._stored))
+        length = max(self.ledger.table.highest_number + 1, len(self._staging.assignments))
         current = np.full(-(-length // schema.PAGE) * schema.PAGE, -1, schema.ASSIGNMENT)
-        if self.dendrogram:
-            numbers = self.dendrogram.cluster_of[:length]
-            current["cluster"][: len(numbers)] = np.where(numbers > 0, numbers, -1)
+        numbers = self.dendrogram.cluster_of[:length] if self.dendrogram else self._resting_clusters
+        current["cluster"][: len(numbers)] = np.where(numbers > 0, numbers, -1)
         if self.topics:
             ids = self.topics.topic_of[:length]
             current["topic"][: len(ids)] = ids
@@ -201,7 +204,7 @@ class Pipeline:
         )
         self.ledger.limits, self.ledger.table.cap = settings.limits, settings.limits.shapes
         self.scanner.reconfigure(self.settings)
-        self._stage_settings()
+        self._staging.add_settings(msgspec.json.encode(self.settings))
 
     def close(self) -> None:
         """Abandon a rebuild that is under way. The store stays open."""
@@ -212,7 +215,7 @@ class Pipeline:
         settings, shapes = self.settings, self.ledger.shapes
         if settings.engine != "lda":
             self.dendrogram = Dendrogram(settings.clusters, shapes, self.catalogue)
-            self.dendrogram.load(self.store.connection, self._stored["cluster"])
+            self.dendrogram.load(self.store.connection, self._resting_clusters)
             self._rebuilds = Rebuilds(self.dendrogram, shapes)
             if shapes:
                 self._rebuilds.rebuild_now()
@@ -233,33 +236,15 @@ class Pipeline:
             self.sync()
             numbers = [number for name in forgotten if (number := self.dendrogram.number_of(name))]
             self._drop_shapes(np.flatnonzero(np.isin(self.dendrogram.cluster_of, numbers)).tolist())
-            self._stage({marks.FORGOTTEN: dict.fromkeys(forgotten)})
+            self._staging.add({marks.FORGOTTEN: dict.fromkeys(forgotten)})
 
     def _drop_shapes(self, shapes: Collection[int]) -> None:
         if not shapes:
             return
         self.ledger.drop_shapes(shapes)
+        self._resting_clusters[[n for n in shapes if n < len(self._resting_clusters)]] = -1
         self.scanner.forget_forms()
         if self._rebuilds:
             self._rebuilds.forget(shapes)
         if self.topics:
             self.topics.forget(list(shapes))
-
-    def _stage(self, records: Changes) -> None:
-        for section, changes in records.items():
-            if changes:
-                self._unsaved.setdefault(section, {}).update(changes)
-
-    def _stage_settings(self) -> None:
-        """Queries read lines and cut trees as the state's writer did."""
-        encoded = msgspec.json.encode(self.settings)
-        if self.store.records("settings").get("current") != encoded:
-            self._stage({"settings": {"current": encoded}})
-
-    def _stage_assignments(self) -> None:
-        current, stored = self.assignments(), self._stored
-        differs = np.ones(len(current), bool)
-        differs[: len(stored)] = current[: len(stored)].view(np.int64) != stored.view(np.int64)
-        if differs.any():
-            self._stage({"assignments": schema.changed_pages(current, np.flatnonzero(differs))})
-            self._stored = current

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from logtopics.cli.progress import announce_compilation, reading_progress
 from logtopics.errors import LogtopicsError
 from logtopics.pipeline import Pipeline
@@ -21,11 +23,14 @@ def open_pipeline(
 ) -> Iterator[Pipeline]:
     """On the state directory if one is given, and else in memory."""
     announce_compilation()
+    if not state:  # retention protects a disk, and would only hide the older of two files
+        settings = replace(settings, limits=replace(settings.limits, retention="99999d"))
     store = Store.open(Path(state).expanduser()) if state else Store.in_memory()
     try:
         pipeline = Pipeline(settings, store, online, keeps_history or bool(state))
         if pipeline.ledger.lines:
             _say(f"adding to the {pipeline.ledger.lines:,} lines already counted in {state}")
+        pipeline.tidy()
         yield pipeline
     finally:
         store.close()

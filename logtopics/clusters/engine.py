@@ -13,10 +13,10 @@ from logtopics.clusters.catalogue import Catalogue, Entry, Matcher
 from logtopics.clusters.grouping import Group, Grouper, Grouping, Leaf, shown_text
 from logtopics.clusters.identity import new_id
 from logtopics.clusters.linkage import DISTANCES, cut_of
-from logtopics.clusters.templates import merge_templates
 from logtopics.clusters.variables import Variables
 from logtopics.settings import ClusterSettings
 from logtopics.shapes import Shape
+from logtopics.templates import merge_templates
 
 _NEIGHBOURS = 12
 _RECENT_PATTERNS = 3000  # of a block, searched on arrival; a rebuild sees them all
@@ -44,6 +44,7 @@ class Dendrogram:
         self._last_number = 0
         self._by_leaf: dict[Leaf, int] = {}
         self._patterns: defaultdict[str, list[str]] = defaultdict(list)  # by block
+        self._widened: set[int] = set()  # shapes, since the last rebuild
         self._unsaved: set[int] = set()
         self._unsaved_aliases: set[str] = set()
 
@@ -78,6 +79,10 @@ class Dendrogram:
     def leaf_of(self, shape: Shape) -> Leaf:
         return self._grouper.leaf_of(shape, self.grouping.header_ends)
 
+    def catalogued_as(self, leaf: Leaf) -> Entry | None:
+        """An entry of the catalogue comes before any cluster that `match` finds."""
+        return self._matcher.match(leaf)
+
     def match(self, leaf: Leaf) -> int | None:
         """The cluster that a shape would join."""
         if leaf in self._by_leaf:
@@ -100,11 +105,11 @@ class Dendrogram:
         """A new shape joins a cluster or founds one."""
         shape = self._shapes[shape_number]
         leaf = self.grouping.leaves[shape_number] = self.leaf_of(shape)
-        if entry := self._matcher.match(leaf):
+        if entry := self.catalogued_as(leaf):
             number = self._pinned(entry)
         else:
             text = shown_text(shape, self.grouping.header_ends)
-            number = self.match(leaf) or self._found(self._new_id(leaf), text)
+            number = self.match(leaf) or self._create(self._new_id(leaf), text)
         self.cluster_of = with_room(self.cluster_of, shape_number + 1)
         self.cluster_of[shape_number] = number
         self._index(leaf, number)
@@ -113,6 +118,7 @@ class Dendrogram:
 
     def widen(self, shape_number: int) -> None:
         """Make the template of a shape's cluster cover that shape."""
+        self._widened.add(shape_number)
         number = int(self.cluster_of[shape_number])
         text = shown_text(self._shapes[shape_number], self.grouping.header_ends)
         self._set_template(number, merge_templates([self.clusters[number].template, text]))
@@ -140,10 +146,10 @@ class Dendrogram:
         self.grouping = grouping
         after = before.copy()
         for group, entry in self._apart_from_catalogue(grouping):
-            heirs = {
+            forebears = {
                 before[shape] for shape in group.shapes if founders.get(before[shape]) == shape
             }
-            number = self._number_for(group, entry, heirs)
+            number = self._number_for(group, entry, forebears)
             for shape in group.shapes:
                 after[shape] = number
         self.cluster_of[:] = after
@@ -152,7 +158,9 @@ class Dendrogram:
             self.cluster_of[shape] = after[founders.get(before[shape], shape)]
             grouping.leaves[shape] = self.leaf_of(self._shapes[shape])
             self._index(grouping.leaves[shape], int(self.cluster_of[shape]))
+        for shape in self._widened & grouping.leaves.keys():  # the plan may have missed it
             self.widen(shape)
+        self._widened.clear()
         for number in self.clusters.keys() - set(self.cluster_of.tolist()):
             self._retire(number, after[founders[number]] if number in founders else None)
         self.is_settled = not late
@@ -169,16 +177,16 @@ class Dendrogram:
                 parts.setdefault(entry.id if entry else group.leaf, empty)[0].shapes.append(shape)
         return parts.values()
 
-    def _number_for(self, group: Group, entry: Entry | None, heirs: set[int]) -> int:
+    def _number_for(self, group: Group, entry: Entry | None, forebears: set[int]) -> int:
         if entry:
             return self._pinned(entry)
-        own = [number for number in heirs if self.clusters[number].id not in self._catalogued]
-        number = min(own) if own else self._found(self._new_id(group.leaf), group.template)
+        own = [number for number in forebears if self.clusters[number].id not in self._catalogued]
+        number = min(own) if own else self._create(self._new_id(group.leaf), group.template)
         self._set_template(number, group.template)
         return number
 
     def _pinned(self, entry: Entry) -> int:
-        return self._numbers.get(entry.id) or self._found(entry.id, entry.template)
+        return self._numbers.get(entry.id) or self._create(entry.id, entry.template)
 
     def _new_id(self, leaf: Leaf) -> str:
         name = new_id(leaf, self._numbers)
@@ -186,7 +194,7 @@ class Dendrogram:
             new_id(leaf, {*self._numbers, *self._catalogued}) if name in self._catalogued else name
         )
 
-    def _found(self, name: str, template: str) -> int:
+    def _create(self, name: str, template: str) -> int:
         self._last_number += 1
         self.clusters[self._last_number] = Cluster(name, template)
         self._numbers[name] = self._last_number

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from logtopics.clusters.header_columns import HeaderEnd, learn_header_ends, without_header
 from logtopics.clusters.linkage import cut_tree
 from logtopics.clusters.patterns import pattern_of
-from logtopics.clusters.templates import merge_templates
 from logtopics.clusters.variables import Variables, shared_titles
 from logtopics.language.outcomes import Outcomes
 from logtopics.settings import ClusterSettings
 from logtopics.shapes import Shape
+from logtopics.templates import merge_templates
 
 
 class Leaf(NamedTuple):

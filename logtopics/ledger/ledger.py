@@ -16,7 +16,7 @@ from logtopics.scanner.kernels.tally import LIVE_SERIES, PROGRESS, Tally
 from logtopics.settings import LimitSettings
 from logtopics.shapes import OTHER_ORIGIN, OVERFLOW, Origin, Shape
 from logtopics.store import schema
-from logtopics.store.examples import EXAMPLE_LIMIT, add_examples
+from logtopics.store.examples import EXAMPLE_LIMIT, add_examples, disown_examples
 from logtopics.store.history import HistoryWriter
 from logtopics.store.writer import Store
 
@@ -55,11 +55,13 @@ class Ledger:
         self._progress["saved_cells"] = 1  # so that a new series, at cell 0, has none open
 
         self._history: HistoryWriter | None = None
+        self._appended_history: HistoryWriter | None = None
         self._examples: defaultdict[int, deque[tuple[int, int, bytes]]] = defaultdict(
             partial(deque, maxlen=limits.examples)
         )
         self._unsaved_series = np.zeros(len(live), bool)
         self._unsaved_origins: set[int] = set()
+        self._freed_origins: set[int] = set()
         self._dropped_shapes: set[int] = set()
         self._saved_lines = self.lines
 
@@ -77,7 +79,8 @@ class Ledger:
         return bool(changed or self._unsaved_series.any())
 
     def shape_of(self, series: int) -> int:
-        return self._series.keys[series][0]
+        """A line that continues a message from long ago may name a series that has gone."""
+        return self._series.keys[series][0] if series in self._series.keys else OVERFLOW
 
     def series_of(self, shape: Shape, origin: Origin) -> int:
         number = self.table.number_of(shape, origin.program or origin.source)
@@ -115,7 +118,7 @@ class Ledger:
             shape, origin, _ = self._series.keys[series]
             example = bytes(data[start : min(end, start + EXAMPLE_LIMIT)])
             if exception >= 0:
-                _, start, end, *_ = lines[exception].item()
+                start, end = lines[["start", "end"]].item(exception)
                 example += b"\n" + data[start : min(end, start + EXAMPLE_LIMIT)]
             if shape != OVERFLOW:
                 self._examples[shape].append((moment, origin, example))
@@ -154,7 +157,9 @@ class Ledger:
         """If series or origins are running out, free those past the retention. Totals stay."""
         if len(self._series) < self.limits.series // 2 and len(self.origins) < _MOST_ORIGINS // 2:
             return False
-        is_stale = (self.series["last"] < self._oldest() - 3600) & (self.series["origin"] > 0)
+        is_stale = (self.series["last"] < self._oldest() - 3600) & (self.series["count"] > 0)
+        is_stale &= (self.series["origin"] > 0) | (self.series["shape"] == OVERFLOW)
+        is_stale[OVERFLOW] = False
         stale = np.flatnonzero(is_stale).tolist()
         for number in stale:
             count, first, last, shape, _, level = self.series[number].item()
@@ -168,6 +173,7 @@ class Ledger:
         for origin in self.origins.keys.keys() - {0, *self.series["origin"].tolist()}:
             self.origins.remove(origin)
             self._unsaved_origins.add(origin)
+            self._freed_origins.add(origin)
         return bool(stale)
 
     def save_history(self) -> None:
@@ -195,6 +201,7 @@ class Ledger:
         store.put_records("totals", {"lines": msgspec.msgpack.encode((self.lines, self.cut_lines))})
         dropped = ((shape,) for shape in self._dropped_shapes)
         connection.executemany("DELETE FROM examples WHERE shape = ?", dropped)
+        disown_examples(connection, self._freed_origins)
         add_examples(connection, self._examples, self.limits.examples)
         self.save_history()
 
@@ -204,6 +211,7 @@ class Ledger:
         for unsaved in (self.table.unsaved, self._unsaved_origins, self._dropped_shapes):
             unsaved.clear()
         self._examples.clear()
+        self._freed_origins.clear()
         self._saved_lines = self.lines
 
     def _series_number(self, key: tuple[int, int, int]) -> int:

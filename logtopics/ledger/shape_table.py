@@ -5,10 +5,10 @@ from collections import Counter
 
 import msgspec
 
-from logtopics.clusters.templates import merge_templates
 from logtopics.language.levels import WARNING
 from logtopics.ledger.registry import Registry
 from logtopics.shapes import OVERFLOW, Shape
+from logtopics.templates import merge_templates
 
 
 class ShapeTable:

@@ -49,7 +49,9 @@ class Replay:
             # Masks that the writer had learned must be learned again, which takes new shapes.
             limits=replace(limits, shapes=4 * limits.shapes, series=4 * limits.series),
         )
-        self.pipeline = Pipeline(settings, Store(copy, Path("memory"), None), False, False)
+        self.pipeline = Pipeline(
+            settings, Store(copy, Path("memory"), None), online=False, keeps_history=False
+        )
         self._stored_shapes = set(self.pipeline.ledger.shapes)
 
     def row_of(self, shape_number: int) -> int:

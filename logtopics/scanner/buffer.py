@@ -20,8 +20,7 @@ from logtopics.scanner.kernels.records import (
 )
 from logtopics.scanner.kernels.unwrap import SLOTS, insert_keys, unwrap
 from logtopics.settings import LINE_LIMIT
-
-Chunk = bytes | bytearray | memoryview
+from logtopics.sources.lines import Chunk
 
 _TAIL = b"0\n" * (PADDING // 2)  # ends every search for a bit
 

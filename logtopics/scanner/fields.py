@@ -52,7 +52,8 @@ def read_logfmt(text: str, header: Header, outcomes: Outcomes) -> list[Span] | N
 
     Where there is a message field, the others count only if they tell an outcome.
     """
-    pairs, position = [], header.end
+    pairs: list[re.Match[str]] = []
+    position = header.end
     while len(pairs) < _MOST_PAIRS and (match := _PAIR.match(text, position)):
         pairs.append(match)
         position = match.end()

@@ -10,7 +10,7 @@ from logtopics.language.outcomes import Outcomes
 from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.envelopes import CONTAINER
-from logtopics.scanner.kernels.records import ENVELOPE, FORM, MAX_VALUES, NO_ZONE
+from logtopics.scanner.kernels.records import ENVELOPE, FORM, MAX_VALUES, NO_ZONE, Cursor
 from logtopics.scanner.mask_learner import MaskLearner
 from logtopics.scanner.reading import Reader, Reading
 from logtopics.scanner.writers import Writer, read_writer
@@ -61,18 +61,15 @@ class Forms:
             self.envelopes[number] = same_writer, family, kind != CONTAINER, is_severe, True
         self.cache.put(key, number)
 
-    def add_skeleton(
-        self, key: int, root: int, start: int, end: int, counts: tuple[int, int]
-    ) -> None:
-        value_count, token_count = counts
-        body, values = self._body(start, end, value_count)
-        reading = self._add_first_level(key, body, values, frozenset())
-        if token_count:
-            tokens = (self._buffer.work.tokens[:token_count, :3] - (start, start, 0)).tolist()
-            self.masks.observe(root, body, tokens, reading)
+    def add_skeleton(self, miss: Cursor) -> None:
+        body, values = self._body(miss)
+        reading = self._add_first_level(miss.key, body, values, frozenset())
+        if miss.token_count:
+            tokens = self._buffer.work.tokens[: miss.token_count, :3] - (miss.body, miss.body, 0)
+            self.masks.observe(miss.root, body, tokens.tolist(), reading)
 
-    def add_variant(self, key: int, form: int, start: int, end: int, value_count: int) -> None:
-        body, values = self._body(start, end, value_count)
+    def add_variant(self, miss: Cursor) -> None:
+        (body, values), key, form = self._body(miss), miss.key, miss.form
         probed = self._probed[form]
         for index, texts in probed.texts.items():
             texts.add(body[slice(*values[index])])
@@ -104,9 +101,9 @@ class Forms:
         reading, (host, program, unit, _) = self.readings[form], self.writers[envelope]
         return Origin(source, host or reading.host, program or reading.program, unit)
 
-    def _body(self, start: int, end: int, value_count: int) -> tuple[bytes, list[tuple[int, int]]]:
-        work = self._buffer.work
-        spans = work.values[:value_count].tolist()
+    def _body(self, miss: Cursor) -> tuple[bytes, list[tuple[int, int]]]:
+        work, start, end = self._buffer.work, miss.body, miss.stop
+        spans = work.values[: miss.value_count].tolist()
         return work.text[start:end].tobytes(), [(low - start, high - start) for low, high in spans]
 
     def _add_first_level(

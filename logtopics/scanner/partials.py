@@ -4,8 +4,8 @@ import re
 
 import msgspec
 
-from logtopics.scanner.buffer import Chunk
 from logtopics.settings import LINE_LIMIT
+from logtopics.sources.lines import Chunk
 
 _CRI = re.compile(rb"(\d{4}-\S+ (stdout|stderr) )([PF]) ?")
 _PARTIAL = re.compile(rb" P (?<=std(?:out|err) P )")

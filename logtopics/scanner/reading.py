@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from logtopics.language.levels import ERROR, WARNING, infer_level, parse_level
 from logtopics.language.outcomes import Outcomes
-from logtopics.language.secrets import secret_spans
+from logtopics.language.secrets import REDACTED, secret_spans
 from logtopics.scanner.fields import read_access_log, read_logfmt
 from logtopics.scanner.headers import Header, Span, read_header
 from logtopics.scanner.kernels.records import FIELD, LINE_BREAK, MARK, MAX_VALUES
@@ -135,7 +135,7 @@ class Reader:
             message = " ".join((first, *sorted(outcomes)))
         if not message.isascii():
             message = unicodedata.normalize("NFC", message)
-        message = _CONTROLS.sub(" ", message).strip()
+        message = _CONTROLS.sub(" ", message).strip().replace(REDACTED, WILDCARD)
         if WILDCARD in message:
             message = _JOINED.sub(WILDCARD, _DATE.sub(WILDCARD, message))
         if len(message) > TEXT_LIMIT:

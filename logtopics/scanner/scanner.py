@@ -12,12 +12,12 @@ import numpy as np
 from logtopics.jit import without_dispatch
 from logtopics.language.outcomes import Outcomes
 from logtopics.ledger.ledger import Ledger
-from logtopics.scanner.buffer import Buffer, Chunk
+from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.forms import Forms
 from logtopics.scanner.kernels import records
 from logtopics.scanner.kernels.assemble import assemble
 from logtopics.scanner.kernels.recognise import recognise
-from logtopics.scanner.kernels.records import IGNORED, NO_TIME, PADDING
+from logtopics.scanner.kernels.records import IGNORED, NO_TIME, PADDING, Cursor, Line
 from logtopics.scanner.kernels.single import UNKNOWN, WANTS_EXAMPLE, count_line
 from logtopics.scanner.kernels.tally import EXCLUDED, HELD, tally
 from logtopics.scanner.partials import Partials, last_pieces
@@ -26,6 +26,7 @@ from logtopics.scanner.times import offset_of_hour
 from logtopics.scanner.user_rules import UserRules
 from logtopics.settings import Settings
 from logtopics.shapes import OVERFLOW
+from logtopics.sources.lines import Chunk
 
 _FULL_CHUNK = 900_000  # bytes; after a shorter one, no more is likely to follow at once
 
@@ -201,8 +202,8 @@ class Scanner:
         held = cursor["line_count"]
         cursor["end"], cursor["time"] = self._buffer.end, carry.time or NO_TIME
         self._answer_misses(stream, written_by)
-        line_count, cut_lines, last_time = cursor.item()[2:5]
-        self._ledger.cut_lines += cut_lines
+        line_count, last_time = int(cursor["line_count"]), int(cursor["time"])
+        self._ledger.cut_lines += int(cursor["cut_lines"])
         if not carry.time:  # lines with no time before them take the first one after them
             times = work.lines["time"][held:line_count]
             undated = line_count - held if last_time == NO_TIME else np.argmax(times != NO_TIME)
@@ -215,23 +216,24 @@ class Scanner:
         while miss := recognise(
             work, forms.cache.table, self._buffer.known, forms.forms, forms.envelopes
         ):
-            key, start, end, form, root, values, tokens, hour = work.cursor.item()[7:]
+            at = Cursor._make(work.cursor.item())
             if miss == records.NEW_SKELETON:
-                forms.add_skeleton(key, root, start, end, (values, tokens))
+                forms.add_skeleton(at)
             elif miss == records.NEW_VARIANT:
-                forms.add_variant(key, form, start, end, values)
+                forms.add_variant(at)
             elif miss == records.NEW_ENVELOPE:
-                forms.add_envelope(key, form, work.text[start:end].tobytes())
+                forms.add_envelope(at.key, at.form, work.text[at.body : at.stop].tobytes())
             else:
-                forms.cache.put(key, offset_of_hour(hour, stream.timezone, written_by))
+                forms.cache.put(at.key, offset_of_hour(at.hour, stream.timezone, written_by))
 
     def _count(self, stream: _Stream, lines: np.ndarray, is_latest: bool) -> None:
         ledger, forms = self._ledger, self.forms
         counts = ledger.begin_chunk(len(lines), is_latest)
         while not tally(lines, stream.number, forms.cache.table, counts):
-            index, key = counts.progress.item()[:2]
-            form, envelope, _, _, exception, cause = lines[index].item()[3:9]
-            traces = tuple([int(lines[link]["form"]) for link in (exception, cause) if link >= 0])
+            progress = counts.progress[0]
+            line = Line._make(lines.item(progress["line"]))
+            form, envelope, links = line.form, line.envelope, (line.exception, line.cause)
+            traces = tuple([int(lines[link]["form"]) for link in links if link >= 0])
             origin = forms.origin_of(stream.label, envelope, form)
             excluded = self._settings.input.exclude_programs
             if excluded and any(fnmatchcase(origin.program, glob) for glob in excluded):
@@ -240,7 +242,7 @@ class Scanner:
                 series = ledger.series_of(forms.shape_of(envelope, form, traces), origin)
                 if ledger.shape_of(series) == OVERFLOW:
                     forms.note_overflow(stream.number, envelope)
-            forms.cache.put(key, series)
+            forms.cache.put(progress["key"], series)
             counts = ledger.tally
         ledger.end_chunk(lines, self._buffer.work.text)
 
@@ -248,14 +250,17 @@ class Scanner:
         lines, text, held = batch.lines, self._buffer.work.text, batch.held_numbers
 
         def hold(index: int) -> HeldLine:
-            time, start, end, _, _, weight, *_, role = lines[index].item()
+            line = Line._make(lines.item(index))
             number = held[index] if index < len(held) else carry.lines + index - len(held)
-            return HeldLine(text[start:end].tobytes(), number, time, weight, role)
+            return HeldLine(
+                text[line.start : line.end].tobytes(), number, line.time, line.weight, line.role
+            )
 
         carry.open = []
         for row, (head, trace, idle_lines) in enumerate(opened.tolist()):
             if head >= 0:
-                *links, series, _ = lines[head].item()[7:]
+                line = Line._make(lines.item(head))
+                links, series = (line.exception, line.cause), line.series
                 exception, cause = (hold(link) if link >= 0 else None for link in links)
                 message = OpenMessage(row, trace, idle_lines, series, hold(head), exception, cause)
                 carry.open.append(message)

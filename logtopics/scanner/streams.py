@@ -74,7 +74,8 @@ class Carry(msgspec.Struct):
         for message in self.open:
             head = place[message.head.number]
             opened[message.row] = head, message.trace, message.idle_lines
-            lines[head]["series"] = -1 if message.series == HELD else message.series
+            if message.series != HELD:
+                lines[head]["series"], lines[head]["weight"] = message.series, 0
             for link, line in (("exception", message.exception), ("cause", message.cause)):
                 if line:
                     lines[head][link] = place[line.number]

@@ -108,7 +108,7 @@ class Daemon:
             self._next_tick = now + TICK
         follower.poll(self._feed, waker.touched(now) if is_tick else ())
         self._flush_quiet_sources(now)
-        self._pipeline.maintain(time.time())
+        self._pipeline.maintain()
         if now >= self._next_heartbeat:
             self._heartbeat(waker, now)
         if self._unpublished and is_tick:

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 import msgspec
 
@@ -32,6 +32,18 @@ def add_examples(
         kept += [(time, origin, _readable(text)) for time, origin, text in raw]
         rows.append((shape, msgspec.msgpack.encode(kept[-most:])))
     connection.executemany("INSERT OR REPLACE INTO examples VALUES (?, ?)", rows)
+
+
+def disown_examples(connection: sqlite3.Connection, origins: Set[int]) -> None:
+    """These origins' numbers are about to be used for others."""
+    if not origins:
+        return
+    for shape, encoded in connection.execute("SELECT * FROM examples").fetchall():
+        stored = _decode(encoded)
+        kept = [(time, 0 if origin in origins else origin, text) for time, origin, text in stored]
+        if kept != stored:
+            row = (shape, msgspec.msgpack.encode(kept))
+            connection.execute("INSERT OR REPLACE INTO examples VALUES (?, ?)", row)
 
 
 def _readable(raw: bytes) -> str:

@@ -65,13 +65,6 @@ class HistoryWriter:
         self._coarse.discard(hour)
 
 
-def read_history(connection: sqlite3.Connection, since: float, until: float) -> np.ndarray:
-    """The cells of every hour that touches the period, in no particular order."""
-    query = "SELECT cells FROM history WHERE hour BETWEEN ? AND ?"
-    rows = connection.execute(query, (since // 3600, until // 3600))
-    return np.frombuffer(b"".join(cells for (cells,) in rows), CELL)
-
-
 def _by_hour(cells: np.ndarray) -> list[tuple[int, np.ndarray]]:
     if not len(cells):
         return []

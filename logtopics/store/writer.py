@@ -71,6 +71,9 @@ class Store:
         except sqlite3.DatabaseError as error:
             self.connection.rollback()
             raise _explain(error, self.path) from None
+        except BaseException:
+            self.connection.rollback()
+            raise
 
     def others_version(self) -> int:
         """A number that changes when another process, such as `logtopics mute`, has written."""

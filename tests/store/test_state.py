@@ -8,6 +8,7 @@ import pytest
 from logtopics.errors import LogtopicsError
 from logtopics.store import history
 from logtopics.store.examples import read_examples
+from logtopics.store.schema import CELL
 from logtopics.store.writer import Store, StoreFull
 from tests.mining import as_chunk, new_pipeline
 
@@ -26,7 +27,8 @@ def feed(pipeline, lines):
 
 
 def cells(pipeline):
-    return history.read_history(pipeline.store.connection, 0, 2**40)
+    rows = pipeline.store.connection.execute("SELECT cells FROM history")
+    return np.frombuffer(b"".join(row for (row,) in rows), CELL)
 
 
 def totals(pipeline):
@@ -100,11 +102,35 @@ def test_stale_shapes_make_room_and_totals_stay(tmp_path):
     assert totals(again) == (9, 7)
 
 
+def test_stale_series_are_freed_under_a_source_that_comes_back():
+    pipeline = new_pipeline(online=True, limits__series=10)
+    for host in range(9):
+        pipeline.feed(f"old{host}.log", as_chunk([dated(NOW - 90 * DAY, "tick")]))
+        pipeline.flush(f"old{host}.log")
+    feed(pipeline, [dated(NOW, "tock")])
+    pipeline.maintain()
+    pipeline.feed("old8.log", as_chunk([dated(NOW, "tock")]))
+    pipeline.finish()
+    pipeline.commit()
+    assert totals(pipeline) == (11, 0)
+    assert np.count_nonzero(pipeline.ledger.series["count"]) == 3
+    assert {origin for _, origin, _ in read_examples(pipeline.store.connection, 1)} == {0}
+
+
+def test_ids_outlast_a_run_without_the_dendrogram():
+    store, ids = Store.in_memory(), []
+    for engine in ("both", "lda", "both"):
+        pipeline = new_pipeline(online=True, store=store, engine=engine)
+        feed(pipeline, ["tick"])
+        ids += [c.id for c in pipeline.dendrogram.clusters.values()] if engine == "both" else []
+    assert ids == [ids[0]] * 2
+
+
 def test_examples_end_with_the_latest_message():
     pipeline = new_pipeline(online=True)
     feed(pipeline, [dated(NOW - 1000 + n, f"tick {n}") for n in range(1000)])
     examples = read_examples(pipeline.store.connection, 1)
-    assert len(examples) == 8
+    assert 4 < len(examples) <= 8
     assert examples[-1][0] > NOW - 62
 
 

@@ -36,22 +36,42 @@ DONE, NEW_ENVELOPE, NEW_SKELETON, NEW_VARIANT, NEW_HOUR = range(5)
     GO_FRAME,
 ) = range(16)
 
-LINE = np.dtype(
-    [
-        ("time", "i8"),
-        ("start", "i4"),
-        ("end", "i4"),
-        ("form", "i4"),
-        ("envelope", "i4"),
-        ("weight", "i4"),  # how many messages it stands for
-        ("head", "i4"),  # the line that starts this line's message, or -1
-        ("exception", "i4"),  # of a head: the line that names its exception, or -1
-        ("cause", "i4"),  # of a head: the line that names the root cause, or -1
-        ("series", "i4"),  # of a head: set once counted
-        ("role", "i1"),
-    ],
-    align=True,
-)
+
+class Line(NamedTuple):
+    time: int
+    start: int
+    end: int
+    form: int
+    envelope: int
+    weight: int  # how many messages it stands for
+    head: int  # the line that starts this line's message, or -1
+    exception: int  # of a head: the line that names its exception, or -1
+    cause: int  # of a head: the line that names the root cause, or -1
+    series: int  # of a head: set once counted
+    role: int
+
+
+class Cursor(NamedTuple):
+    position: int
+    end: int
+    line_count: int
+    cut_lines: int
+    time: int
+    source: int
+    clock: int  # stands for a timezone and the day by which lines were written
+    # What the last miss was about.
+    key: int
+    body: int
+    stop: int
+    form: int  # or the kind of a new envelope
+    root: int  # of the learned masks that apply
+    value_count: int
+    token_count: int
+    hour: int
+
+
+LINE = np.dtype([(name, "i8" if name == "time" else "i4") for name in Line._fields], align=True)
+CURSOR = np.dtype([(name, "i8") for name in Cursor._fields], align=True)
 FORM = np.dtype(
     [
         ("kind_probes", "i8"),  # bit per value whose kind selects a variant
@@ -79,18 +99,6 @@ ENVELOPE = np.dtype(
     align=True,
 )
 OPEN_MESSAGE = np.dtype([("head", "i4"), ("trace", "i4"), ("idle_lines", "i4")], align=True)
-CURSOR = np.dtype(
-    [
-        (name, "i8")
-        for name in (
-            *("position", "end", "line_count", "cut_lines", "time", "source", "clock"),
-            # What the last miss was about.
-            *("key", "body", "stop", "form", "root", "value_count", "token_count"),
-            "hour",
-        )
-    ],
-    align=True,
-)
 
 
 class Workspace(NamedTuple):

@@ -84,7 +84,8 @@ def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> b
     if progress.keeps_history and progress.is_latest:
         for index in range(len(lines) - 1, -1, -1):
             line = lines[index]
-            if line.series >= 0 and line.time >= counts.series[line.series].example_time + 60:
+            is_new = line.series >= 0 and line.weight
+            if is_new and line.time >= counts.series[line.series].example_time + 60:
                 _pick(counts, line.series, index, line.time)
     return True
 
