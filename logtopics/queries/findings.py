@@ -53,7 +53,7 @@ def surges_and_stops(table: ClusterTable, since: int, until: int) -> dict[int, F
     connection = table.selection.snapshot.connection
     history = trends.read_activity(connection, table.of_series, len(table.counts), until)
     findings = {}
-    for row, period, last, due in trends.silences(_overdue(table, history, until), until):
+    for row, period, last, due in trends.silences(history, until):
         # What stopped long before the period is no news of it.
         if table.first[row] < since < due + max(_DAY, 2 * period):
             seen = local_time(moment(min(last, int(table.last[row]))))
@@ -94,21 +94,6 @@ def against_baseline(table: ClusterTable, before: np.ndarray, scale: float) -> d
         elif count:
             findings[row] = Finding("new", 0, "not in the baseline")
     return findings
-
-
-def _overdue(table: ClusterTable, history: trends.Activity, until: int) -> trends.Activity:
-    """Without the rows whose silence is plainly ordinary: finding a beat in each is slow."""
-    present, silence = history.hourly > 0, np.where(table.last < until, until - table.last, np.inf)
-    empty, longest, second = np.zeros((3, len(silence)), np.int16)  # runs of empty hours
-    has_begun = np.zeros(len(silence), bool)
-    for is_present in present:
-        ended = empty * is_present
-        np.maximum(second, np.minimum(ended, longest), out=second)
-        np.maximum(longest, ended, out=longest)
-        has_begun |= is_present
-        empty = (empty + has_begun) * ~is_present
-    mean_gap = np.minimum(until - table.first, _DAY) / (history.hourly[-25:].sum(axis=0) + 1)
-    return history._replace(hourly=present & (silence > np.maximum(mean_gap, second * 3600.0)))
 
 
 def _is_drop(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
