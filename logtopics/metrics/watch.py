@@ -32,6 +32,12 @@ def findings_at(snapshot: Snapshot, now: int) -> Findings:
     spare = since - activity.start * 60 - _LEAST_PAST
     # The last hour is left out of the past, or a surge would soon be its own measure.
     surging = surges(activity, since, now, since - min(3600, spare // 2)) if spare >= 0 else []
+    # A cluster younger than that is measured against all of its past, once that is a full window.
+    first = np.full(len(ids) + 1, now)
+    np.minimum.at(first, rows, snapshot.series["first"])
+    is_young = (first >= since - 3600) & (first <= since - WINDOW)
+    if spare >= 0 and is_young.any():
+        surging += [surge for surge in surges(activity, since, now) if is_young[surge.row]]
     problems = set(np.unique(rows[snapshot.series["level"] >= WARNING]).tolist())
     stopped = [
         silence

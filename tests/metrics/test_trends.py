@@ -1,12 +1,16 @@
 import random
+import time
 
 import numpy as np
 import pytest
 
+from logtopics.metrics.watch import findings_at
+from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.trends import read_activity, silences, surges
 from logtopics.store import history
 from logtopics.store.schema import CELL
 from logtopics.store.writer import Store
+from tests.metrics.exporting import syslog
 
 HOUR, DAY = 60, 1440
 END = 21000 * DAY  # in minutes, as are all times here
@@ -60,3 +64,12 @@ def test_a_surge_is_judged_against_its_own_past(activity_of):
         (surge,) = surges(activity, (END - minutes) * 60, END * 60)
         assert (surge.row, surge.messages) == (0, 300 + minutes // 2)
         assert surge.expected == pytest.approx(minutes / 2, rel=0.05)
+
+
+def test_a_young_cluster_surges_only_if_it_departs_from_its_short_past(host):
+    host.feed([syslog("cache miss on shard 3", ago=ago) for ago in range(86400, 0, -600)])
+    host.feed([syslog("rare lease renewal", ago=900), *[syslog("rare lease renewal")] * 100])
+    host.feed([syslog("new worker is polling", ago=ago) for ago in range(900, 0, -2)])
+    snapshot = Snapshot(host.pipeline.store.connection)
+    (surge,) = findings_at(snapshot, int(time.time()) + 1).surging.values()
+    assert snapshot.clusters.templates[surge.row] == "rare lease renewal"
