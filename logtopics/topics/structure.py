@@ -22,7 +22,7 @@ MARGIN = 1.2
 INERTIA, RUNNING_SWAP_MARGIN = 10.0, 1.6
 SWEEPS = 2
 # Under a small word prior a word seldom leaves its topic, so some sweeps use a flatter one.
-FLAT_SWEEPS, FLATTENING = 6, 4.0
+FLAT_SWEEPS, FLATTENING = 6, 3.0
 # Logs settle in a few rounds. What does not mixes slowly, and gets more and longer ones.
 QUICK_ROUNDS, MAX_SETTLING_ROUNDS = 5, 30
 SHARPER = 0.015  # nats a word that a round must take off the topics to count as progress
