@@ -7,7 +7,10 @@ from rapidfuzz.distance import Indel
 
 from logtopics.shapes import WILDCARD
 
-_PIECE = re.compile(r" ?(?:<\*>|\w+(?:[-.@/']\w+)*|\S)")
+_UNSPACED = "\u3040-\u9fff\uac00-\ud7af"  # Chinese, Japanese and Korean
+UNSPACED_SCRIPT = re.compile(f"[{_UNSPACED}]+")
+_WORD = rf"[^\W{_UNSPACED}]+"
+_PIECE = re.compile(rf" ?(?:<\*>|[{_UNSPACED}]+|{_WORD}(?:[-.@/']{_WORD})*|\S)")
 _VALUE = re.escape(WILDCARD)
 _ADJACENT = re.compile(rf"{_VALUE}(?:[-./@:]?{_VALUE})+")
 
@@ -34,7 +37,12 @@ def _merge(ours: list[str], theirs: list[str]) -> list[str]:
         # A wildcard next to the difference can stand for it.
         if differing and WILDCARD not in "".join(merged[-1:] + shared[:1]):
             merged.append(" " * differing[0].startswith(" ") + WILDCARD)
-            if shared and not shared[0].startswith(" ") and shared[0][0].isalnum():
+            if (
+                shared
+                and not shared[0].startswith(" ")
+                and shared[0][0].isascii()
+                and shared[0][0].isalnum()
+            ):
                 shared[0] = " " + shared[0]
         merged += shared
         position, their_position = start + size, their_start + size

@@ -14,6 +14,8 @@ from logtopics.settings import ClusterSettings
 from logtopics.shapes import Shape
 from logtopics.templates import merge_templates
 
+_SEPARATORS = str.maketrans("|;,", "   ")
+
 
 class Leaf(NamedTuple):
     block: str  # facts and outcome words: only shapes of one block may merge
@@ -43,7 +45,9 @@ class Grouper:
         text = without_header(shape.text, shape.layout, header_ends)
         outcomes = self._outcomes.of(text)
         if text != shape.text:  # of a learned header, only whole words count
-            header = shape.text[: len(shape.text) - len(text)].replace("|", " ").lower().split()
+            header = (
+                shape.text[: len(shape.text) - len(text)].translate(_SEPARATORS).lower().split()
+            )
             outcomes += [w for word in header if (w := word.strip("[]:")) in self._outcomes.words]
         return Leaf(" ".join((shape.facts, *outcomes)), pattern_of(text))
 

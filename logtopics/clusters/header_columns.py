@@ -13,7 +13,7 @@ from logtopics.shapes import WILDCARD, Shape
 
 HeaderEnd = tuple[int, str]  # the last column, and the kind of thing in it
 
-_COLUMN = re.compile(r"\[[^\]]{0,80}\]:? ?|[^\s|]+ ?\|? ?|\| ?")
+_COLUMN = re.compile(r"\[[^\]]{0,80}\]:? ?|[^\s|;,]*[;,](?=\S)|[^\s|]+ ?\|? ?|\| ?")
 _LETTER = re.compile(r"[^\W\d_]")
 _MOST_COLUMNS = 10
 _DIVERSE = 6  # different first words, and different last words
@@ -74,7 +74,7 @@ def _is_diverse(rows: list[list[str]], column: int) -> bool:
 
 def _kind(column: str) -> str:
     text = column.rstrip()
-    if text[-1] in "|:]":
+    if text[-1] in "|:]" or (text == column and text[-1] in ";,"):
         return text[-1]
     if _LETTER.search(text):
         return "word"

@@ -9,6 +9,8 @@ import zlib
 from functools import lru_cache
 
 from logtopics.language.vocabulary import is_common
+from logtopics.shapes import WILDCARD
+from logtopics.templates import UNSPACED_SCRIPT
 
 ANY = "*"
 _NAME, _CAPITAL, _LABEL = 1, 2, 4  # bits of a symbol; a label ends in ":" or "="
@@ -21,6 +23,8 @@ _TOKEN = re.compile(
     r"|(?P<wildcard><\*>::?(?=\w)|<\*>)"
     r"|(?P<word>\w+(?:(?:[-.@/$'+\\]|::)+\w+)*)(?P<mark>: ?|\()?"
 )
+_LIST = re.compile(r"(?:(?<=: )|(?<=[\[(]))\w[\w.-]*(?:, ?\w[\w.-]*)+(?=[\])]|$)")
+_QUOTED_PHRASE = re.compile(r'(?<=\w )"\w[\w.-]*(?: [\w.-]+){1,2}"')
 _BULLET = re.compile(r"[-+=>#|*]{1,4}(?= )")
 _WORDY_KEYS = {"msg", "message", "err", "error", "reason", "info", "event"}
 _LOOKS_LIKE_VALUE = re.compile(
@@ -43,6 +47,12 @@ _NAMING_WORDS = {"user", "username", "account", "host", "hostname", "group", "lo
 
 
 def pattern_of(text: str) -> str:
+    if not text.isascii():
+        text = UNSPACED_SCRIPT.sub(r" \g<0> ", text)
+    if "," in text:
+        text = _LIST.sub(lambda match: match[0] if is_common(match[0]) else WILDCARD, text)
+    if '"' in text:
+        text = _QUOTED_PHRASE.sub(WILDCARD, text)
     pattern = _symbols(text, names_are_values=True)
     return pattern if pattern.strip(ANY) else _symbols(text, names_are_values=False)
 

@@ -43,7 +43,8 @@ class Variables:
             variety: Counter[str] = Counter()
             for pattern, general in self.general.items():
                 variety[general] += patterns[pattern]
-            gaps = _Gaps(variety)
+            learned = {general for pattern, general in self.general.items() if general != pattern}
+            gaps = _Gaps(variety, learned)
             if not gaps:
                 break
             self._rounds.append(gaps)
@@ -107,6 +108,8 @@ def _openings(patterns: Iterable[str], titles: Collection[str]) -> set[str]:
         # Few different tails would mean a few statements that each start with a name.
         and len({ending[1:] for ending in found}) >= max(ENOUGH - 2, len(found) / 2)
         and len(set(map(len, found))) > 1
+        # Sentences have one capital, and titles often more.
+        and 3 * sum(any(map(is_capitalised, ending[1:])) for ending in found) >= len(found)
         and sum(map(is_name, opening)) * 2 < len(opening)
     }
 
@@ -142,7 +145,7 @@ def _named_places(patterns: Iterable[str]) -> set[tuple[str, int]]:
 class _Gaps:
     """One round of learning: the places whose surroundings are the same, word for word."""
 
-    def __init__(self, patterns: Mapping[str, int]) -> None:
+    def __init__(self, patterns: Mapping[str, int], learned: Collection[str]) -> None:
         fillers: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         heads, tails = _shared_lengths(patterns, 1), _shared_lengths(patterns, -1)
         for pattern in patterns:
@@ -157,10 +160,12 @@ class _Gaps:
                     fillers.setdefault((pattern[:place], pattern[place + 1 :]), [])
         self._strength: dict[tuple[str, str], tuple[int, bool]] = {}
         for (before, after), words in fillers.items():
-            values = patterns.get(collapse(before + ANY + after), 0)
+            general = collapse(before + ANY + after)
+            values = patterns.get(general, 0)
             if values and not introduces_name(before[-1:]):
                 # Beside a wildcard, the masked value may be that wildcard's.
-                values = int(ANY not in before[-1:] + after[:1])
+                is_apart = ANY not in before[-1:] + after[:1]
+                values = values if is_apart and general in learned else int(is_apart)
             if (len(words) > 1 or values) and _is_variable(before + after, words, values):
                 self._strength[before, after] = len(words) + values, len(words) + values >= ENOUGH
         self._before_lengths = sorted({len(before) for before, _ in self._strength})

@@ -17,7 +17,8 @@ _FAILURE = """
     errored errors exceeded exception exhausted expired fail failed failing fails failure failures
     fatal fault faulty forbidden hung illegal inaccessible inactive incompatible incomplete
     inconsistent incorrect insecure insufficient invalid kill killed lost malformed mismatch miss
-    missed missing nok panic refused reject rejected revoked stalled stuck timedout timeout
+    missed missing nok nxdomain servfail
+    panic refused reject rejected revoked stalled stuck timedout timeout
     unable unknown warn warning wrong
 """
 _SUCCESS = """
@@ -39,7 +40,7 @@ _OTHER_LANGUAGES = """
     erfolgreich fehler fehlgeschlagen nicht échec échoué erreur réussi éxito fallido falló falha
     sucesso não ошибка сбой успешно не
 """
-_UNSPACED = re.compile("失败|失敗|成功|错误|錯誤|エラー|실패|성공|오류")
+_UNSPACED = re.compile("失败|失敗|成功|错误|錯誤|エラー|실패|성공|오류|[✅✓✔❌✗✘]")
 
 _LETTERS = re.compile("[a-z]+")
 _ERROR_TEXTS: dict[str, list[str]] = {}  # by longest word, so that most messages need no search
@@ -50,8 +51,8 @@ _WORD = re.compile(r"\w+(?:[-.'/]\w+)*")
 _EXCEPTION = re.compile(r"[A-Z]\w*(?:Exception|Error)$")
 VERDICT = re.compile(r"\b(?:status|result|outcome|verdict)=\"?([a-z][a-z_-]*)")
 _FLAG = re.compile(
-    r"(?:success|succeeded|successful|ok|healthy|valid|passed|allowed|authenticated|failed|error)"
-    r"\"? ?[=:] ?\"?(?:false|nil|<nil>|null|none)\b"
+    r"(?:success|succeeded|successful|ok|healthy|valid|passed|allowed|authenticated|authorized|failed|err(?:or)?)"
+    r"\"? ?[=:] ?\"?(?:false|<?nil|null|none)\b"
 )
 
 

@@ -10,7 +10,7 @@ from logtopics.scanner.times import match_time
 
 # In each row the earlier key wins.
 _KEYS = {
-    slot.MESSAGE: "MESSAGE message msg Message @m @mt @message short_message log event text body",
+    slot.MESSAGE: "MESSAGE message msg Message @m @mt @message short_message textPayload log event text body",
     slot.LEVEL: "PRIORITY level lvl severity levelname log.level loglevel log_level error_severity "
     "Level LogLevel @l @level severity_text s",
     slot.TIME: "__REALTIME_TIMESTAMP time ts timestamp @timestamp @t asctime Timestamp Time "
@@ -23,7 +23,8 @@ _KEYS = {
     slot.STREAM: "stream",
     slot.JOURNAL: "__CURSOR _BOOT_ID _TRANSPORT",
     slot.OUTCOME: "error err errmsg error.message status status_code statusCode http_status "
-    "http.status_code result outcome success ok exit_code",
+    "http.status_code http.response.status_code response_code DownstreamStatus code result "
+    "outcome success ok allowed authorized valid healthy errors exit_code",
 }
 KEY_SLOTS = {
     key: (kind, rank) for kind, keys in _KEYS.items() for rank, key in enumerate(keys.split())

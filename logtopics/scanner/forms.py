@@ -5,7 +5,7 @@ from bisect import bisect_right
 import numpy as np
 
 from logtopics.arrays import with_room
-from logtopics.language.levels import ERROR, WARNING, severity
+from logtopics.language.levels import ERROR, INFO, NOTICE, WARNING, severity
 from logtopics.language.outcomes import Outcomes
 from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.cache import Cache
@@ -140,8 +140,9 @@ class Forms:
 def _shape(reading: Reading, exceptions: list[str], level: int | None, has_envelope: bool) -> Shape:
     names = list(dict.fromkeys(name.rpartition(".")[2][:100] for name in exceptions))
     level = level if reading.level is None else reading.level
-    if level is None:
-        level = max(reading.implied_level, ERROR if names else 0)
+    level = reading.implied_level if level is None else level
+    if names and level in (INFO, NOTICE):  # a crash follows whatever was logged last
+        level = ERROR
     new_names = [name for name in names if name not in reading.text]
     suffix = f" [{', '.join(new_names)}]" if new_names else ""
     return Shape(

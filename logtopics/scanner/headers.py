@@ -28,9 +28,10 @@ _SYSLOG = re.compile(
     r" +(\S+) +(?:-- )?([^\s:\[]+(?: [^\s:\[]+){0,2}?)(\[\d+\](?: \(.*?\))?)?:(?: |$)"
 )
 _UPTIME = re.compile(r"\[ *\d+\.\d{3,6}\](?:\[ *[TC]\d+\])? ?")
+_COMPOSE = re.compile(r"([a-z][\w.-]*[-_]\d{1,3}) +\|(?: |$)")
 _KLOG = re.compile(r"([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ [^\s\]]+\] ?")
 _CALLER = re.compile(r"[\w./-]+\.(?:go|c|cc|cpp|py|rs):\d+: ")
-_PYTHON = re.compile(r"(DEBUG|INFO|WARNING|ERROR|CRITICAL):([\w.]+):")
+_PYTHON = re.compile(r"(DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL):([\w.]+):")
 _LOGCAT = re.compile(r" +(?:\d+ +\d+ ([VDIWEF]) |([VDIWEF])/)([^:(]{1,60}?) *(?:\( *\d+\))?: ?")
 
 _BRACKETS = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*\]|\([^()]*\)|<\w+>"
@@ -40,6 +41,7 @@ _FIELD = re.compile(
     re.ASCII,
 )
 _GAP = re.compile(r"[ \t]*")
+_CHANNEL = re.compile(r"\w+\.([A-Z]+)")  # and level, as in "production.ERROR"
 _DIGIT = re.compile(r"\d")
 _NAME = re.compile(
     r"[A-Za-z][\w$-]*(?:(?:\.|::|/)[\w$<>-]+)+(?::\d+)?|[a-z]+(?:_[a-z]+)+", re.ASCII
@@ -47,6 +49,7 @@ _NAME = re.compile(
 _EXCEPTION = re.compile(r"Exception$|Error$")
 # Spelled in lower case, these are more often the first word of a sentence than a level.
 _ALSO_WORDS = {"error", "warning", "fatal", "critical", "panic", "alert", "severe", "emergency"}
+_ALSO_ADJECTIVES = {"alert", "critical", "emergency", "severe"}
 _ONLY_IN_CAPITALS = {"log", "detail", "hint", "statement", "context", "fine", "information"}
 
 _MAY_GO_ON = re.compile(
@@ -120,6 +123,8 @@ def _read_known(text: str, header: Header) -> bool:
         header.take_stamp(Stamp(start + 1, match.end(), pack_layout("mdHMS")))
     elif match := _PYTHON.match(text, start):
         layer, header.level, header.program = "p", LEVEL_WORDS[match[1].lower()], match.span(2)
+    elif match := _COMPOSE.match(text, start):
+        layer, header.program = "c", match.span(1)
     elif match := _UPTIME.match(text, start) or _CALLER.match(text, start):
         layer = "s"
     elif not (stamp := match_time(text, start)):
@@ -134,7 +139,7 @@ def _read_known(text: str, header: Header) -> bool:
     else:
         return False
     header.end, header.layout = match.end(), header.layout + layer
-    return layer == "s" and len(header.layout) < 4
+    return layer in "sc" and len(header.layout) < 4
 
 
 def _match_syslog(text: str, stamp: Stamp) -> re.Match[str] | None:
@@ -157,7 +162,7 @@ def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
     anchors = _ANCHORS.match(kinds)
     if not anchors:
         return
-    count = anchors.end()
+    count, stated = anchors.end(), header.level
     for item in fields[:count]:
         header.take_stamp(item.stamp)
         header.level = header.level if item.level is None else item.level
@@ -168,6 +173,8 @@ def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
         return
     if last.kind == "L" and _opens_sentence(text, last):
         count -= 1
+        if last.after == last.end and text[last.start : last.end].lower() in _ALSO_ADJECTIVES:
+            header.level = stated
     else:
         count = _take_trailing(text, fields, kinds, count, outcomes)
     if count:
@@ -211,6 +218,8 @@ def _classify(text: str, match: re.Match[str]) -> _Field:
             "T" if stamp else "B" if level is None else "L", start, end, after, stamp, level
         )
     word = match["word"]
+    if match["colon"] and (channel := _CHANNEL.fullmatch(word)):
+        word = channel[1] if channel[1].lower() in LEVEL_WORDS else word
     if (level := _level(word)) is not None and (match["colon"] or word != "LOG"):
         return _Field("L", start, end, after, level=level)
     if "=" in word:
@@ -282,7 +291,8 @@ def _is_logger(text: str, item: _Field, outcomes: Outcomes) -> bool:
     """A name with a colon. One plain word, as in "Status: up", is left for evidence to decide."""
     name = text[item.start : item.end]
     is_name = item.kind == "n" or (item.kind == "w" and len(parts_of(name)) > 1)
-    return is_name and item.after > item.end and not outcomes.in_word(name)
+    is_column = text.startswith("\t", item.after) and item.kind in "nw"
+    return (is_column or (is_name and item.after > item.end)) and not outcomes.in_word(name)
 
 
 def _more(kinds: str, index: int) -> bool:

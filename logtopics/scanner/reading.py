@@ -12,7 +12,7 @@ from logtopics.language.secrets import REDACTED, secret_spans
 from logtopics.scanner.fields import read_access_log, read_logfmt
 from logtopics.scanner.headers import Header, Span, read_header
 from logtopics.scanner.kernels.records import FIELD, LINE_BREAK, MARK, MAX_VALUES
-from logtopics.scanner.statuses import SOME_ERRORS, read_status
+from logtopics.scanner.statuses import NO_ERRORS, SOME_ERRORS, read_status
 from logtopics.scanner.times import MONTH, WEEKDAY, ZONE
 from logtopics.scanner.traces import EXCEPTION_NAME, exceptions_in, read_role
 from logtopics.scanner.writers import printable_name
@@ -26,6 +26,7 @@ _REPEATED = re.compile(r"message repeated (\d+) times: \[ ?(.*?)\]?$", re.DOTALL
 _NAME_WITH_DIGIT = re.compile(r"[A-Za-z_]{3,}\d{1,3}(?:[_A-Za-z]{2,})?|[A-Za-z]\d[A-Za-z_]*")
 _UNIT = re.compile(r"\.(?:service|socket|mount|timer|target|path|swap)$")
 _INSTANCE = re.compile(r"\d{3}|[@\\]|-\d|\d[a-f]+\d")
+_COUNTED = re.compile(r"failed|failures")
 _SCHEME = re.compile(r"[a-z]{2,10}:$")
 _VALUE = re.escape(WILDCARD)
 _DATE = re.compile(
@@ -105,6 +106,8 @@ class Reader:
         for span in secret_spans(text):
             line.hide(span)
         start = spans[0][0] if reading.header.layout.endswith("w") else reading.header.end
+        if reading.header.stamp and text.startswith("| ", start - 2):  # a row of fields
+            start = reading.header.stamp.end
         reading.status, holder, probes = read_status(text, start, line.values)
         reading.kind_probes += probes
         if holder is not None:
@@ -116,7 +119,9 @@ class Reader:
 
         reading.text = self._finish(line.render(spans), reading)
         reading.implied_level = ERROR if reading.status == "5xx" else infer_level(reading.text)
-        if reading.status == SOME_ERRORS:
+        if reading.status == NO_ERRORS:
+            reading.implied_level = infer_level(_COUNTED.sub("", reading.text))
+        elif reading.status == SOME_ERRORS:
             reading.implied_level = max(reading.implied_level, WARNING)
         # Which unit failed is the news, so a digit in its name must not mask it.
         if reading.implied_level >= WARNING and line.keep_where(spans, _is_unit, SUBJECTS):
@@ -156,8 +161,12 @@ class Reader:
                 first, *trace = parts[3].split(chr(LINE_BREAK))
                 reading.exceptions = exceptions_in(trace)
                 return first
-        pairs = (f"{key}={value}" for key, value in _JSON_PAIR.findall(message) if value)
-        return " ".join(sorted(set(pairs))) or message
+        pairs = sorted({(key, value) for key, value in _JSON_PAIR.findall(message) if value})
+        # The value with the most words is taken for the message.
+        words, longest = max(((v.count(" "), v) for _, v in pairs), default=(0, ""))
+        sentence = [longest.strip('"')] if words else []
+        fields = [f"{key}={value}" for key, value in pairs if not (words and value == longest)]
+        return " ".join(sentence + fields) or message
 
     def _read_origin(self, line: "_Line") -> None:
         reading, header = line.reading, line.reading.header

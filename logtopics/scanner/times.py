@@ -26,6 +26,7 @@ _LAYOUTS = (
     ("bdHMSY", rf"{MONTH} +\d\d? {_CLOCK} 20\d\d(?=[\]:]| |$)"),
     ("bdYHMS", rf"{MONTH} +\d\d?,? \d{{4}} {_CLOCK}"),
     ("bdHMS", rf"{MONTH} +\d\d? {_CLOCK}"),
+    ("dmYHMS", rf"(?:1[3-9]|[23]\d)/\d\d?/\d{{4}},? {_CLOCK}"),
     ("mdYHMS", rf"\d\d?/\d\d?/\d{{4}},? {_CLOCK}"),
     ("dmYHMS", rf"\d\d?[-.]\d\d?[-.]\d{{4}},? {_CLOCK}"),
     ("ymdHMS", rf"\d\d[-/.]\d\d[-/.]\d\d {_CLOCK}|\d\d[01]\d[0-3]\d +(?:[0-2]\d{{5}}|{_CLOCK})"),

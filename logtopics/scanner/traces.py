@@ -30,9 +30,10 @@ _ROLES = (
     (
         role.GO_FRAME,
         r"[\w/-]+\.\S*\(.*\)$|panic\(.*\)$|created by \S|PC=0x|\w{2,7} +0x[0-9a-f]+$|-----$"
+        r"|(?:main|[\w.-]+/[\w./-]+)\.[\w.()*]+$"
         r"|exit status \d|\.\.\.additional frames",
     ),
-    (role.NAME, rf"({_QUALIFIED}[A-Za-z_]\w*)(?:: |:?$)"),
+    (role.NAME, rf"({_QUALIFIED}[A-Z_]\w*|\w+\.{_QUALIFIED}\w+)(?:: |:?$)"),
     (role.ASIDE, r"\([^()]*\)$|\[[^\]]*\]$|\[(?:SQL|parameters): "),
 )
 _ROLE = re.compile("|".join(f"(?P<r{n}>{text})" for n, (_, text) in enumerate(_ROLES)), re.ASCII)

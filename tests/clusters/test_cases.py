@@ -28,6 +28,11 @@ def letters(generator, length=12):
         ("worker exited with status {}", "0", "3"),
         ("check finished with {} errors", "0", "3"),
         ("mail to=<ann> status={}", "sent", "undeliverable"),
+        ("[2026-03-04 12:30:45] production.{}: Sync ended", "INFO", "ERROR"),
+        ('[GIN] 2026/03/14 - 10:00:00 | {} | 1.2ms | 192.0.2.1 | GET "/a"', "200", "503"),
+        ("sync done err={}", "<nil>", "EOF"),
+        ("check of item 1 errno={}", "0", "13"),
+        ("check of item 1 {}", "✅", "❌"),
         ("peer is {}reachable", "", "not "),
         ("volume was {}mounted", "", "un"),
         ("2026-03-04 12:30:45 {} queue is long", "INFO", "ERROR"),
@@ -47,7 +52,16 @@ def test_an_outcome_at_the_end_of_a_long_line_counts():
     assert len(Mined([f"job{TAIL} {end}" for end in ("succeeded", "failed")]).counts) == 2
 
 
-@pytest.mark.parametrize("field", [{"status": 503}, {"state": "failed"}, {"error": "no route"}])
+@pytest.mark.parametrize(
+    "field",
+    [
+        {"status": 503},
+        {"state": "failed"},
+        {"error": "no route"},
+        {"err": {"type": "A"}},
+        {"allowed": False},
+    ],
+)
 def test_an_outcome_in_a_json_field_counts(field):
     lines = [json.dumps({"msg": "request done", "status": 200} | extra) for extra in ({}, field)]
     assert len(set(Mined(lines, clusters__cut=1).ids)) == 2
@@ -186,6 +200,37 @@ def test_a_failing_unit_is_not_masked_however_many_have_failed():
     assert len(mined.ledger.shapes) == 200
 
 
+@pytest.mark.parametrize(
+    ("line", "values"),
+    [
+        ("Search returned {} results", ["503", "250", "12"]),
+        ("POST /a took {} ms", ["503", "204"]),
+        ('Search query "{}" took 3 ms', ["desk lamp", "usb cable", "tv"]),
+        ("Notifying members: {}", ["alice, grace, carol", "bob, eve", "finn"]),
+        ("{} sent a message to the desk", [*NAMES, "mark", "will"]),
+        ("ユーザー{}がログインしました", NAMES),
+    ],
+)
+def test_values_that_could_pass_for_wording(line, values):
+    mined = Mined([line.format(value) for value in values])
+    assert (len(set(mined.ids)), mined.details()[1]) == (1, "info")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "2026-03-04 12:30:45 INFO will auth {}",
+        '2026-03-04T12:30:45Z,INFO,auth,"{}"',
+        '{{"severity":"INFO","textPayload":"{}"}}',
+        '{{"level":"INFO","fields":{{"message":"{}"}}}}',
+        '{{"unheard_of":"{}"}}',
+    ],
+)
+def test_statements_stay_apart_behind_an_odd_prefix(line):
+    texts = "Cache warmed in 3 ms|Scheduler tick|Flushing buffers|Pool resized to 3|Checkpoint written at offset 3|Heartbeat received from node 3|Queue drained"
+    assert len(set(Mined([line.format(text) for text in texts.split("|")]).ids)) == 7
+
+
 def test_repeated_message_counts_as_that_many():
     lines = [
         "Mar  4 12:30:45 h a[1]: " + text
@@ -200,6 +245,12 @@ def test_secrets_are_not_stored(tmp_path):
         'calling {"api_key": "swordfish"} now',
         "header Authorization: Bearer opensesame",
         "fetching https://ann:letmein@example.org/x",
+        "2026-03-04 12:30:45 INFO X-Api-Key: hunter2x",
+        "sent password=b'hunter2y' and <password>hunter2z</password>",
+        "ran curl -u ann:swordfish https://example.org/?key=opensesame",
+        "got Cookie: sid=a; auth=letmein",
+        "CREATE USER ann IDENTIFIED BY 'letmein'",
+        "swordfishA" + "b" * 54,
         "last and still open token=xyzzyplugh",
     ]
     store = Store.open(tmp_path)

@@ -47,6 +47,7 @@ LAYOUTS = [
     ("2026-03-04 12:30:45 UTC [77] LOG:  {}", "info", "", ""),
     ("2026-03-04 13:30:45 CET [77]: [3-1] user=,db= ERROR:  {}", "error", "", ""),
     ("2026/03/04 12:30:45 [error] 7#7: {}", "error", "", ""),
+    ("2026-03-04T12:30:45Z\tINFO\tqueue\tq.go:12\t{}", "info", "", "queue"),
     ("26/03/04 12:30:45 INFO shop.Queue: {}", "info", "", "shop.Queue"),
     ("260304 123045 77 INFO shop.Queue$Inner: {}", "info", "", "shop.Queue$Inner"),
     ("03-04 12:30:45.123  1702  2395 W Queue: {}", "warning", "", "Queue"),
@@ -169,6 +170,8 @@ def test_time_without_a_zone_follows_the_source_and_its_summer_time():
     [
         ("could not open the spool", "error"),
         ("write: No space left on device", "error"),
+        ("Critical section entered", "info"),
+        ("12 passed, 0 failed", "info"),
         ("option is deprecated", "warning"),
         ("check finished with no errors", "info"),
         ("check finished, 0 errors", "info"),
@@ -210,6 +213,7 @@ STATEMENTS = [
         "{n} {name} unit.{name} alpha 17726{n} 1 {text}",
         "20260304-12:30:45:{n}|{name}|{n}|{text}",
         "{name} >> {text}",
+        "{n};{name};east;{text}",
         "2026-03-04 12:30:45 INFO {name}: {text}",
     ],
 )

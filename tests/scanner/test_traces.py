@@ -53,7 +53,7 @@ NEXT = "2026-03-04 12:30:46 INFO  next request"
     ],
 )
 @pytest.mark.parametrize(
-    "prefix", ["", "Mar  4 12:30:45 h app[1]: ", "2026-03-04T12:30:45Z stderr F "]
+    "prefix", ["", "Mar  4 12:30:45 h app[1]: ", "2026-03-04T12:30:45Z stderr F ", "web-1  | "]
 )
 def test_a_trace_belongs_to_the_message_before_it(trace, names, prefix):
     mined = Mined([prefix + line for line in (HEAD, *trace, NEXT)])
@@ -90,6 +90,18 @@ def test_indentation_continues_a_message_only_without_a_header():
     assert Mined([HEAD, "  more detail"]).messages == 1
     assert Mined(["Mar  4 12:30:45 h a: list:", "Mar  4 12:30:45 h a:    item"]).messages == 2
     assert Mined(["  all", "  indented"]).messages == 2
+
+
+def test_a_crash_is_an_error_and_a_broken_trace_swallows_nothing():
+    assert Mined(["2026-03-04 12:30:45 INFO tick", *python("KeyError")]).details()[1] == "error"
+    assert Mined([HEAD, *python("")[:2], "2026-03-04 12:30:46 INFO ready"]).messages == 2
+
+
+def test_go_frames_without_a_goroutine_line():
+    assert (
+        Mined([HEAD, "main.run", "\t/a/b.go:3", "example.org/x.(*T).Do", "\t/a/c.go:4"]).messages
+        == 1
+    )
 
 
 def test_a_bracketed_line_after_a_trace_is_its_own_message():

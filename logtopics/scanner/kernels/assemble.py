@@ -102,14 +102,14 @@ def _continued(
         return _PYTHON_NAMED if head.series == -1 else _SEPARATE
     if trace == _PYTHON_NAMED and kind == role.PYTHON_CHAIN:
         return _PYTHON_CHAINED
-    if trace == _GO and kind == role.GO_FRAME:
+    follows_header = is_bare and not _is_bare(lines, forms, envelopes, opened[0].head)
+    if kind == role.GO_FRAME and (trace == _GO or follows_header):
         return trace
     if kind == role.ASIDE and (trace != NO_TRACE or forms[head.form].names_exception):
         return trace
     if kind == role.JAVA_EXCEPTION and can_start and head.role != kind:
         is_severe = forms[head.form].is_severe or envelopes[head.envelope].is_severe
         has_frames = index + 1 < len(lines) and lines[index + 1].role == role.JAVA_FRAME
-        follows_header = is_bare and not _is_bare(lines, forms, envelopes, opened[0].head)
         if follows_header or (has_frames and (is_severe or is_bare)):
             head.exception = index
             return _JAVA

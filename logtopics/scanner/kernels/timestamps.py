@@ -95,6 +95,8 @@ def _read_clock(text: np.ndarray, position: int, layout: int) -> tuple[int, int]
             day = number
         else:
             clock += number * (3600 if code == ord("H") else 60 if code == ord("M") else 1)
+    if month > 12 >= day:  # can only be the other way round
+        month, day = day, month
     if not (year and year < 2200 and 1 <= month <= 12 and 1 <= day <= 31 and clock <= 86400):
         return MISSING, position
     return _days_since_epoch(year, month, day) * 86400 + clock, position

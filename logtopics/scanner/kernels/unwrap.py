@@ -97,6 +97,8 @@ def _find_fields(
         entry = look_up(known, hash_span(text, key, key_end, WORD_KEY))
         slot = 0 if entry == MISSING else (entry & 255) >> 1
         stop, position = _value_end(text, start, slot == MESSAGE)
+        if slot == OUTCOME and stop == start and byte_at(text, start) | 32 == ord("{"):
+            stop += byte_at(text, start + 1) | 32 != ord("}")  # tells that it is not empty
         if stop == start or byte_at(text, start) == ord("n"):  # an object, or null
             continue
         rank = (entry >> 8) + depth * 100
@@ -105,12 +107,17 @@ def _find_fields(
             slot = OUTCOME if word != MISSING and word & PROTECTED else 0
         if slot == OUTCOME and outcomes < SLOTS:
             slot, outcomes = outcomes, outcomes + 1
-        elif slot == 0 or slot == OUTCOME or (depth == 2 and slot != TIME and slot != LEVEL):
+        elif slot == 0 or slot == OUTCOME or (depth == 2 and not _may_be_nested(slot, entry >> 8)):
             continue
         has_fields = True
         if rank < slots[slot, _RANK]:
             slots[slot, _START], slots[slot, _END] = start, stop
             slots[slot, _RANK], slots[slot, _KEY] = rank, key
+
+
+@inline_step
+def _may_be_nested(slot: int, rank: int) -> bool:
+    return slot == TIME or slot == LEVEL or slot == TRACE or (slot == MESSAGE and rank <= 2)
 
 
 @inline_step
@@ -207,7 +214,7 @@ def _copy(text: np.ndarray, start: int, end: int, out: np.ndarray, length: int) 
 @step
 def _write_value(text: np.ndarray, start: int, end: int, out: np.ndarray, length: int) -> int:
     """Write a string without its quotes and escapes, the journal's array of bytes, or a scalar."""
-    if start < end and byte_at(text, start) == ord("["):
+    if start + 1 < end and byte_at(text, start) == ord("["):
         start = _skip_spaces(text, start + 1)
         while start < end and is_digit(byte_at(text, start)):
             byte, start = read_number(text, start, 3)
