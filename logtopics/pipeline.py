@@ -23,6 +23,7 @@ from logtopics.topics.model import TopicModel
 _CELLS_IN_MEMORY = 2_000_000
 _SYNC_SHARE = 0.05  # of the time, at most, while messages keep coming
 _EXPIRY_SECONDS = 600
+_IDLE_STEP_SECONDS = 30
 
 
 class Update(NamedTuple):
@@ -54,6 +55,7 @@ class Pipeline:
         self.topics: TopicModel | None = None
         self._rebuilds: Rebuilds | None = None
         self._next_sync = self._next_expiry = 0.0
+        self._last_message = self._last_idle = time.monotonic()
         self._others_version = -1
         self._titles: dict[int, str] | None = None
         with schema.reading(store.path):
@@ -92,9 +94,11 @@ class Pipeline:
         """Bring the engines, and then the observers, up to date with the scanner."""
         ledger, table = self.ledger, self.ledger.table
         series, counts = ledger.take_fresh()
-        if not len(series):
-            return
         started = time.monotonic()
+        if not len(series):
+            self._let_time_pass(series, started)
+            return
+        self._last_message = self._last_idle = started
         new, table.new = table.new, []
         redisplayed, table.redisplayed = table.redisplayed, set()
         if self._rebuilds:
@@ -228,6 +232,12 @@ class Pipeline:
             self.topics.forget(sorted(known - shapes.keys()))
             missing = sorted(shapes.keys() - known)
             self.topics.add(missing, [shapes[number].text for number in missing])
+
+    def _let_time_pass(self, nothing: np.ndarray, clock: float) -> None:
+        """In a silence, the topic model's view of "recently" must still move on."""
+        if self.topics and self._online and clock >= self._last_idle + _IDLE_STEP_SECONDS:
+            self._last_idle = clock
+            self.topics.observe(nothing, nothing, self.ledger.newest + clock - self._last_message)
 
     def _follow_operator(self) -> None:
         self.marks = marks.read_marks(self.store.connection)

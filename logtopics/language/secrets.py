@@ -12,7 +12,8 @@ _KEY = (
 )
 _VALUE = r"""(?:b(?=["']))?(?:\\?"((?:[^"\\]|\\[^"])*)|'([^']*)|([^\s"'&\x1d\x1f]+))"""
 _SCHEME = r"(?:(?:bearer|basic|token|digest) )?"
-_ASSIGNED = rf"""{_KEY}(?:[-_]?(?:hash|value|id))?\\?["']?(?:=>|=|%3d| = |: ?| : |>|\s(?=['"])){_SCHEME}{_VALUE}"""
+_IS = r"""(?:=>|=|%3d| = |: ?| : |>|\s(?=['"]))"""
+_ASSIGNED = rf"""{_KEY}(?:[-_]?(?:hash|value|id))?\\?["']?{_IS}{_SCHEME}{_VALUE}"""
 _IN_COMMAND = (
     r"(?:curl .{0,200}?(?:-u|--user) [^\s:]*:|sshpass -p ?|mysql\w* (?:.{0,200}? )?-p)(\S+)"
 )

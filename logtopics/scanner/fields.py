@@ -10,7 +10,8 @@ from logtopics.scanner.times import match_time
 
 # In each row the earlier key wins.
 _KEYS = {
-    slot.MESSAGE: "MESSAGE message msg Message @m @mt @message short_message textPayload log event text body",
+    slot.MESSAGE: "MESSAGE message msg Message @m @mt @message short_message textPayload "
+    "log event text body",
     slot.LEVEL: "PRIORITY level lvl severity levelname log.level loglevel log_level error_severity "
     "Level LogLevel @l @level severity_text s",
     slot.TIME: "__REALTIME_TIMESTAMP time ts timestamp @timestamp @t asctime Timestamp Time "

@@ -7,7 +7,7 @@ import numpy as np
 
 from logtopics.store.schema import CELL
 
-FINE_CELLS = 1_000_000
+FINE_CELLS = 500_000
 ALL_CELLS = 6_000_000
 _MOST_FRAGMENTS = 64  # rows of one hour, before they are merged
 _LARGEST_COUNT = np.iinfo(np.int32).max

@@ -227,7 +227,10 @@ def test_values_that_could_pass_for_wording(line, values):
     ],
 )
 def test_statements_stay_apart_behind_an_odd_prefix(line):
-    texts = "Cache warmed in 3 ms|Scheduler tick|Flushing buffers|Pool resized to 3|Checkpoint written at offset 3|Heartbeat received from node 3|Queue drained"
+    texts = (
+        "Cache warmed in 3 ms|Scheduler tick|Flushing buffers|Pool resized to 3|"
+        "Checkpoint written at offset 3|Heartbeat received from node 3|Queue drained"
+    )
     assert len(set(Mined([line.format(text) for text in texts.split("|")]).ids)) == 7
 
 
