@@ -21,7 +21,7 @@ from logtopics.settings import Distance, Settings, load_settings
 from logtopics.shapes import OVERFLOW
 from logtopics.store import schema
 from logtopics.store.marks import Mark, write_mark
-from logtopics.store.reader import read_state
+from logtopics.store.reader import copy_to_memory, read_state
 from logtopics.store.writer import Store
 
 __all__ = ["ClusterSummary", "Label", "Miner", "TopicSummary"]
@@ -69,9 +69,8 @@ class Miner:
     @classmethod
     def load(cls, directory: str | os.PathLike[str]) -> "Miner":
         """Continue, in memory, from what `save`, `scan --state` or the daemon stored."""
-        store = Store.in_memory()
         with read_state(Path(directory)) as stored:
-            stored.backup(store.connection)
+            store = Store(copy_to_memory(stored), Path("memory"), None)
         if "current" not in store.records("settings"):
             raise LogtopicsError(f"the state in {directory} is empty; start a new Miner")
         miner = cls.__new__(cls)
@@ -157,6 +156,7 @@ class Miner:
                     own = target.connection.execute("SELECT * FROM marks")
                     for cluster, *mark in own.fetchall():
                         write_mark(self._pipeline.store.connection, cluster, Mark(*mark))
+                target.connection.execute("PRAGMA journal_mode = DELETE")  # takes any page size
                 self._pipeline.store.connection.backup(target.connection)
             except sqlite3.Error as error:
                 raise LogtopicsError(f"cannot write {path}: {error}; check its disk") from None

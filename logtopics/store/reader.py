@@ -31,7 +31,7 @@ def read_state(directory: Path) -> Iterator[sqlite3.Connection]:
 
 
 def copy_to_memory(connection: sqlite3.Connection) -> sqlite3.Connection:
-    copy = sqlite3.connect(":memory:", isolation_level=None)
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     connection.backup(copy)
     return copy
 

@@ -20,3 +20,4 @@ def test_a_stored_state_opens_whole(version, tmp_path):
     assert miner.add("Invalid user cy from 192.0.2.9").cluster == "wvhcdvg"
     assert [cluster.count for cluster in miner.clusters()] == [3, 1]
     assert sum(topic.count for topic in miner.topics()) == 4
+    miner.save(tmp_path / "again")
