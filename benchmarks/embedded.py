@@ -9,8 +9,8 @@ if __name__ == "__main__":
     miner = Miner()
     with open(path, encoding="latin-1") as file:
         if mode == "bulk":
-            while lines := file.readlines(1 << 22):
-                miner.add_many(lines)
+            while block := file.read(1 << 20) + file.readline():
+                miner.add_many(block.removesuffix("\n").split("\n"))
         else:
             for line in file:
                 miner.add(line)

@@ -12,7 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -25,6 +26,7 @@ from tests.daemon import LOGTOPICS, Daemon
 
 PEER_LINES = 200_000
 RUNS = 3
+CORES = os.sched_getaffinity(0)
 DRAIN = [sys.executable, "-m", "benchmarks.drain"]
 EMBEDDED = [sys.executable, "-m", "benchmarks.embedded"]
 SCAN, LABEL = [LOGTOPICS, "scan"], [LOGTOPICS, "label"]
@@ -129,15 +131,15 @@ class Bench:
         )
 
     def catch_up(self, path: Path, lines: int) -> float:
-        """From the start to the last commit, scraped ten times a second."""
+        """From the start to the last commit, scraped twenty times a second."""
         times = []
         for log, count in ((self.head(path, 10), 10), (path, lines)):
             subprocess.run(["cat", log], stdout=subprocess.DEVNULL, check=True)
             with tempfile.TemporaryDirectory(dir=self.folder) as state:
                 started = time.perf_counter()
-                with Daemon(state, log) as daemon:
+                with Daemon(state, log) as daemon, on_the_other_cores():
                     while footprint.counter(daemon, footprint.LINES) < count:
-                        time.sleep(0.1)
+                        time.sleep(0.05)
                     daemon.stop()
                 times.append(time.perf_counter() - started)
         return times[1] - times[0]
@@ -212,6 +214,17 @@ class Bench:
         }
 
 
+@contextmanager
+def on_the_other_cores() -> Iterator[None]:
+    """The scraper's own work is not the daemon's."""
+    measured = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, CORES - measured or measured)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, measured)
+
+
 def peak_megabytes(pid: int) -> float:
     _, found, rest = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")
     return int(rest.split()[0]) * 1024 / 1e6 if found else 0.0
@@ -228,7 +241,7 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+")
     parser.add_argument("--lines", type=int, default=10_000_000)
     options = parser.parse_args()
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.sched_setaffinity(0, {max(CORES)})
     row("Work", "Target", "Measured")
     row("---", "---", "---")
     with tempfile.TemporaryDirectory() as folder:

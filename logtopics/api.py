@@ -12,13 +12,11 @@ import msgspec
 import numpy as np
 
 from logtopics.errors import LogtopicsError
-from logtopics.items import as_chunk, series_of_items
-from logtopics.labels import Label, LineFollower, label_of
+from logtopics.items import as_chunk, first_lines, series_of_items
+from logtopics.labels import Label, LineFollower, SeriesLabels, label_of
 from logtopics.lookup import Lookup
 from logtopics.pipeline import Pipeline
-from logtopics.scanner.kernels.tally import EXCLUDED
 from logtopics.settings import Distance, Settings, load_settings
-from logtopics.shapes import OVERFLOW
 from logtopics.store import schema
 from logtopics.store.marks import Mark, write_mark
 from logtopics.store.reader import copy_to_memory, read_state
@@ -28,8 +26,7 @@ __all__ = ["ClusterSummary", "Label", "Miner", "TopicSummary"]
 
 _SOURCE = "api"
 _BATCH = 12288  # lines
-_FEW = 1000
-_LINES_BETWEEN_COMMITS = 1 << 20
+_LINES_BETWEEN_COMMITS = 1 << 22
 _TOPIC_WORDS = 10
 
 
@@ -88,7 +85,7 @@ class Miner:
             return self.add_many([data])[0]
         if self._ledger.lines >= self._commit_at:
             self._commit()
-        return self._label(series)
+        return self._labels[series]
 
     def add_many(self, lines: Iterable[str] | Iterable[bytes]) -> list[Label]:
         """One label for each item. Lines of a stack trace get their message's."""
@@ -98,9 +95,9 @@ class Miner:
         starts, parts = [np.zeros(0, np.int64)], []
         try:
             while batch := list(islice(items, _BATCH)):
-                chunk, offsets = as_chunk(batch)
-                fed = self._pipeline.feed(_SOURCE, chunk)
-                starts.append(offsets + fed.first_number)
+                fed = self._pipeline.feed(_SOURCE, as_chunk(batch))
+                line_count = len(fed.lines) - len(fed.held_numbers)
+                starts.append(first_lines(batch, line_count) + fed.first_number)
                 parts.append(follower.take(fed))
                 if self._ledger.lines >= self._commit_at:
                     self._commit()
@@ -108,11 +105,12 @@ class Miner:
             parts.append(follower.take(self._pipeline.flush(_SOURCE)))
             if self._ledger.table.new or self._ledger.table.redisplayed:
                 self._sync()
-        return self._labels_of(series_of_items(np.concatenate(starts), parts))
+        series = series_of_items(np.concatenate(starts), parts)
+        return list(map(self._labels.__getitem__, series.tolist()))
 
     def match(self, line: str | bytes) -> Label | None:
         """The label that a line would get, or None if it would found a cluster. Learns nothing."""
-        return self._lookup.label(as_chunk([line])[0])
+        return self._lookup.label(as_chunk([line]))
 
     def resolve(self, cluster: str) -> str:
         """The id that a cluster goes by now, should it have been merged into another."""
@@ -167,7 +165,7 @@ class Miner:
         self._scanner, self._ledger = self._pipeline.scanner, self._pipeline.ledger
         self._pipeline.tidy()
         self._lookup = Lookup(self._pipeline, _SOURCE)
-        self._labels: dict[int, Label] = {}  # by series
+        self._labels = SeriesLabels(self._pipeline)
         self._directories: set[Path] = set()
         self._commit_at = self._ledger.lines + _LINES_BETWEEN_COMMITS
 
@@ -181,20 +179,6 @@ class Miner:
         self._sync()
         self._pipeline.commit()
         self._commit_at = self._ledger.lines + _LINES_BETWEEN_COMMITS
-
-    def _label(self, series: int) -> Label:
-        if series not in self._labels:
-            shape = self._ledger.shape_of(series) if series >= 0 else OVERFLOW
-            self._labels[series] = label_of(self._pipeline, shape)
-        return self._labels[series]
-
-    def _labels_of(self, series: np.ndarray) -> list[Label]:
-        if len(series) < _FEW:
-            return [self._label(number) for number in series.tolist()]
-        present = np.flatnonzero(np.bincount(series - EXCLUDED))
-        labels = np.empty(present[-1] + 1, object)
-        labels[present] = np.fromiter(map(self._label, (present + EXCLUDED).tolist()), object)
-        return labels[series - EXCLUDED].tolist()  # type: ignore[no-any-return]
 
     def _counted(self) -> Iterable[tuple[Label, int]]:
         counts = np.bincount(self._ledger.series["shape"], self._ledger.series["count"])

@@ -10,25 +10,23 @@ from logtopics.scanner.kernels.tally import EXCLUDED
 _NEVER = np.iinfo(np.int64).max
 
 
-def as_chunk(items: list) -> tuple[bytes, np.ndarray]:
-    """The items as lines, and the line at which each starts."""
-    newline: Any = "\n" if isinstance(items[0], str) else b"\n"
-    is_ended = items[0][-1:] == newline
-    text = newline[:0].join(items) if is_ended else newline.join([*items, newline[:0]])
-    chunk = text.encode(errors="ignore") if isinstance(text, str) else text
-    is_newline = np.frombuffer(chunk, np.uint8) == ord("\n")
-    if np.count_nonzero(is_newline) == len(items):
-        if not is_ended:
-            return chunk, np.arange(len(items))
-        ends = np.fromiter(map(len, items), np.int64, len(items)).cumsum() - 1
-        if len(chunk) == len(text) and is_newline[ends].all() and np.diff(ends).all():
-            return chunk, np.arange(len(items))
-    items = [item.removesuffix(newline) for item in items]
-    if not any(newline in item for item in items):
-        return as_chunk(items)
-    parts = [item.split(newline) for item in items]
-    starts = np.cumsum([0, *map(len, parts[:-1])])
-    return as_chunk([line for part in parts for line in part])[0], starts
+def as_chunk(items: list) -> bytes:
+    """The items as whole lines. May take the newline off the end of each, in place."""
+    newline = _newline(items)
+    if items[0][-1:] == newline:
+        items[:] = [item.removesuffix(newline) for item in items]
+    items.append(newline[:0])
+    text = newline.join(items)
+    items.pop()
+    return text.encode(errors="ignore") if isinstance(text, str) else bytes(text)
+
+
+def first_lines(items: list, line_count: int) -> np.ndarray:
+    """The line at which each item starts, in a chunk that turned out to have this many."""
+    if line_count == len(items):
+        return np.arange(line_count)
+    newline = _newline(items)
+    return np.cumsum([0, *(item.count(newline) + 1 for item in items[:-1])])
 
 
 def series_of_items(starts: np.ndarray, parts: list[Labelled]) -> np.ndarray:
@@ -40,3 +38,7 @@ def series_of_items(starts: np.ndarray, parts: list[Labelled]) -> np.ndarray:
     places = np.searchsorted(numbers, starts)
     has_text = np.append(numbers, _NEVER)[places] < np.append(starts[1:], _NEVER)
     return np.where(has_text, np.append(series, EXCLUDED)[places], EXCLUDED)
+
+
+def _newline(items: list) -> Any:
+    return "\n" if isinstance(items[0], str) else b"\n"

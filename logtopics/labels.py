@@ -29,6 +29,18 @@ def label_of(pipeline: Pipeline, shape: int) -> Label:
     return Label(str(topic), pipeline.topic_titles().get(topic or 0, ""), topic)
 
 
+class SeriesLabels(dict[int, Label]):
+    """Labels by series, made when first asked for. Clear it once the engines have moved on."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+
+    def __missing__(self, series: int) -> Label:
+        shape = self._pipeline.ledger.shape_of(series) if series >= 0 else OVERFLOW
+        self[series] = label_of(self._pipeline, shape)
+        return self[series]
+
+
 class Labelled(NamedTuple):
     numbers: np.ndarray  # of the non-blank lines, from 0
     series: np.ndarray  # negative for a line that was excluded
@@ -54,17 +66,18 @@ class LineFollower:
         lines, held = batch.lines, len(batch.held_numbers)
         numbers = np.arange(len(lines)) + (batch.first_number - held)
         numbers[:held] = batch.held_numbers
-        heads = lines["head"]
-        series = np.where(heads >= 0, lines["series"][heads], EXCLUDED)
-        head_numbers = numbers[heads]
+        heads = lines["head"].astype(np.int64)
+        series = np.where(heads >= 0, lines["series"].take(heads), EXCLUDED)
+        head_numbers = numbers.take(heads)
         for index in range(held):
             self._resolve(numbers[index], series[index], head_numbers[index])
         is_new = (lines["end"] > lines["start"]) & (numbers >= batch.first_number)
         for index, first in batch.partials.pieces.items():
             series[held + index], head_numbers[held + index] = HELD, first
-        self._numbers = np.concatenate((self._numbers, numbers[is_new]))
-        self._heads = np.concatenate((self._heads, head_numbers[is_new]))
-        self._series = np.concatenate((self._series, series[is_new]))
+        new = slice(held, None) if is_new[held:].all() else is_new
+        self._numbers = np.concatenate((self._numbers, numbers[new]))
+        self._heads = np.concatenate((self._heads, head_numbers[new]))
+        self._series = np.concatenate((self._series, series[new]))
         for index, first in batch.partials.wholes.items():
             self._resolve(first, series[held + index], head_numbers[held + index])
 

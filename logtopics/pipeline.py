@@ -21,7 +21,7 @@ from logtopics.store.writer import Store
 from logtopics.topics.model import TopicModel
 
 _CELLS_IN_MEMORY = 2_000_000
-_SYNC_SHARE = 0.05  # of the time, at most, while messages keep coming
+_SYNC_SECONDS = 0.5  # at most between syncs, for a caller of `maintain`
 _EXPIRY_SECONDS = 600
 _IDLE_STEP_SECONDS = 30
 
@@ -112,7 +112,7 @@ class Pipeline:
             self.topics.observe(shapes, by_shape[shapes], ledger.newest)
         for observer in self.observers:
             observer.update(Update(series, counts, new))
-        self._next_sync = started + min((time.monotonic() - started) / _SYNC_SHARE, 0.2)
+        self._next_sync = time.monotonic() + _SYNC_SECONDS
 
     def maintain(self) -> None:
         """Housekeeping, cheap enough for every turn of a loop."""

@@ -12,9 +12,8 @@ import numpy as np
 from logtopics.cli.files import batches_of, source_name
 from logtopics.cli.progress import reading_progress
 from logtopics.errors import LogtopicsError
-from logtopics.labels import Labelled, LineFollower, label_of
+from logtopics.labels import Labelled, LineFollower, SeriesLabels
 from logtopics.pipeline import Pipeline
-from logtopics.shapes import OVERFLOW
 
 _BLOCK = 4096  # lines
 
@@ -64,11 +63,10 @@ class _Endings(dict[int, bytes]):
     """By series: all of a line's JSON that follows its number."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+        self._labels = SeriesLabels(pipeline)
 
     def __missing__(self, series: int) -> bytes:
-        shape = self._pipeline.ledger.shape_of(series) if series >= 0 else OVERFLOW
-        encoded = msgspec.json.encode(label_of(self._pipeline, shape)._asdict())
+        encoded = msgspec.json.encode(self._labels[series]._asdict())
         self[series] = b"," + encoded[1:] + b"\n"
         return self[series]
 

@@ -24,7 +24,7 @@ _SECRETS = (
     (_KEY_HINTS, re.compile(_ASSIGNED, re.ASCII)),
     (("cookie: ",), re.compile(r"cookie: (\w+=[^\"'\x1d\x1f]*)", re.ASCII)),
     (("key=", "sig="), re.compile(r"[?&](?:key|sig)=([^\s\"'&]+)", re.ASCII)),
-    ((" is ",), re.compile(r"pass(?:word|phrase) is (\S+)$", re.ASCII)),
+    (("word is ", "phrase is "), re.compile(r"pass(?:word|phrase) is (\S+)$", re.ASCII)),
     (("identified by",), re.compile(rf"identified by {_VALUE}", re.ASCII)),
     (("curl", "sshpass", "mysql"), re.compile(_IN_COMMAND, re.ASCII)),
     (
@@ -36,6 +36,7 @@ _SECRETS = (
     (("bearer ",), re.compile(r"bearer +([\w.~+/=-]{6,})", re.ASCII)),
     (("@",), re.compile(r"://([^\s/@:]*:[^\s/]*|[^\s/@:]{16,})@", re.ASCII)),
 )
+_BY_HINT = [(hint, pattern) for hints, pattern in _SECRETS for hint in hints]
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 # After "token: ", these tell what happened to the secret and are not the secret.
 _VERDICTS = set(
@@ -49,10 +50,9 @@ _VERDICTS = set(
 def secret_spans(text: str) -> list[tuple[int, int]]:
     """In order of their starts. They may overlap."""
     lowered = text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
-    spans = []
-    for hints, pattern in _SECRETS:
-        if any(map(lowered.__contains__, hints)):
-            spans += [match.span(match.lastindex or 0) for match in pattern.finditer(lowered)]
+    spans: list[tuple[int, int]] = []
+    for pattern in {pattern for hint, pattern in _BY_HINT if hint in lowered}:
+        spans += [match.span(match.lastindex or 0) for match in pattern.finditer(lowered)]
     if (
         len(text) >= 64
         and " " not in text[-64:]

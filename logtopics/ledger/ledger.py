@@ -22,6 +22,7 @@ from logtopics.store.writer import Store
 
 _MOST_ORIGINS = 20_000
 _PLAUSIBLE_LEAD = 86400  # a message from further in the future does not move retention
+_LATER_EXAMPLE = 256  # messages; the first examples of a shape come from its first series
 _COUNTS = ["count", "first", "last"]
 
 
@@ -83,6 +84,7 @@ class Ledger:
         return self._series.keys[series][0] if series in self._series.keys else OVERFLOW
 
     def series_of(self, shape: Shape, origin: Origin) -> int:
+        shape_count = len(self.shapes)
         number = self.table.number_of(shape, origin.program or origin.source)
         if number == OVERFLOW:
             return OVERFLOW
@@ -91,7 +93,11 @@ class Ledger:
         key = (number, self.origins.numbers.get(origin, 0), shape.level)
         if key not in self._series.numbers and len(self._series) >= self.limits.series:
             key = (number, 0, shape.level)
-        return self._series_number(key)
+        is_new_series = key not in self._series.numbers
+        series = self._series_number(key)
+        if is_new_series and len(self.shapes) == shape_count:
+            self.tally.series["next_example"][series] = _LATER_EXAMPLE
+        return series
 
     def begin_chunk(self, line_count: int, is_latest: bool) -> Tally:
         """Make room for whatever the kernel may record of this many lines.

@@ -27,6 +27,7 @@ from logtopics.store.writer import Store
 _OWN_PROGRAM = "logtopics"
 _QUIET_SECONDS = 0.12  # without a further line, after which a source's last message is whole
 _HEARTBEAT_SECONDS = 1.0
+_BACKLOG_PUBLISH_SECONDS = 0.5  # the engines work more cheaply on larger batches
 _NEED_A_RESTART = ("state", "engine", "catalogue", "seed", "clusters", "topics")
 
 _log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ class Daemon:
         # By source, when its last message is counted. An earlier run may have left some open.
         self._flush_at = dict.fromkeys(pipeline.scanner.sources(), 0.0)
         self._unpublished = True
-        self._next_tick = self._next_heartbeat = 0.0
+        self._next_tick = self._next_heartbeat = self._next_backlog_publish = 0.0
         self._errors: dict[str, str] = {}
 
     def follow(self, sources: Sequence[str], settings: Settings) -> str:
@@ -111,13 +112,15 @@ class Daemon:
         self._pipeline.maintain()
         if now >= self._next_heartbeat:
             self._heartbeat(waker, now)
-        if self._unpublished and is_tick:
+        is_behind = follower.next_poll() <= now
+        if self._unpublished and is_tick and (not is_behind or now >= self._next_backlog_publish):
+            self._next_backlog_publish = now + _BACKLOG_PUBLISH_SECONDS
             self._pipeline.sync()
             self._exporter.publish(follower.health(), self.commits.failures)
             self._unpublished = False
         if now >= self.commits.due:
             self.commits.try_commit(now)
-        if follower.next_poll() > now:
+        if not is_behind:
             self._rest(waker, wake_by)
 
     def finish(self) -> None:
