@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from logtopics.cli.progress import announce_compilation, reading_progress
 from logtopics.errors import LogtopicsError
+from logtopics.feeding import Split, feed_file
 from logtopics.pipeline import Pipeline
 from logtopics.scanner.scanner import Batch
 from logtopics.settings import Settings
-from logtopics.sources.once import Progress, expand, host_logs, read_chunks
+from logtopics.sources.once import Progress, expand, host_logs
 from logtopics.store.writer import Store
 
 
@@ -68,22 +69,9 @@ def source_name(file: str) -> str:
 
 
 def batches_of(
-    pipeline: Pipeline,
-    file: str,
-    advance: Progress | None,
-    split: Callable[[bytes, int], Iterator[bytes]] | None = None,
+    pipeline: Pipeline, file: str, advance: Progress | None, split: Split | None = None
 ) -> Iterator[Batch]:
-    """Feed a file. `split` may cut up each chunk, and is told how many lines came before it."""
-    source = source_name(file)
-    written_by = os.path.getmtime(file) if os.path.isfile(file) else None
-    try:
-        for chunk in read_chunks(file, advance, pipeline.settings.input.journal_directory):
-            for piece in split(bytes(chunk), pipeline.ledger.lines) if split else [chunk]:
-                yield pipeline.feed(source, piece, written_by)
-    except LogtopicsError:
-        yield pipeline.scanner.close(source, written_by)
-        raise
-    yield pipeline.scanner.close(source, written_by)
+    return (batch for _, batch in feed_file(pipeline, file, source_name(file), advance, split))
 
 
 def _say(text: str) -> None:

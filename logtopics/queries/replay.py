@@ -14,16 +14,15 @@ import msgspec
 import numpy as np
 
 from logtopics.errors import LogtopicsError
+from logtopics.feeding import feed_file
 from logtopics.labels import LineFollower
 from logtopics.pipeline import Pipeline
 from logtopics.queries.selection import Selection, passes
 from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.times import moment
-from logtopics.scanner.scanner import Batch
 from logtopics.shapes import OVERFLOW
 from logtopics.sources import names
 from logtopics.sources.journalctl import JOURNAL_SOURCE
-from logtopics.sources.once import read_chunks
 from logtopics.store.reader import copy_to_memory
 from logtopics.store.writer import Store
 
@@ -131,7 +130,10 @@ class _LineFinder:
 
     def search(self, file: str, source: str) -> Iterator[Line]:
         follower, chunks = LineFollower(), deque[_Chunk]()
-        for batch in self._batches(file, source, chunks):
+        for text, batch in feed_file(self._replay.pipeline, file, source):
+            if text:
+                times = batch.lines["time"][len(batch.held_numbers) :].copy()
+                chunks.append(_Chunk(batch.first_number, bytes(text), times))
             numbers, series = follower.take(batch)
             present = np.unique(series[series >= 0]).tolist()
             found = numbers[np.isin(series, [s for s in present if self._is_wanted(s)])]
@@ -154,21 +156,6 @@ class _LineFinder:
             line = lines[place].removesuffix(b"\r").decode(errors="backslashreplace")
             line = _entry_as_syslog(line, time) if file == JOURNAL_SOURCE else line
             yield Line(name, first + place + 1, time, line)
-
-    def _batches(self, file: str, source: str, chunks: deque[_Chunk]) -> Iterator[Batch]:
-        pipeline = self._replay.pipeline
-        written_by = os.path.getmtime(file) if file != JOURNAL_SOURCE else None
-        try:
-            for chunk in read_chunks(file, None, pipeline.settings.input.journal_directory):
-                text = bytes(chunk)
-                batch = pipeline.feed(source, text, written_by)
-                times = batch.lines["time"][len(batch.held_numbers) :].copy()
-                chunks.append(_Chunk(batch.first_number, text, times))
-                yield batch
-        except LogtopicsError:
-            yield pipeline.scanner.close(source, written_by)
-            raise
-        yield pipeline.scanner.close(source, written_by)
 
     def _is_wanted(self, series: int) -> bool:
         if series not in self._verdicts:
