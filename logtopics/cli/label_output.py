@@ -43,20 +43,25 @@ def write_online_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
     """A line carries `merged`, from old ids to new ones, when clusters have been merged."""
     follower, told = LineFollower(), dict(_aliases(pipeline))
     is_live = not os.path.isfile(file)
-    last = b""
-    for batch in batches_of(pipeline, file, None, split=_growing_pieces):
-        ready = [follower.take(batch)]
-        if is_live and _is_drained(file):
-            ready.append(follower.take(pipeline.flush(source_name(file))))
-        pipeline.sync_in_step()
-        text = b"".join(_Endings(pipeline).render(part) for part in ready)
-        # The last line of a file waits, to carry the merges of the last rebuild.
-        text, last = (text, b"") if is_live else _split_last(last + text)
-        out.write(_with_merges(text, _aliases(pipeline), told))
-        out.flush()
+    last, problem = b"", None
+    try:
+        for batch in batches_of(pipeline, file, None, split=_growing_pieces):
+            ready = [follower.take(batch)]
+            if is_live and _is_drained(file):
+                ready.append(follower.take(pipeline.flush(source_name(file))))
+            pipeline.sync_in_step()
+            text = b"".join(_Endings(pipeline).render(part) for part in ready)
+            # The last line of a file waits, to carry the merges of the last rebuild.
+            text, last = (text, b"") if is_live else _split_last(last + text)
+            out.write(_with_merges(text, _aliases(pipeline), told))
+            out.flush()
+    except LogtopicsError as error:
+        problem = error
     pipeline.finish()
     out.write(_with_merges(last, _aliases(pipeline), told))
     out.flush()
+    if problem:
+        raise problem
 
 
 class _Endings(dict[int, bytes]):

@@ -105,3 +105,10 @@ def test_a_mistake_gets_one_line(settings, cause, tmp_path):
     result = run("label", tmp_path / "missing.log", "--config", tmp_path / "settings.toml")
     (line,) = result.stderr.decode().splitlines()
     assert (result.returncode, cause in line) == (1, True), line
+
+
+def test_online_labels_of_a_truncated_archive_lose_no_line(tmp_path):
+    (tmp_path / "app.gz").write_bytes(gzip.compress(CLEAN * 500)[:-20])
+    final, online = (run("label", *flags, tmp_path / "app.gz") for flags in ([], ["--online"]))
+    assert online.returncode == 1
+    assert len(online.stdout.splitlines()) == len(final.stdout.splitlines()) > 0
