@@ -19,9 +19,9 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
-from logtopics.metrics.watch import WINDOW, findings_at
-from logtopics.queries.snapshot import Snapshot
-from logtopics.store.reader import read_state
+from logtopics.signals.watch import WINDOW, findings_at
+from logtopics.state.reader import read_state
+from logtopics.state.snapshot import Snapshot
 from tests.daemon import LOGTOPICS, Daemon, append, wait_until
 
 SETTINGS = '[metrics]\ntext = "full"\nlearning_period = "{}"\n'

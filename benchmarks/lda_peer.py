@@ -16,7 +16,7 @@ from scipy.special import gammaln
 
 from logtopics.cli.files import batches_of, open_pipeline
 from logtopics.cli.tune import read_shapes
-from logtopics.labels import LineFollower
+from logtopics.mining.labels import LineFollower
 from logtopics.settings import Settings, TopicSettings
 from logtopics.topics.fixed import FixedTopics, fixed_topics
 from logtopics.topics.model import TopicModel

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.lda_corpora import planted, recovered, share_right, subjects
-from logtopics.store.writer import Store
+from logtopics.state.writer import Store
 from logtopics.topics.records import read_header
 from logtopics.topics.view import TopicView
 

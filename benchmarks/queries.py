@@ -23,8 +23,8 @@ from pathlib import Path
 
 import numpy as np
 
-from logtopics.language.levels import INFO, infer_level
-from logtopics.language.outcomes import Outcomes
+from logtopics.tokens.levels import INFO, infer_level
+from logtopics.tokens.outcomes import Outcomes
 
 LOGTOPICS = str(Path(sys.executable).with_name("logtopics"))
 CLUSTERS, HOURS, MESSAGES_AN_HOUR, RUNS = 5000, 30 * 24, 12_000, 7

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from benchmarks.footprint import LINES, counter
-from logtopics.language.vocabulary import listed_words
+from logtopics.tokens.vocabulary import listed_words
 from tests.daemon import Daemon, append, wait_until
 
 CLUSTERS = 2000

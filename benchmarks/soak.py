@@ -20,7 +20,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from logtopics.store import schema
+from logtopics.state import schema
 from tests.daemon import Daemon, wait_until
 
 BLOCK = 500

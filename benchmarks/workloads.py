@@ -16,11 +16,11 @@ from pathlib import Path
 
 import numpy as np
 
-from logtopics.language.outcomes import Outcomes
-from logtopics.language.vocabulary import listed_words
-from logtopics.scanner.headers import read_header
+from logtopics.formats.headers import read_header
+from logtopics.formats.traces import read_role
 from logtopics.scanner.kernels.records import NAME, PLAIN
-from logtopics.scanner.traces import read_role
+from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.vocabulary import listed_words
 
 BLOCK = 20_000
 LINES_A_SECOND = 50

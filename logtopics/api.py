@@ -12,15 +12,15 @@ import msgspec
 import numpy as np
 
 from logtopics.errors import LogtopicsError
-from logtopics.items import as_chunk, first_lines, series_of_items
-from logtopics.labels import Label, LineFollower, SeriesLabels, label_of
-from logtopics.lookup import Lookup
-from logtopics.pipeline import Pipeline
+from logtopics.mining.items import as_chunk, first_lines, series_of_items
+from logtopics.mining.labels import Label, LineFollower, SeriesLabels, label_of
+from logtopics.mining.lookup import Lookup
+from logtopics.mining.pipeline import Pipeline
 from logtopics.settings import Distance, Settings, load_settings
-from logtopics.store import schema
-from logtopics.store.marks import Mark, write_mark
-from logtopics.store.reader import copy_to_memory, read_state
-from logtopics.store.writer import Store
+from logtopics.state import schema
+from logtopics.state.marks import Mark, write_mark
+from logtopics.state.reader import copy_to_memory, read_state
+from logtopics.state.writer import Store
 
 __all__ = ["ClusterSummary", "Label", "Miner", "TopicSummary"]
 

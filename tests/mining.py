@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
-from logtopics.labels import LineFollower, label_of
-from logtopics.language.levels import LEVELS
-from logtopics.pipeline import Pipeline
+from logtopics.mining.labels import LineFollower, label_of
+from logtopics.mining.pipeline import Pipeline
 from logtopics.settings import load_settings
-from logtopics.store.writer import Store
+from logtopics.state.writer import Store
+from logtopics.tokens.levels import LEVELS
 
 
 def new_pipeline(online=False, store=None, **flags):

@@ -13,9 +13,9 @@ import msgspec
 from logtopics.cli.options import settings_from
 from logtopics.errors import LogtopicsError
 from logtopics.queries.selection import Filters, Selection
-from logtopics.queries.snapshot import Snapshot
-from logtopics.store.location import state_directory
-from logtopics.store.reader import copy_to_memory, has_writer, read_state
+from logtopics.state.location import state_directory
+from logtopics.state.reader import copy_to_memory, has_writer, read_state
+from logtopics.state.snapshot import Snapshot
 
 _TERMINAL_ROWS = 40
 _FOR_EVER = "10000w"

@@ -31,7 +31,7 @@ def export(files: tuple[str, ...], output: str | None, **flags: Any) -> None:
 
     from logtopics.cli.asking import open_snapshot
     from logtopics.clusters.catalogue import Catalogue, read_catalogue
-    from logtopics.metrics.fleet import catalogue_of
+    from logtopics.queries.catalogue import catalogue_of
 
     with open_snapshot(files, flags, is_slow=True) as snapshot:
         own = snapshot.settings.catalogue

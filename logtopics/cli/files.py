@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from logtopics.cli.progress import announce_compilation, reading_progress
 from logtopics.errors import LogtopicsError
-from logtopics.feeding import Split, feed_file
-from logtopics.pipeline import Pipeline
+from logtopics.mining.feeding import Split, feed_file
+from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Batch
 from logtopics.settings import Settings
 from logtopics.sources.once import Progress, expand, host_logs
-from logtopics.store.writer import Store
+from logtopics.state.writer import Store
 
 
 @contextmanager

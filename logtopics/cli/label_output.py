@@ -12,8 +12,8 @@ import numpy as np
 from logtopics.cli.files import batches_of, source_name
 from logtopics.cli.progress import reading_progress
 from logtopics.errors import LogtopicsError
-from logtopics.labels import Labelled, LineFollower, SeriesLabels
-from logtopics.pipeline import Pipeline
+from logtopics.mining.labels import Labelled, LineFollower, SeriesLabels
+from logtopics.mining.pipeline import Pipeline
 
 _BLOCK = 4096  # lines
 

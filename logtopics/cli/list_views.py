@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from logtopics.cli.terminal import Column, Screen, sparkline
-from logtopics.language.levels import ERROR, LEVELS, WARNING
 from logtopics.queries.clusters import ClusterList, ClusterRow
 from logtopics.queries.selection import ORIGIN_FIELDS, Selection
 from logtopics.queries.times import local_time, moment
 from logtopics.queries.topics import Mixture, TopicList, TopicRow
+from logtopics.tokens.levels import ERROR, LEVELS, WARNING
 
 _SCAN_ROWS = 10
 

@@ -10,7 +10,7 @@ from logtopics.cli.query_options import complete_cluster
 from logtopics.errors import LogtopicsError
 
 if TYPE_CHECKING:
-    from logtopics.queries.snapshot import Snapshot
+    from logtopics.state.snapshot import Snapshot
 
 _NAME_LIMIT = 80
 
@@ -83,7 +83,7 @@ def forget(clusters: tuple[str, ...], **flags: Any) -> None:
       logtopics forget kk29zz7
     """
     from logtopics.cli.asking import directory_of, open_snapshot
-    from logtopics.store import marks
+    from logtopics.state import marks
 
     with open_snapshot((), flags) as snapshot:
         if snapshot.topics_are_clusters:
@@ -97,7 +97,7 @@ def forget(clusters: tuple[str, ...], **flags: Any) -> None:
 
 def _mark(clusters: Sequence[str], flags: dict[str, Any], verb: str, **change: Any) -> None:
     from logtopics.cli.asking import directory_of, open_snapshot
-    from logtopics.store import marks
+    from logtopics.state import marks
 
     with open_snapshot((), flags) as snapshot:
         found, current = _find(snapshot, clusters), snapshot.marks

@@ -9,7 +9,7 @@ from logtopics.cli.options import format_option, model_options, settings_from
 from logtopics.cli.query_options import files_argument
 
 if TYPE_CHECKING:
-    from logtopics.queries.snapshot import Snapshot
+    from logtopics.state.snapshot import Snapshot
 
 
 @click.command()
@@ -29,7 +29,7 @@ def scan(files: tuple[str, ...], output_format: str, **flags: Any) -> None:
       logtopics scan --state incident/ old-logs/
     """
     from logtopics.cli.files import files_to_read, open_pipeline, read_files
-    from logtopics.queries.snapshot import Snapshot
+    from logtopics.state.snapshot import Snapshot
 
     settings = settings_from(flags)
     paths = files_to_read(files, settings)

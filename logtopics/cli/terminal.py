@@ -12,7 +12,7 @@ from typing import NamedTuple
 import click
 import msgspec
 
-from logtopics.shapes import WILDCARD
+from logtopics.tokens.shapes import WILDCARD
 
 _BARS = "▁▂▃▄▅▆▇█"
 _GAP = "  "

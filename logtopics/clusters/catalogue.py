@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import msgspec
 
 from logtopics.clusters.grouping import Leaf
-from logtopics.clusters.header_columns import HeaderEnd
 from logtopics.clusters.patterns import ANY, pattern_of
 from logtopics.errors import LogtopicsError
+from logtopics.formats.columns import HeaderEnd
 
 CATALOGUE_VERSION = 1
 

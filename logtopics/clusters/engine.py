@@ -15,8 +15,8 @@ from logtopics.clusters.identity import new_id
 from logtopics.clusters.linkage import DISTANCES, cut_of
 from logtopics.clusters.variables import Variables
 from logtopics.settings import ClusterSettings
-from logtopics.shapes import Shape
-from logtopics.templates import merge_templates
+from logtopics.tokens.shapes import Shape
+from logtopics.tokens.templates import merge_templates
 
 _NEIGHBOURS = 12
 _RECENT_PATTERNS = 3000  # of a block, searched on arrival; a rebuild sees them all

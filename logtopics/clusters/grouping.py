@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from logtopics.clusters.header_columns import HeaderEnd, learn_header_ends, without_header
 from logtopics.clusters.linkage import cut_tree
 from logtopics.clusters.patterns import pattern_of
 from logtopics.clusters.variables import Variables, shared_titles
-from logtopics.language.outcomes import Outcomes
+from logtopics.formats.columns import HeaderEnd, learn_header_ends, without_header
 from logtopics.settings import ClusterSettings
-from logtopics.shapes import Shape
-from logtopics.templates import merge_templates
+from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.shapes import Shape
+from logtopics.tokens.templates import merge_templates
 
 _SEPARATORS = str.maketrans("|;,", "   ")
 

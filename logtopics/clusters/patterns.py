@@ -8,9 +8,9 @@ import re
 import zlib
 from functools import lru_cache
 
-from logtopics.language.vocabulary import is_common
-from logtopics.shapes import WILDCARD
-from logtopics.templates import UNSPACED_SCRIPT
+from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.templates import UNSPACED_SCRIPT
+from logtopics.tokens.vocabulary import is_common
 
 ANY = "*"
 _NAME, _CAPITAL, _LABEL = 1, 2, 4  # bits of a symbol; a label ends in ":" or "="

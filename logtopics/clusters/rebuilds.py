@@ -7,7 +7,7 @@ from concurrent.futures import Future
 
 from logtopics.clusters.engine import Dendrogram
 from logtopics.clusters.grouping import Grouping
-from logtopics.shapes import Shape
+from logtopics.tokens.shapes import Shape
 
 _LEAST_PAUSE = 2.0  # seconds
 _SHARE_OF_TIME, _SHARE_WHEN_GROWN = 0.002, 0.01

@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from logtopics.arrays import with_room
-from logtopics.language.levels import LEVELS, WARNING
 from logtopics.metrics.exposition import family, labels, single
 from logtopics.metrics.naming import Naming
-from logtopics.pipeline import Pipeline, Update
-from logtopics.shapes import OVERFLOW
+from logtopics.mining.pipeline import Pipeline, Update
+from logtopics.tokens.levels import LEVELS, WARNING
+from logtopics.tokens.shapes import OVERFLOW
 from logtopics.topics.traffic import ID_LIMIT
 
 REMAINDER, OVERFLOWED = "other", "overflow"

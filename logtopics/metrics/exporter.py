@@ -15,13 +15,13 @@ from logtopics.metrics.health import SourceMetrics
 from logtopics.metrics.naming import Naming
 from logtopics.metrics.news import News
 from logtopics.metrics.server import Server
-from logtopics.metrics.watch import Watch
-from logtopics.pipeline import Pipeline, Update
+from logtopics.mining.pipeline import Pipeline, Update
 from logtopics.settings import Settings
+from logtopics.signals.watch import Watch
 from logtopics.sources.health import SourceHealth
-from logtopics.store import schema
-from logtopics.store.marks import Mark
-from logtopics.store.staging import Changes
+from logtopics.state import schema
+from logtopics.state.marks import Mark
+from logtopics.state.staging import Changes
 
 _DESCRIBE_SECONDS, _RETITLE_SECONDS = 2.0, 15.0
 _CURRENT_SECONDS = 1.5  # of lag

@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from logtopics.metrics.privacy import Privacy
-from logtopics.pipeline import Pipeline
+from logtopics.mining.pipeline import Pipeline
 from logtopics.settings import MetricSettings
-from logtopics.shapes import OVERFLOW, TITLE_WORDS, WILDCARD
-from logtopics.store.marks import Mark, by_current_id
+from logtopics.state.marks import Mark, by_current_id
+from logtopics.tokens.shapes import OVERFLOW, TITLE_WORDS, WILDCARD
 from logtopics.topics.words import words_of
 
 _SHAPES_PER_TOPIC = 20

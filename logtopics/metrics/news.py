@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
-from logtopics.language.levels import LEVELS
 from logtopics.metrics.exposition import family, labels, single
 from logtopics.metrics.naming import Naming
-from logtopics.metrics.novelty import Judge, Novelty
-from logtopics.pipeline import Pipeline, Update
-from logtopics.store.marks import Mark
-from logtopics.store.staging import Changes
+from logtopics.mining.pipeline import Pipeline, Update
+from logtopics.signals.novelty import Judge, Novelty
+from logtopics.state.marks import Mark
+from logtopics.state.staging import Changes
+from logtopics.tokens.levels import LEVELS
 
 SECTION = "alerts"
 SHOWN_SECONDS = 900  # after the first scrape; the rule in config/alerts.yml has the same number

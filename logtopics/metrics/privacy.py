@@ -4,9 +4,9 @@ import pwd
 import re
 from functools import lru_cache
 
-from logtopics.language.vocabulary import is_common
 from logtopics.settings import MetricSettings
-from logtopics.shapes import WILDCARD
+from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.vocabulary import is_common
 
 LABEL_LIMIT = 200
 

@@ -9,8 +9,6 @@ from typing import get_args
 import msgspec
 import numpy as np
 
-from logtopics.language.levels import ERROR, LEVELS, WARNING
-from logtopics.queries import activity
 from logtopics.queries.clusters import SPARK_BINS, ClusterRow, ClusterTable, Timeline
 from logtopics.queries.findings import (
     Finding,
@@ -22,8 +20,10 @@ from logtopics.queries.findings import (
     surges_and_stops,
 )
 from logtopics.queries.selection import Filters, Selection, totals
-from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.times import local_time, moment
+from logtopics.state import activity
+from logtopics.state.snapshot import Snapshot
+from logtopics.tokens.levels import ERROR, LEVELS, WARNING
 
 CONTEXT = 5  # times the period, shown before it
 _KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -5,10 +5,10 @@ from datetime import datetime
 import msgspec
 import numpy as np
 
-from logtopics.language.levels import LEVELS
 from logtopics.queries.selection import Selection, totals
 from logtopics.queries.times import moment
-from logtopics.store.marks import Mark
+from logtopics.state.marks import Mark
+from logtopics.tokens.levels import LEVELS
 
 SPARK_BINS = 12
 

@@ -7,8 +7,8 @@ import msgspec
 
 from logtopics.queries.selection import Selection
 from logtopics.queries.times import moment
-from logtopics.shapes import OTHER_ORIGIN
-from logtopics.store.examples import read_examples
+from logtopics.state.examples import read_examples
+from logtopics.tokens.shapes import OTHER_ORIGIN
 
 
 class Example(msgspec.Struct):

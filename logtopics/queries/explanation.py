@@ -7,14 +7,14 @@ import msgspec
 from logtopics.clusters.grouping import shown_text
 from logtopics.clusters.linkage import cut_of
 from logtopics.errors import LogtopicsError
-from logtopics.language.levels import LEVELS
 from logtopics.queries.mixtures import TopicShare, WordTopic, topics_of, words_by_topic
 from logtopics.queries.nearest import Neighbour, nearest_clusters
 from logtopics.queries.replay import Replay
-from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.times import moment
 from logtopics.queries.values import masked_values, values_in
-from logtopics.shapes import OVERFLOW, WILDCARD
+from logtopics.state.snapshot import Snapshot
+from logtopics.tokens.levels import LEVELS
+from logtopics.tokens.shapes import OVERFLOW, WILDCARD
 
 _NO_TIME = 86400 * 366 * 30  # in 2000, for telling a line's own time from the one it is lent
 

@@ -5,12 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from logtopics.language.levels import WARNING
-from logtopics.language.subjects import subject_of
-from logtopics.queries import activity, trends
 from logtopics.queries.clusters import ClusterTable
 from logtopics.queries.selection import totals
 from logtopics.queries.times import length_of, local_time, moment
+from logtopics.signals import trends
+from logtopics.state import activity
+from logtopics.tokens.levels import WARNING
+from logtopics.tokens.subjects import subject_of
 
 Kind = Literal["new", "surging", "quiet"]
 

@@ -1,7 +1,7 @@
 """From what a person typed to a cluster."""
 
 from logtopics.errors import LogtopicsError
-from logtopics.queries.snapshot import Snapshot
+from logtopics.state.snapshot import Snapshot
 
 _LISTED = 6
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from logtopics.queries.snapshot import Snapshot
-from logtopics.shapes import TITLE_WORDS
+from logtopics.state.snapshot import Snapshot
+from logtopics.tokens.shapes import TITLE_WORDS
 from logtopics.topics.view import MIN_SHARE
 
 

@@ -8,7 +8,7 @@ from rapidfuzz.process import extract
 
 from logtopics.clusters.linkage import DISTANCES
 from logtopics.clusters.patterns import pattern_of
-from logtopics.queries.snapshot import Snapshot
+from logtopics.state.snapshot import Snapshot
 
 _NEAREST = 5
 _CANDIDATES = 60

@@ -7,7 +7,7 @@ from logtopics.clusters.grouping import Group, Grouper
 from logtopics.clusters.identity import new_id
 from logtopics.errors import LogtopicsError
 from logtopics.queries.selection import totals
-from logtopics.queries.snapshot import Partition, Snapshot
+from logtopics.state.snapshot import Partition, Snapshot
 
 
 def groups_at(snapshot: Snapshot, cut: float) -> list[Group]:

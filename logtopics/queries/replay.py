@@ -14,17 +14,17 @@ import msgspec
 import numpy as np
 
 from logtopics.errors import LogtopicsError
-from logtopics.feeding import feed_file
-from logtopics.labels import LineFollower
-from logtopics.pipeline import Pipeline
+from logtopics.mining.feeding import feed_file
+from logtopics.mining.labels import LineFollower
+from logtopics.mining.pipeline import Pipeline
 from logtopics.queries.selection import Selection, passes
-from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.times import moment
-from logtopics.shapes import OVERFLOW
 from logtopics.sources import names
 from logtopics.sources.journalctl import JOURNAL_SOURCE
-from logtopics.store.reader import copy_to_memory
-from logtopics.store.writer import Store
+from logtopics.state.reader import copy_to_memory
+from logtopics.state.snapshot import Snapshot
+from logtopics.state.writer import Store
+from logtopics.tokens.shapes import OVERFLOW
 
 _log = logging.getLogger(__name__)
 

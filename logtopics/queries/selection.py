@@ -7,11 +7,11 @@ from os.path import abspath, basename
 import numpy as np
 
 from logtopics.errors import LogtopicsError
-from logtopics.language.levels import LEVELS
-from logtopics.queries import activity
-from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.times import parse_time
-from logtopics.shapes import Origin
+from logtopics.state import activity
+from logtopics.state.snapshot import Snapshot
+from logtopics.tokens.levels import LEVELS
+from logtopics.tokens.shapes import Origin
 
 ORIGIN_FIELDS = ("program", "host", "source")
 

@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 
 from logtopics.queries.selection import totals
-from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.times import moment
 from logtopics.sources.health import SourceHealth
+from logtopics.state.snapshot import Snapshot
 
 
 class SourceStatus(msgspec.Struct):

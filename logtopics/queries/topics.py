@@ -7,7 +7,7 @@ import numpy as np
 
 from logtopics.errors import LogtopicsError
 from logtopics.queries.selection import Selection, totals
-from logtopics.queries.snapshot import Snapshot
+from logtopics.state.snapshot import Snapshot
 
 TOP_WORDS = 10
 

@@ -12,7 +12,7 @@ from logtopics.clusters.linkage import cut_of, tree_of
 from logtopics.queries.clusters import ClusterTable
 from logtopics.queries.regrouping import groups_at
 from logtopics.queries.selection import Selection
-from logtopics.queries.snapshot import Snapshot
+from logtopics.state.snapshot import Snapshot
 
 _LARGEST_TREE = 4000  # leaves; memory grows with the square
 _LEVELS = 10  # of nesting, at most

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from logtopics.shapes import WILDCARD
+from logtopics.tokens.shapes import WILDCARD
 
 _COMMON = 8
 _STATUS_CLASS = re.compile(r"([^>]{0,8}?\b[1-5])xx\b")

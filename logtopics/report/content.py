@@ -6,16 +6,16 @@ import msgspec
 import numpy as np
 
 from logtopics.clusters.linkage import cut_of
-from logtopics.language.levels import WARNING
-from logtopics.queries.activity import Bins, bins_over
 from logtopics.queries.changes import CONTEXT, Changes, changes_in
 from logtopics.queries.clusters import ClusterRow, ClusterTable
 from logtopics.queries.examples import Examples, latest
 from logtopics.queries.selection import Filters, Selection
-from logtopics.queries.snapshot import Snapshot
 from logtopics.queries.times import length_of, local_time, moment
 from logtopics.queries.topics import TopicRow, list_topics
 from logtopics.queries.tree import Join, joins_of
+from logtopics.state.activity import Bins, bins_over
+from logtopics.state.snapshot import Snapshot
+from logtopics.tokens.levels import WARNING
 
 _TIMELINE_BINS, _SPARK_BINS = 120, 24
 _CLOUD_WORDS = 30

@@ -5,9 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from logtopics.arrays import with_room
-from logtopics.language.levels import LEVEL_WORDS
-from logtopics.language.outcomes import Outcomes
-from logtopics.scanner.fields import KEY_SLOTS
+from logtopics.formats.fields import KEY_SLOTS
 from logtopics.scanner.kernels.classify import classify
 from logtopics.scanner.kernels.hashing import insert_words
 from logtopics.scanner.kernels.masks import PROTECTED
@@ -21,6 +19,8 @@ from logtopics.scanner.kernels.records import (
 from logtopics.scanner.kernels.unwrap import SLOTS, insert_keys, unwrap
 from logtopics.settings import LINE_LIMIT
 from logtopics.sources.lines import Chunk
+from logtopics.tokens.levels import LEVEL_WORDS
+from logtopics.tokens.outcomes import Outcomes
 
 _TAIL = b"0\n" * (PADDING // 2)  # ends every search for a bit
 

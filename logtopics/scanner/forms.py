@@ -5,16 +5,16 @@ from bisect import bisect_right
 import numpy as np
 
 from logtopics.arrays import with_room
-from logtopics.language.levels import ERROR, INFO, NOTICE, WARNING, severity
-from logtopics.language.outcomes import Outcomes
+from logtopics.formats.reading import Reader, Reading
+from logtopics.formats.writers import Writer, read_writer
 from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.envelopes import CONTAINER
 from logtopics.scanner.kernels.records import ENVELOPE, FORM, MAX_VALUES, NO_ZONE, Cursor
 from logtopics.scanner.mask_learner import MaskLearner
-from logtopics.scanner.reading import Reader, Reading
-from logtopics.scanner.writers import Writer, read_writer
-from logtopics.shapes import Origin, Shape
+from logtopics.tokens.levels import ERROR, INFO, NOTICE, WARNING, severity
+from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.shapes import Origin, Shape
 
 _MOST_FORMS = 40_000
 _MOST_ENTRIES = 500_000

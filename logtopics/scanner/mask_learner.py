@@ -9,13 +9,13 @@ from collections.abc import Container, Set
 
 import numpy as np
 
-from logtopics.language.levels import WARNING
-from logtopics.language.outcomes import VERDICT
-from logtopics.language.subjects import subject_of
-from logtopics.language.vocabulary import is_common, parts_of
+from logtopics.formats.reading import SUBJECTS, Reading
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.masks import VALUE, WILDCARD, add_pattern
-from logtopics.scanner.reading import SUBJECTS, Reading
+from logtopics.tokens.levels import WARNING
+from logtopics.tokens.outcomes import VERDICT
+from logtopics.tokens.subjects import subject_of
+from logtopics.tokens.vocabulary import is_common, parts_of
 
 EVIDENCE = 24  # far more than the dendrogram needs, so a mask does not change its answer
 _MOST_REMEMBERED = 200_000  # tokens

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from logtopics.formats.times import offset_of_hour
+from logtopics.formats.user_rules import UserRules
 from logtopics.jit import without_dispatch
-from logtopics.language.outcomes import Outcomes
-from logtopics.ledger.ledger import Ledger
 from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.forms import Forms
 from logtopics.scanner.kernels import records
@@ -22,11 +22,11 @@ from logtopics.scanner.kernels.single import UNKNOWN, WANTS_EXAMPLE, count_line
 from logtopics.scanner.kernels.tally import EXCLUDED, HELD, tally
 from logtopics.scanner.partials import Partials, last_pieces
 from logtopics.scanner.streams import Carry, HeldLine, OpenMessage
-from logtopics.scanner.times import offset_of_hour
-from logtopics.scanner.user_rules import UserRules
 from logtopics.settings import Settings
-from logtopics.shapes import OVERFLOW
 from logtopics.sources.lines import Chunk
+from logtopics.state.ledger import Ledger
+from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.shapes import OVERFLOW
 
 _FULL_CHUNK = 900_000  # bytes; after a shorter one, no more is likely to follow at once
 

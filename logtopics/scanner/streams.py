@@ -3,11 +3,11 @@
 import msgspec
 import numpy as np
 
-from logtopics.language.secrets import redact
 from logtopics.scanner.kernels.assemble import NO_TRACE
 from logtopics.scanner.kernels.records import OPEN_MESSAGE, PLAIN
 from logtopics.scanner.kernels.tally import HELD
 from logtopics.scanner.partials import Unfinished
+from logtopics.tokens.secrets import redact
 
 _PARKED_TRACES = 7
 

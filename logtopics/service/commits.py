@@ -4,10 +4,10 @@ import logging
 
 import msgspec
 
-from logtopics.pipeline import Pipeline
+from logtopics.mining.pipeline import Pipeline
 from logtopics.sources.follow import Follower
 from logtopics.sources.health import SourceHealth
-from logtopics.store.writer import StoreFull
+from logtopics.state.writer import StoreFull
 
 POSITIONS = "positions"
 # A line is in the store within two seconds. It may have waited a second for the periodic stat,

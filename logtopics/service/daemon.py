@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from logtopics.errors import LogtopicsError
 from logtopics.metrics.exporter import Exporter
-from logtopics.pipeline import Pipeline
+from logtopics.mining.pipeline import Pipeline
 from logtopics.service.commits import POSITIONS, Commits
 from logtopics.service.signals import Signals
 from logtopics.service.systemd import Notifier
@@ -20,9 +20,9 @@ from logtopics.settings import Settings
 from logtopics.sources.follow import Follower
 from logtopics.sources.lines import CHUNK_SIZE, Chunk
 from logtopics.sources.names import printable
-from logtopics.store import schema
-from logtopics.store.location import state_directory
-from logtopics.store.writer import Store
+from logtopics.state import schema
+from logtopics.state.location import state_directory
+from logtopics.state.writer import Store
 
 _OWN_PROGRAM = "logtopics"
 _QUIET_SECONDS = 0.12  # without a further line, after which a source's last message is whole

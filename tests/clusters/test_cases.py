@@ -4,7 +4,7 @@ import string
 
 import pytest
 
-from logtopics.store.writer import Store
+from logtopics.state.writer import Store
 from tests.mining import Mined, as_chunk, new_pipeline
 
 NAMES = "ann bob cy dora eve finn gus hal ida jo".split()

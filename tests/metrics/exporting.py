@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from prometheus_client.parser import text_string_to_metric_families
 
 from logtopics.metrics.exporter import Exporter
-from logtopics.store.writer import Store
+from logtopics.state.writer import Store
 from tests.mining import as_chunk, new_pipeline
 
 NOVELTY = "logtopics_novelty_timestamp_seconds"

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from logtopics.language.subjects import subject_of
-from logtopics.language.vocabulary import listed_words
 from logtopics.settings import load_settings
+from logtopics.tokens.subjects import subject_of
+from logtopics.tokens.vocabulary import listed_words
 from tests.metrics.exporting import NOVELTY
 
 UNITS = ["".join(letters) + "d" for letters in itertools.product("bkz", "aou", "fgvx", "qj")]

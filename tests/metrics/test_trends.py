@@ -4,12 +4,12 @@ import time
 import numpy as np
 import pytest
 
-from logtopics.metrics.watch import findings_at
-from logtopics.queries.snapshot import Snapshot
-from logtopics.queries.trends import read_activity, silences, surges
-from logtopics.store import history
-from logtopics.store.schema import CELL
-from logtopics.store.writer import Store
+from logtopics.signals.trends import read_activity, silences, surges
+from logtopics.signals.watch import findings_at
+from logtopics.state import history
+from logtopics.state.schema import CELL
+from logtopics.state.snapshot import Snapshot
+from logtopics.state.writer import Store
 from tests.metrics.exporting import syslog
 
 HOUR, DAY = 60, 1440

@@ -6,7 +6,7 @@ import pytest
 
 from logtopics.queries.changes import changes_in
 from logtopics.queries.selection import Filters
-from logtopics.queries.snapshot import Snapshot
+from logtopics.state.snapshot import Snapshot
 from tests.mining import Mined
 from tests.queries.asking import ask, only, refusal, run, stamped, state_of, write_log
 

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from logtopics.queries.selection import Filters, Selection
-from logtopics.queries.snapshot import Snapshot
+from logtopics.state.snapshot import Snapshot
 from tests.mining import Mined
 from tests.queries.asking import SAMPLE, ask, only, refusal, run, stamped, state_of, write_log
 
@@ -164,7 +164,7 @@ def test_csv_has_the_same_rows_as_json(sample):
 
 def test_a_period_widens_to_the_hour_where_history_is_by_the_hour(monkeypatch):
 
-    monkeypatch.setattr("logtopics.store.history.FINE_CELLS", 10)
+    monkeypatch.setattr("logtopics.state.history.FINE_CELLS", 10)
     pipeline = Mined([stamped(minute, "tick") for minute in range(180)]).pipeline
     pipeline.commit()
     snapshot = Snapshot(pipeline.store.connection)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pytest
 
-from logtopics.language.vocabulary import is_common
+from logtopics.tokens.vocabulary import is_common
 from tests.queries.asking import SAMPLE, ask, refusal, run, stamped, write_log
 from tests.report.browser import Browser
 from tests.tools import require

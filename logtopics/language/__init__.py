@@ -1,1 +1,0 @@
-"""What logtopics knows about the wording of logs."""

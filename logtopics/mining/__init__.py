@@ -1,0 +1,1 @@
+"""Joins the stages from the scanner to the state. Every interface drives this."""

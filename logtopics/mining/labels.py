@@ -1,0 +1,86 @@
+"""From a line to its cluster, template and topic."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from logtopics.mining.pipeline import Pipeline
+from logtopics.scanner.kernels.tally import EXCLUDED, HELD
+from logtopics.scanner.scanner import Batch
+from logtopics.tokens.shapes import OVERFLOW
+
+
+class Label(NamedTuple):
+    """With LDA alone, the topic is the cluster. What was excluded or overflowed has neither."""
+
+    cluster: str | None
+    template: str | None
+    topic: int | None
+
+
+def label_of(pipeline: Pipeline, shape: int) -> Label:
+    if shape == OVERFLOW:
+        return Label(None, None, None)
+    dendrogram, topics = pipeline.dendrogram, pipeline.topics
+    topic = int(topics.topic_of[shape]) if topics else None
+    if dendrogram:
+        cluster = dendrogram.clusters[dendrogram.cluster_of[shape]]
+        return Label(cluster.id, cluster.template, topic)
+    return Label(str(topic), pipeline.topic_titles().get(topic or 0, ""), topic)
+
+
+class SeriesLabels(dict[int, Label]):
+    """Labels by series, made when first asked for. Clear it once the engines have moved on."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+
+    def __missing__(self, series: int) -> Label:
+        shape = self._pipeline.ledger.shape_of(series) if series >= 0 else OVERFLOW
+        self[series] = label_of(self._pipeline, shape)
+        return self[series]
+
+
+class Labelled(NamedTuple):
+    numbers: np.ndarray  # of the non-blank lines, from 0
+    series: np.ndarray  # negative for a line that was excluded
+
+
+class LineFollower:
+    """For one source. A line comes out once its message is counted, and in order."""
+
+    def __init__(self) -> None:
+        self._numbers = self._heads = self._series = np.zeros(0, np.int64)
+
+    def take(self, batch: Batch | None) -> Labelled:
+        if batch is not None:
+            self._append(batch)
+        waiting = np.flatnonzero(self._series == HELD)
+        ready = waiting[0] if len(waiting) else len(self._series)
+        done = Labelled(self._numbers[:ready], self._series[:ready])
+        self._numbers, self._heads = self._numbers[ready:], self._heads[ready:]
+        self._series = self._series[ready:]
+        return done
+
+    def _append(self, batch: Batch) -> None:
+        lines, held = batch.lines, len(batch.held_numbers)
+        numbers = np.arange(len(lines)) + (batch.first_number - held)
+        numbers[:held] = batch.held_numbers
+        heads = lines["head"].astype(np.int64)
+        series = np.where(heads >= 0, lines["series"].take(heads), EXCLUDED)
+        head_numbers = numbers.take(heads)
+        for index in range(held):
+            self._resolve(numbers[index], series[index], head_numbers[index])
+        is_new = (lines["end"] > lines["start"]) & (numbers >= batch.first_number)
+        for index, first in batch.partials.pieces.items():
+            series[held + index], head_numbers[held + index] = HELD, first
+        new = slice(held, None) if is_new[held:].all() else is_new
+        self._numbers = np.concatenate((self._numbers, numbers[new]))
+        self._heads = np.concatenate((self._heads, head_numbers[new]))
+        self._series = np.concatenate((self._series, series[new]))
+        for index, first in batch.partials.wholes.items():
+            self._resolve(first, series[held + index], head_numbers[held + index])
+
+    def _resolve(self, awaited: int, series: int, head: int) -> None:
+        waiting = self._heads == awaited
+        self._series[waiting], self._heads[waiting] = series, head

@@ -1,0 +1,51 @@
+"""A few recent messages of each shape, without their secrets."""
+
+import re
+import sqlite3
+from collections.abc import Mapping, Sequence, Set
+
+import msgspec
+
+from logtopics.state.schema import Example
+from logtopics.tokens.secrets import redact
+
+EXAMPLE_LIMIT = 1000  # bytes of a line
+
+_ENVELOPE = re.compile(r"^\x1e([^\x1e]*)\x1e[^\x1e]*\x1e", re.MULTILINE)
+_SEPARATORS = str.maketrans({"\x1d": "\n", "\x1f": " "})
+_decode = msgspec.msgpack.Decoder(list[Example]).decode
+
+
+def read_examples(connection: sqlite3.Connection, shape: int) -> list[Example]:
+    row = connection.execute("SELECT examples FROM examples WHERE shape = ?", (shape,)).fetchone()
+    return _decode(row[0]) if row else []
+
+
+def add_examples(
+    connection: sqlite3.Connection,
+    arrivals: Mapping[int, Sequence[tuple[int, int, bytes]]],
+    most: int,
+) -> None:
+    rows = []
+    for shape, raw in arrivals.items():
+        kept = read_examples(connection, shape) if len(raw) < most else []
+        kept += [(time, origin, _readable(text)) for time, origin, text in raw]
+        rows.append((shape, msgspec.msgpack.encode(kept[-most:])))
+    connection.executemany("INSERT OR REPLACE INTO examples VALUES (?, ?)", rows)
+
+
+def disown_examples(connection: sqlite3.Connection, origins: Set[int]) -> None:
+    """These origins' numbers are about to be used for others."""
+    if not origins:
+        return
+    for shape, encoded in connection.execute("SELECT * FROM examples").fetchall():
+        stored = _decode(encoded)
+        kept = [(time, 0 if origin in origins else origin, text) for time, origin, text in stored]
+        if kept != stored:
+            row = (shape, msgspec.msgpack.encode(kept))
+            connection.execute("INSERT OR REPLACE INTO examples VALUES (?, ?)", row)
+
+
+def _readable(raw: bytes) -> str:
+    text = redact(raw.decode(errors="ignore"))
+    return text if text.isprintable() else _ENVELOPE.sub("", text).translate(_SEPARATORS)

@@ -1,0 +1,91 @@
+"""Counts over time: by the minute while there is room, and by the hour before that."""
+
+import sqlite3
+from collections import Counter
+
+import numpy as np
+
+from logtopics.state.schema import CELL
+
+FINE_CELLS = 500_000
+ALL_CELLS = 6_000_000
+_MOST_FRAGMENTS = 64  # rows of one hour, before they are merged
+_LARGEST_COUNT = np.iinfo(np.int32).max
+
+
+class HistoryWriter:
+    """Use inside a transaction, and make a new one after a rollback."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._sizes: Counter[int] = Counter()  # cells by hour
+        self._rows: Counter[int] = Counter()
+        self._coarse: set[int] = set()
+        query = "SELECT hour, is_fine, length(cells) FROM history"
+        for hour, is_fine, size in connection.execute(query):
+            self._sizes[hour] += size // CELL.itemsize
+            self._rows[hour] += 1
+            if not is_fine:
+                self._coarse.add(hour)
+
+    def append(self, cells: np.ndarray, oldest: int, newest: int) -> None:
+        """Add cells, and drop the hours before `oldest`. Times after `newest` are not trusted."""
+        arriving = {hour: part for hour, part in _by_hour(cells) if hour >= oldest // 3600}
+        sizes = self._sizes + Counter({hour: len(part) for hour, part in arriving.items()})
+        fine = total = 0
+        # The most recent hours get the room first.
+        for hour in sorted(sizes, key=lambda hour: (hour * 3600 > newest, -hour)):
+            if hour < oldest // 3600 or total > ALL_CELLS:
+                self._delete(hour)
+                continue
+            is_fine = hour not in self._coarse and fine < FINE_CELLS
+            if hour in arriving or (not is_fine and hour not in self._coarse):
+                self._add(hour, is_fine, arriving.get(hour, cells[:0]))
+            fine += self._sizes[hour] * is_fine
+            total += self._sizes[hour]
+
+    def _add(self, hour: int, is_fine: bool, cells: np.ndarray) -> None:
+        if not is_fine or self._rows[hour] >= _MOST_FRAGMENTS:
+            query = "SELECT cells FROM history WHERE hour = ?"
+            stored = b"".join(row for (row,) in self._connection.execute(query, (hour,)))
+            cells = _merge(np.frombuffer(stored + cells.tobytes(), CELL), hour, is_fine)
+            self._delete(hour)
+        self._connection.execute(
+            "INSERT INTO history VALUES (?, ?, ?)", (hour, is_fine, cells.tobytes())
+        )
+        self._sizes[hour] += len(cells)
+        self._rows[hour] += 1
+        if not is_fine:
+            self._coarse.add(hour)
+
+    def _delete(self, hour: int) -> None:
+        if self._rows.pop(hour, 0):
+            self._connection.execute("DELETE FROM history WHERE hour = ?", (hour,))
+        del self._sizes[hour]
+        self._coarse.discard(hour)
+
+
+def _by_hour(cells: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    if not len(cells):
+        return []
+    hours = cells["minute"] // 60
+    if (hours[1:] < hours[:-1]).any():
+        order = np.argsort(hours, kind="stable")
+        hours, cells = hours[order], cells.take(order)
+    starts = np.flatnonzero(np.diff(hours, prepend=hours[0] - 1))
+    return list(zip(hours[starts].tolist(), np.split(cells, starts[1:]), strict=True))
+
+
+def _merge(cells: np.ndarray, hour: int, is_fine: bool) -> np.ndarray:
+    """One cell for each series, and for each minute if `is_fine`, sorted by series."""
+    if is_fine:
+        keys, places = np.unique(cells["series"] * 60 + cells["minute"] % 60, return_inverse=True)
+        counts = np.bincount(places, cells["count"])
+    else:
+        counts = np.bincount(cells["series"], cells["count"])
+        present = np.flatnonzero(counts)
+        keys, counts = present * 60, counts[present]
+    merged = np.empty(len(keys), CELL)
+    merged["series"], merged["minute"] = keys // 60, hour * 60 + keys % 60
+    merged["count"] = np.minimum(counts, _LARGEST_COUNT)
+    return merged

@@ -1,0 +1,242 @@
+"""Counts by series: the messages of one shape, from one origin, at one level."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Collection
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from logtopics.arrays import with_room
+from logtopics.durations import parse_duration
+from logtopics.scanner.kernels.tally import LIVE_SERIES, PROGRESS, Tally
+from logtopics.settings import LimitSettings
+from logtopics.state import schema
+from logtopics.state.examples import EXAMPLE_LIMIT, add_examples, disown_examples
+from logtopics.state.history import HistoryWriter
+from logtopics.state.registry import Registry
+from logtopics.state.shape_table import ShapeTable
+from logtopics.state.writer import Store
+from logtopics.tokens.shapes import OTHER_ORIGIN, OVERFLOW, Origin, Shape
+
+_MOST_ORIGINS = 20_000
+_PLAUSIBLE_LEAD = 86400  # a message from further in the future does not move retention
+_LATER_EXAMPLE = 256  # messages; the first examples of a shape come from its first series
+_COUNTS = ["count", "first", "last"]
+
+
+class Ledger:
+    def __init__(self, store: Store, limits: LimitSettings, keeps_history: bool) -> None:
+        self._store, self.limits = store, limits
+        connection = store.connection
+        totals = store.records("totals").get("lines", msgspec.msgpack.encode((0, 0)))
+        self.lines, self.cut_lines = msgspec.msgpack.decode(totals, type=tuple[int, int])
+        self.table = ShapeTable(connection, limits.shapes)
+        rows = connection.execute("SELECT * FROM origins")
+        self.origins = Registry([(0, OTHER_ORIGIN), *((row[0], Origin(*row[1:])) for row in rows)])
+        # Its counts lag the kernel's until `take_fresh`.
+        self.series = with_room(schema.read_array(connection, "series", schema.SERIES), schema.PAGE)
+        self.newest = self._newest_plausible(self.series["last"], 0)
+        used = [OVERFLOW, *np.flatnonzero(self.series["count"]).tolist()]
+        identities = self.series[["shape", "origin", "level"]][used].tolist()
+        # A series whose shape was dropped keeps its number, and so its history, in the key.
+        self._series = Registry(
+            (number, key if key[0] != OVERFLOW else (OVERFLOW, number, 0))
+            for number, key in zip(used, identities, strict=True)
+        )
+        live = np.zeros(len(self.series), LIVE_SERIES)
+        live[_COUNTS] = self.series[_COUNTS]
+        numbers = np.zeros(len(live), np.int32)
+        self.tally = Tally(
+            live, numbers, np.zeros(0, schema.CELL), numbers[:0], np.zeros(1, PROGRESS)
+        )
+        self._progress = self.tally.progress[0]
+        self._progress["keeps_history"] = keeps_history
+        self._progress["saved_cells"] = 1  # so that a new series, at cell 0, has none open
+
+        self._history: HistoryWriter | None = None
+        self._appended_history: HistoryWriter | None = None
+        self._examples: defaultdict[int, deque[tuple[int, int, bytes]]] = defaultdict(
+            partial(deque, maxlen=limits.examples)
+        )
+        self._unsaved_series = np.zeros(len(live), bool)
+        self._unsaved_origins: set[int] = set()
+        self._freed_origins: set[int] = set()
+        self._dropped_shapes: set[int] = set()
+        self._saved_lines = self.lines
+
+    @property
+    def shapes(self) -> dict[int, Shape]:
+        return self.table.shapes
+
+    @property
+    def unsaved_cells(self) -> int:
+        return int(self._progress["cells"])
+
+    @property
+    def has_unsaved(self) -> bool:
+        changed = self.lines != self._saved_lines or self.table.unsaved
+        return bool(changed or self._unsaved_series.any())
+
+    def shape_of(self, series: int) -> int:
+        """A line that continues a message from long ago may name a series that has gone."""
+        return self._series.keys[series][0] if series in self._series.keys else OVERFLOW
+
+    def series_of(self, shape: Shape, origin: Origin) -> int:
+        shape_count = len(self.shapes)
+        number = self.table.number_of(shape, origin.program or origin.source)
+        if number == OVERFLOW:
+            return OVERFLOW
+        if origin not in self.origins.numbers and len(self.origins) < _MOST_ORIGINS:
+            self._unsaved_origins.add(self.origins.add(origin))
+        key = (number, self.origins.numbers.get(origin, 0), shape.level)
+        if key not in self._series.numbers and len(self._series) >= self.limits.series:
+            key = (number, 0, shape.level)
+        is_new_series = key not in self._series.numbers
+        series = self._series_number(key)
+        if is_new_series and len(self.shapes) == shape_count:
+            self.tally.series["next_example"][series] = _LATER_EXAMPLE
+        return series
+
+    def begin_chunk(self, line_count: int, is_latest: bool) -> Tally:
+        """Make room for whatever the kernel may record of this many lines.
+
+        If they are the latest for now, the last of each series may become an example.
+        """
+        progress, tally = self._progress, self.tally
+        progress["line"], progress["is_latest"] = 0, is_latest
+        if progress["keeps_history"]:
+            cells = with_room(tally.cells, self.unsaved_cells + line_count)
+            self.tally = tally._replace(cells=cells, examples=with_room(tally.examples, line_count))
+        return self.tally
+
+    def end_chunk(self, lines: np.ndarray, text: np.ndarray) -> None:
+        """Copy out the lines that the kernel picked as examples."""
+        count, self._progress["examples"] = self._progress["examples"], 0
+        if not count or not self.limits.examples:
+            return
+        picked, data = lines.take(self.tally.examples[:count]), text.data
+        columns = (
+            picked[name].tolist() for name in ("series", "time", "start", "end", "exception")
+        )
+        for series, moment, start, end, exception in zip(*columns, strict=True):
+            shape, origin, _ = self._series.keys[series]
+            example = bytes(data[start : min(end, start + EXAMPLE_LIMIT)])
+            if exception >= 0:
+                start, end = lines[["start", "end"]].item(exception)
+                example += b"\n" + data[start : min(end, start + EXAMPLE_LIMIT)]
+            if shape != OVERFLOW:
+                self._examples[shape].append((moment, origin, example))
+
+    def take_fresh(self) -> tuple[np.ndarray, np.ndarray]:
+        """The series that got messages since the last call, and how many each."""
+        count, self._progress["touched"] = self._progress["touched"], 0
+        touched = self.tally.touched[:count].copy()
+        live = self.tally.series.take(touched)
+        self.tally.series["fresh"][touched] = 0
+        for name in _COUNTS:
+            self.series[name][touched] = live[name]
+        self._unsaved_series[touched] = True
+        self.newest = self._newest_plausible(live["last"], self.newest)
+        return touched, live["fresh"]
+
+    def drop_shapes(self, shapes: Collection[int]) -> None:
+        """Their messages count as overflow from now on. The scanner must forget its forms."""
+        for number in np.flatnonzero(np.isin(self.series["shape"], list(shapes))).tolist():
+            self._series.rename(number, (OVERFLOW, number, 0))
+            self.series[number]["shape"] = OVERFLOW
+            self._unsaved_series[number] = True
+        for shape in shapes:
+            self.table.remove(shape)
+            self._examples.pop(shape, None)
+        self._dropped_shapes.update(shapes)
+
+    def stale_shapes(self) -> list[int]:
+        """If the table is filling up, the shapes that have not occurred within the retention."""
+        if len(self.shapes) < self.table.cap // 2:
+            return []
+        recent = self.series["shape"][self.series["last"] >= self._oldest() - 3600]
+        return list(self.shapes.keys() - set(recent.tolist()))
+
+    def fold_stale_series(self) -> bool:
+        """If series or origins are running out, free those past the retention. Totals stay."""
+        if len(self._series) < self.limits.series // 2 and len(self.origins) < _MOST_ORIGINS // 2:
+            return False
+        is_stale = (self.series["last"] < self._oldest() - 3600) & (self.series["count"] > 0)
+        is_stale &= (self.series["origin"] > 0) | (self.series["shape"] == OVERFLOW)
+        is_stale[OVERFLOW] = False
+        stale = np.flatnonzero(is_stale).tolist()
+        for number in stale:
+            count, first, last, shape, _, level = self.series[number].item()
+            heir = OVERFLOW if shape == OVERFLOW else self._series_number((shape, 0, level))
+            kept, kept_first, kept_last = self.series[_COUNTS][heir].item()
+            totals = (kept + count, min(first, kept_first or first), max(last, kept_last))
+            self.series[_COUNTS][heir] = self.tally.series[_COUNTS][heir] = totals
+            self.series[number], self.tally.series[number] = 0, 0
+            self._unsaved_series[[number, heir]] = True
+            self._series.remove(number)
+        for origin in self.origins.keys.keys() - {0, *self.series["origin"].tolist()}:
+            self.origins.remove(origin)
+            self._unsaved_origins.add(origin)
+            self._freed_origins.add(origin)
+        return bool(stale)
+
+    def save_history(self) -> None:
+        history, self._history = self._history or HistoryWriter(self._store.connection), None
+        cells = self.tally.cells[: self.unsaved_cells]
+        self.newest = self._newest_plausible(cells["minute"] * np.int64(60), self.newest)
+        history.append(cells, self._oldest(), int(time.time()) + _PLAUSIBLE_LEAD)
+        self._appended_history = history
+
+    def history_saved(self) -> None:
+        # Kept only now: after a rollback, its picture of the table would be wrong.
+        self._history = self._appended_history
+        self._progress["saved_cells"] += self.unsaved_cells
+        self._progress["cells"] = 0
+
+    def save(self) -> None:
+        store, connection = self._store, self._store.connection
+        self.table.save(connection)
+        for number in self._unsaved_origins:
+            connection.execute("DELETE FROM origins WHERE number = ?", (number,))
+            if origin := self.origins.keys.get(number):
+                connection.execute("INSERT INTO origins VALUES (?, ?, ?, ?, ?)", (number, *origin))
+        unsaved = np.flatnonzero(self._unsaved_series)
+        store.put_records("series", schema.changed_pages(self.series, unsaved))
+        store.put_records("totals", {"lines": msgspec.msgpack.encode((self.lines, self.cut_lines))})
+        dropped = ((shape,) for shape in self._dropped_shapes)
+        connection.executemany("DELETE FROM examples WHERE shape = ?", dropped)
+        disown_examples(connection, self._freed_origins)
+        add_examples(connection, self._examples, self.limits.examples)
+        self.save_history()
+
+    def saved(self) -> None:
+        self.history_saved()
+        self._unsaved_series[:] = False
+        for unsaved in (self.table.unsaved, self._unsaved_origins, self._dropped_shapes):
+            unsaved.clear()
+        self._examples.clear()
+        self._freed_origins.clear()
+        self._saved_lines = self.lines
+
+    def _series_number(self, key: tuple[int, int, int]) -> int:
+        if key in self._series.numbers:
+            return self._series.numbers[key]
+        number = self._series.add(key)
+        if number >= len(self.series):
+            self.series = with_room(self.series, number + 1)
+            self._unsaved_series = with_room(self._unsaved_series, len(self.series))
+            self.tally = self.tally._replace(
+                series=with_room(self.tally.series, len(self.series)),
+                touched=with_room(self.tally.touched, len(self.series)),
+            )
+        self.series[number] = (0, 0, 0, *key)
+        return number
+
+    def _oldest(self) -> int:
+        return self.newest - int(parse_duration(self.limits.retention))
+
+    @staticmethod
+    def _newest_plausible(times: np.ndarray, known: int) -> int:
+        return int(times.max(initial=known, where=times <= time.time() + _PLAUSIBLE_LEAD))

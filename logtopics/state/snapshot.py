@@ -1,0 +1,151 @@
+"""A state as the queries see it. Each part is read when it is first needed."""
+
+import sqlite3
+import time
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from logtopics.errors import LogtopicsError
+from logtopics.settings import Settings
+from logtopics.state import marks, schema
+from logtopics.tokens.shapes import OTHER_ORIGIN, TITLE_WORDS, Origin, Shape
+from logtopics.topics.view import TopicView
+
+_DAY = 86400
+
+
+class Partition(NamedTuple):
+    """Shapes sorted into rows: clusters, or topics."""
+
+    ids: list[str]
+    templates: list[str]
+    of_shape: np.ndarray  # a row, or -1 for overflow
+
+
+class Snapshot:
+    def __init__(self, connection: sqlite3.Connection, is_live: bool = False) -> None:
+        self.connection, self.is_live = connection, is_live
+        stored = self.records("settings").get("current")
+        self.settings = msgspec.json.decode(stored, type=Settings) if stored else Settings()
+        stored = self.records("totals").get("lines")
+        totals = msgspec.msgpack.decode(stored, type=tuple[int, int]) if stored else (0, 0)
+        self.lines, self.cut_lines = totals
+        self.series = schema.read_array(connection, "series", schema.SERIES)
+        self.messages = int(self.series["count"].sum())
+        self.topics_are_clusters = self.settings.engine == "lda"
+        self.has_topics = self.settings.engine != "dendrogram"
+
+    def records(self, section: str) -> schema.Records:
+        return schema.Records(self.connection, section)
+
+    def use_engine(self, engine: str | None) -> None:
+        """Answer as if only this engine had run."""
+        if engine in (None, "both", self.settings.engine):
+            return
+        if self.settings.engine != "both":
+            raise LogtopicsError(
+                f"this state was kept with --engine {self.settings.engine}; leave --engine out"
+            )
+        self.topics_are_clusters = self.has_topics = engine == "lda"
+
+    @cached_property
+    def clusters(self) -> Partition:
+        if self.topics_are_clusters:
+            return self.topics
+        forgotten = {self.current_id(name) for name in marks.read_forgotten(self.connection)}
+        stored = self.connection.execute("SELECT number, id, template FROM clusters")
+        rows = [row for row in stored if row[1] not in forgotten]
+        of_shape = _rows_of(self._assignments["cluster"], [row[0] for row in rows])
+        return Partition([row[1] for row in rows], [row[2] for row in rows], of_shape)
+
+    @cached_property
+    def topics(self) -> Partition:
+        view = self.topic_view
+        ids = view.ids if self.has_topics else []
+        titles = [" ".join(word for word, _ in view.top_words(id_, TITLE_WORDS)) for id_ in ids]
+        return Partition(list(map(str, ids)), titles, _rows_of(self._assignments["topic"], ids))
+
+    @cached_property
+    def topic_view(self) -> TopicView:
+        return TopicView(self.records("topics"))
+
+    @cached_property
+    def cluster_of_series(self) -> np.ndarray:
+        return self.clusters.of_shape.take(self.series["shape"])
+
+    @cached_property
+    def topic_of_series(self) -> np.ndarray:
+        """Topic ids, or -1."""
+        topics = self._assignments["topic"].take(self.series["shape"])
+        return topics if self.has_topics else np.full_like(topics, -1)
+
+    @cached_property
+    def origins(self) -> list[Origin]:
+        rows = self.connection.execute("SELECT * FROM origins ORDER BY number").fetchall()
+        origins = [OTHER_ORIGIN] * (rows[-1][0] + 1 if rows else 1)
+        for number, *fields in rows:
+            origins[number] = Origin(*fields)
+        return origins
+
+    def names_of_series(self, field: str) -> tuple[list[str], np.ndarray]:
+        """The distinct programs, hosts, sources or units, and each series' place among them."""
+        places: dict[str, int] = {}
+        by_origin = [places.setdefault(getattr(o, field), len(places)) for o in self.origins]
+        return list(places), np.take(by_origin, self.series["origin"])
+
+    def shapes(self, numbers: list[int] | None = None) -> dict[int, Shape]:
+        if numbers is None:
+            rows = self.connection.execute("SELECT * FROM shapes")
+        else:
+            query = "SELECT * FROM shapes WHERE number IN (SELECT value FROM json_each(?))"
+            rows = self.connection.execute(query, (str(numbers),))
+        return {number: Shape(*fields) for number, *fields in rows}
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        return dict(self.connection.execute("SELECT old, new FROM aliases"))
+
+    def current_id(self, cluster: str) -> str:
+        return self.aliases.get(cluster, cluster)
+
+    @cached_property
+    def marks(self) -> dict[str, marks.Mark]:
+        return marks.by_current_id(marks.read_marks(self.connection), self.aliases)
+
+    @cached_property
+    def newest(self) -> int:
+        """The last message's time, unless that is too far ahead to be believed."""
+        last = self.series["last"]
+        return int(last.max(initial=0, where=last <= time.time() + _DAY) or last.max(initial=0))
+
+    @cached_property
+    def oldest(self) -> int:
+        """Where the history begins."""
+        (hour,) = self.connection.execute("SELECT min(hour) FROM history").fetchone()
+        first = self.series["first"].min(initial=self.newest, where=self.series["count"] > 0)
+        return min(max(int(first), (hour or 0) * 3600), self.newest)
+
+    @cached_property
+    def end(self) -> int:
+        """Up to when silence means that nothing was logged."""
+        return max(self.newest, int(time.time()) if self.is_live else 0)
+
+    @cached_property
+    def present(self) -> int:
+        """What `2h` and `02:10` count back from: now, or the end of logs over a day old."""
+        now = int(time.time())
+        return now if self.is_live or not 0 < self.newest < now - _DAY else self.newest
+
+    @cached_property
+    def _assignments(self) -> np.ndarray:
+        return schema.read_array(self.connection, "assignments", schema.ASSIGNMENT)
+
+
+def _rows_of(assigned: np.ndarray, numbers: list[int]) -> np.ndarray:
+    """Each assigned number's place in `numbers`, or -1."""
+    rows = np.full(max(assigned.max(initial=0), *numbers, 0) + 2, -1)
+    rows[numbers] = np.arange(len(numbers))
+    return rows.take(assigned)

@@ -1,1 +1,0 @@
-"""Counts, models and read positions in SQLite."""

@@ -1,0 +1,1 @@
+"""A message as tokens, and all that is known about words."""

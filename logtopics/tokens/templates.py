@@ -1,0 +1,49 @@
+"""Makes one template of several: what they share stays, and the rest becomes a wildcard."""
+
+import re
+from collections.abc import Iterable
+
+from rapidfuzz.distance import Indel
+
+from logtopics.tokens.shapes import WILDCARD
+
+_UNSPACED = "\u3040-\u9fff\uac00-\ud7af"  # Chinese, Japanese and Korean
+UNSPACED_SCRIPT = re.compile(f"[{_UNSPACED}]+")
+_WORD = rf"[^\W{_UNSPACED}]+"
+_PIECE = re.compile(rf" ?(?:<\*>|[{_UNSPACED}]+|{_WORD}(?:[-.@/']{_WORD})*|\S)")
+_VALUE = re.escape(WILDCARD)
+_ADJACENT = re.compile(rf"{_VALUE}(?:[-./@:]?{_VALUE})+")
+
+
+def merge_templates(texts: Iterable[str]) -> str:
+    first, *others = sorted(set(texts), key=lambda text: (-text.count(WILDCARD), len(text), text))
+    if not others:
+        return first
+    pieces = _PIECE.findall(first)
+    for other in others:
+        pieces = _merge(pieces, _PIECE.findall(other))
+    return _ADJACENT.sub(WILDCARD, "".join(pieces)).strip()
+
+
+def _merge(ours: list[str], theirs: list[str]) -> list[str]:
+    merged: list[str] = []
+    position = their_position = 0
+    blocks = Indel.editops([p.lstrip() for p in ours], [p.lstrip() for p in theirs])
+    for start, their_start, size in blocks.as_matching_blocks():
+        shared = ours[start : start + size]
+        differing = ours[position:start] or theirs[their_position:their_start]
+        if not shared and not "".join(ours[position:] + theirs[their_position:]).strip(" .!"):
+            break  # a full stop more or less is no value
+        # A wildcard next to the difference can stand for it.
+        if differing and WILDCARD not in "".join(merged[-1:] + shared[:1]):
+            merged.append(" " * differing[0].startswith(" ") + WILDCARD)
+            if (
+                shared
+                and not shared[0].startswith(" ")
+                and shared[0][0].isascii()
+                and shared[0][0].isalnum()
+            ):
+                shared[0] = " " + shared[0]
+        merged += shared
+        position, their_position = start + size, their_start + size
+    return merged
