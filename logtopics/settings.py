@@ -21,6 +21,14 @@ LINE_LIMIT = 128 * 1024
 Count = Annotated[int, Meta(ge=1)]
 Prior = Annotated[float, Meta(gt=0, le=1000)]
 Distance = Literal["f-measure", "wer"]
+DateOrder = Literal["day-first", "month-first"]
+
+
+def _check_encoding(encoding: str | None) -> None:
+    try:
+        b"\n".decode(encoding or "utf-8", "replace")
+    except (LookupError, ValueError):
+        raise ValueError(f"unknown encoding {encoding!r}; use a name such as cp1252") from None
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -30,12 +38,15 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
 class SourceSettings(Section, frozen=True):
     path: str
     timezone: str | None = None
+    encoding: str | None = None
+    date_order: DateOrder | None = None
     masks: tuple[str, ...] = ()
     header: str | None = None
     multiline_start: str | None = None
 
     def __post_init__(self) -> None:
         _check_patterns(*self.masks, self.header, self.multiline_start)
+        _check_encoding(self.encoding)
         try:
             if self.timezone:
                 ZoneInfo(self.timezone)
@@ -54,8 +65,11 @@ class InputSettings(Section, frozen=True):
     backfill: str = "all"
     poll_interval: str = "1s"
     max_open_files: Count = 256
+    encoding: str | None = None  # these two are for the sources that state none
+    date_order: DateOrder | None = None
 
     def __post_init__(self) -> None:
+        _check_encoding(self.encoding)
         for pattern in self.exclude_patterns:
             _check_patterns(pattern)
         if parse_duration(self.poll_interval) <= 0:
@@ -138,7 +152,15 @@ class Settings(Section, frozen=True):
     limits: LimitSettings = LimitSettings()
 
     def for_source(self, name: str) -> SourceSettings:
-        """The settings of the first entry whose path, glob or folder covers `name`."""
+        """The settings of the entry that covers `name`, with the defaults of [input]."""
+        source = self._entry_for(name)
+        return msgspec.structs.replace(
+            source,
+            encoding=source.encoding or self.input.encoding,
+            date_order=source.date_order or self.input.date_order,
+        )
+
+    def _entry_for(self, name: str) -> SourceSettings:
         for source in self.sources:
             globs = {source.path, str(Path(source.path).expanduser().absolute())}
             globs |= {glob.replace("/**/", "/") for glob in globs}

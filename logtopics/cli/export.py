@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from logtopics.cli.options import config_option, state_option
+from logtopics.cli.options import config_option, reading_options, state_option
 from logtopics.cli.query_options import files_argument
 from logtopics.errors import LogtopicsError
 
@@ -16,6 +16,7 @@ from logtopics.errors import LogtopicsError
 @click.option("--output", "-o", metavar="FILE", help="[default: standard output]")
 @state_option
 @config_option
+@reading_options
 def export(files: tuple[str, ...], output: str | None, **flags: Any) -> None:
     """Write a catalogue of clusters and topics for a fleet.
 

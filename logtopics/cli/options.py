@@ -24,6 +24,8 @@ _SETTINGS = {
     "alpha_topics": "topics.alpha_topics",
     "listen": "metrics.listen",
     "journal": "input.journal",
+    "encoding": "input.encoding",
+    "date_order": "input.date_order",
 }
 
 
@@ -59,9 +61,17 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
     return click.option("--format", "output_format", type=choice, default="table")
 
 
+def reading_options(command: Command) -> Command:
+    """The flags of every command that reads files."""
+    orders = click.Choice(["day-first", "month-first"])
+    command = click.option("--date-order", type=orders, help="Of dates like 01/04/2030.")(command)
+    return click.option("--encoding", metavar="NAME", help="Of the logs, as in cp1252.")(command)
+
+
 def model_options(command: Command) -> Command:
     """The flags of every command that learns from logs."""
     for option in (
+        reading_options,
         click.option("--catalogue", metavar="FILE", help="Start from a fleet's catalogue."),
         click.option("--alpha-topics", type=float, help="Prior on mixtures.  [default: learned]"),
         click.option("--alpha-words", type=float, help="Prior on a topic's words."),

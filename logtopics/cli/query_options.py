@@ -12,6 +12,7 @@ from logtopics.cli.options import (
     config_option,
     distance_option,
     engine_option,
+    reading_options,
     seed_option,
     state_option,
     topics_option,
@@ -70,7 +71,13 @@ limit_option = click.option(
     help="Rows to print; 0 is all.  [default: 40 on a terminal]",
 )
 state_options = _all_of(
-    state_option, config_option, engine_option, distance_option, topics_option, seed_option
+    state_option,
+    config_option,
+    engine_option,
+    distance_option,
+    topics_option,
+    seed_option,
+    reading_options,
 )
 time_and_origin_options = _all_of(
     click.option("--since", metavar="TIME", help="2h, yesterday, 02:10 or 2030-01-31T02:10."),

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from logtopics.cli.options import config_option, format_option, seed_option, settings_from
+from logtopics.cli.options import (
+    config_option,
+    format_option,
+    reading_options,
+    seed_option,
+    settings_from,
+)
 
 if TYPE_CHECKING:
     import numpy as np
@@ -43,6 +49,7 @@ def _parse_counts(context: click.Context, option: click.Parameter, text: str) ->
 @format_option()
 @seed_option
 @config_option
+@reading_options
 def tune(
     files: tuple[str, ...], counts: list[int], chains: int, output_format: str, **flags: Any
 ) -> None:

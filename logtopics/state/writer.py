@@ -51,7 +51,8 @@ class Store:
     def put_records(self, section: str, changes: Mapping[str, bytes | None]) -> None:
         rows = [(section, schema.encode_key(key), value) for key, value in changes.items()]
         self.connection.executemany(
-            "INSERT INTO records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
+            "INSERT INTO records VALUES (?, ?, ?) "
+            "ON CONFLICT (section, key) DO UPDATE SET value = excluded.value",
             (row for row in rows if row[2] is not None),
         )
         self.connection.executemany(

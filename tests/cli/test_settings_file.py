@@ -2,7 +2,9 @@ import re
 from pathlib import Path
 
 import msgspec
+import pytest
 
+from logtopics.errors import LogtopicsError
 from logtopics.settings import Section, Settings, load_settings
 
 SHIPPED = Path(__file__).parents[2] / "config/logtopics.toml"
@@ -34,3 +36,20 @@ def test_flags_override_the_file(tmp_path):
     (tmp_path / "settings.toml").write_text("seed = 1\n[topics]\ncount = 5\n")
     settings = load_settings(tmp_path / "settings.toml", {"topics.count": 7, "seed": None})
     assert (settings.seed, settings.topics.count) == (1, 7)
+
+
+def test_a_source_falls_back_on_the_encoding_and_date_order_of_the_input(tmp_path):
+    (tmp_path / "settings.toml").write_text('[[sources]]\npath = "/a.log"\nencoding = "koi8-r"\n')
+    flags = {"input.encoding": "cp1252", "input.date_order": "day-first"}
+    settings = load_settings(tmp_path / "settings.toml", flags)
+    sources = map(settings.for_source, ("/a.log", "/b.log"))
+    assert [(source.encoding, source.date_order) for source in sources] == [
+        ("koi8-r", "day-first"),
+        ("cp1252", "day-first"),
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "base64", "a\0"])
+def test_an_encoding_must_be_one_of_text(encoding):
+    with pytest.raises(LogtopicsError, match="unknown encoding"):
+        load_settings(None, {"input.encoding": encoding})
