@@ -1,4 +1,4 @@
-"""Clusters, topics and the first screen of `scan`, for a terminal."""
+"""Clusters and the first screen of `scan`, for a terminal."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from logtopics.cli.terminal import Column, Screen, sparkline
 from logtopics.queries.clusters import ClusterList, ClusterRow
 from logtopics.queries.selection import ORIGIN_FIELDS, Selection
 from logtopics.queries.times import local_time, moment
-from logtopics.queries.topics import Mixture, TopicList, TopicRow
+from logtopics.queries.topics import TopicList
 from logtopics.tokens.levels import ERROR, LEVELS, WARNING
 
 _SCAN_ROWS = 10
@@ -71,37 +71,10 @@ def show_clusters(screen: Screen, answer: ClusterList, sort: str, period: str) -
         extra = [Column("LAST SEEN", [local_time(row.last_seen) for row in rows])]
     screen.table(*cluster_columns(screen, rows, *extra))
     summary = f"{counted(answer.messages, 'message')} in {counted(answer.cluster_count, 'cluster')}"
-    summary += period + _overflow(answer.overflow)
+    summary += period + overflow_note(answer.overflow)
     if len(rows) < answer.cluster_count:
         summary += f"; {len(rows):,} shown, and --limit 0 shows all"
     screen.text(summary + ".", "dim")
-
-
-def topic_table(screen: Screen, rows: Sequence[TopicRow], messages: int) -> None:
-    ids = [str(row.id) for row in rows]
-    screen.table(
-        Column("TOPIC", ids, ids, is_number=True),
-        Column("COUNT", [f"{row.count:,}" for row in rows], is_number=True),
-        Column("SHARE", [f"{row.count / max(messages, 1):.1%}" for row in rows], is_number=True),
-        Column("TREND", [sparkline(row.history) for row in rows], "spark", spare=1),
-        Column("WORDS", [" ".join(row.words) for row in rows]),
-    )
-
-
-def show_topics(screen: Screen, answer: TopicList, period: str) -> None:
-    if answer.mixtures is not None:
-        _mixture_table(screen, answer.mixtures, answer)
-    elif answer.tree:
-        counts = {row.id: row.count for row in answer.topics}
-        for branch, node in branches([answer.tree]):
-            label = f"{node['distance']:.2f}" if node["children"] else f"topic {node['topics'][0]}"
-            style = "dim" if node["children"] else str(node["topics"][0])
-            count = sum(counts.get(topic, 0) for topic in node["topics"])
-            screen.line((branch, "dim"), (label, style), f" ({count:,}) ", " ".join(node["words"]))
-    else:
-        topic_table(screen, answer.topics, answer.messages)
-    summary = f"{counted(answer.messages, 'message')} in {counted(len(answer.topics), 'topic')}"
-    screen.text(f"{summary}{period}{_overflow(answer.overflow)}.", "dim")
 
 
 def branches(nodes: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -117,10 +90,14 @@ def branches(nodes: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]
 
 
 def show_scan(screen: Screen, clusters: ClusterList, topics: TopicList, only_topics: bool) -> None:
+    from logtopics.cli.topic_views import topic_table  # which builds on this module
+
     rows = clusters.clusters
     totals = [counted(clusters.lines, "line"), counted(clusters.messages, "message")]
     totals += [counted(len(rows), "cluster"), counted(len(topics.topics), "topic")]
-    screen.text(", ".join(totals[: 3 + bool(topics.topics)]) + _overflow(clusters.overflow), "bold")
+    screen.text(
+        ", ".join(totals[: 3 + bool(topics.topics)]) + overflow_note(clusters.overflow), "bold"
+    )
     problems = [row for row in rows if LEVELS.index(row.level) >= WARNING]
     problems.sort(key=lambda row: -max(LEVELS.index(row.level), WARNING))
     if not only_topics:
@@ -143,22 +120,9 @@ def _section(screen: Screen, title: str, rows: list[ClusterRow], total: int = 0)
         screen.table(*cluster_columns(screen, rows[:_SCAN_ROWS]))
 
 
-def _mixture_table(screen: Screen, mixtures: list[Mixture], answer: TopicList) -> None:
-    titles = {row.id: " ".join(row.words[:3]) for row in answer.topics}
-    texts = [
-        ", ".join(f"{s.share:.0%} topic {s.id} ({titles[s.id]})" for s in mixture.topics[:3])
-        for mixture in mixtures
-    ]
-    screen.table(
-        Column(str(answer.by).upper(), [m.name or "-" for m in mixtures], most=screen.width // 3),
-        Column("COUNT", [f"{mixture.count:,}" for mixture in mixtures], is_number=True),
-        Column("TOPICS", texts),
-    )
-
-
 def _part(total: int) -> str:
     return f" ({_SCAN_ROWS} of {total:,})" if total > _SCAN_ROWS else ""
 
 
-def _overflow(count: int) -> str:
+def overflow_note(count: int) -> str:
     return f"; {count:,} more than the caps allow, or forgotten, count as overflow" if count else ""

@@ -73,7 +73,7 @@ def topics(
       logtopics topics --by program
       logtopics topics --tree app.log
     """
-    from logtopics.cli import asking, list_views, terminal
+    from logtopics.cli import asking, list_views, terminal, topic_views
     from logtopics.queries.clusters import SPARK_BINS
     from logtopics.queries.topics import list_topics, mixtures_by, require_topics
 
@@ -100,7 +100,7 @@ def topics(
     if output_format == "csv":
         return terminal.write_csv(("id", "count", "words"), answer.topics)
     if answer.messages:
-        list_views.show_topics(screen, answer, list_views.period_of(selection))
+        topic_views.show_topics(screen, answer, list_views.period_of(selection))
     screen.show()
 
 
