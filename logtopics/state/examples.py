@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence, Set
 import msgspec
 
 from logtopics.state.schema import Example
-from logtopics.tokens.secrets import redact
+from logtopics.tokens.secrets import redact, redact_cut
 
 EXAMPLE_LIMIT = 1000  # bytes of a line
 
+_CUT = " …"
 _ENVELOPE = re.compile(r"^\x1e([^\x1e]*)\x1e[^\x1e]*\x1e", re.MULTILINE)
 _SEPARATORS = str.maketrans({"\x1d": "\n", "\x1f": " "})
 _decode = msgspec.msgpack.Decoder(list[Example]).decode
@@ -46,6 +47,25 @@ def disown_examples(connection: sqlite3.Connection, origins: Set[int]) -> None:
             connection.execute("INSERT OR REPLACE INTO examples VALUES (?, ?)", row)
 
 
+def redact_examples(connection: sqlite3.Connection) -> None:
+    """Apply today's redaction to all stored examples."""
+    for shape, encoded in connection.execute("SELECT * FROM examples").fetchall():
+        stored = _decode(encoded)
+        kept = [(time, origin, _redacted_anew(text)) for time, origin, text in stored]
+        if kept != stored:
+            row = (shape, msgspec.msgpack.encode(kept))
+            connection.execute("INSERT OR REPLACE INTO examples VALUES (?, ?)", row)
+
+
+def _redacted_anew(text: str) -> str:
+    # Cuts were not always marked, and a stored line has lost its envelope and its known secrets.
+    may_be_cut = len(text.encode()) >= EXAMPLE_LIMIT * 3 // 4 and _CUT not in text
+    return redact_cut(text) + _CUT if may_be_cut else redact(text)
+
+
 def _readable(raw: bytes) -> str:
-    text = redact(raw.decode(errors="ignore"))
+    lines = ((line.decode(errors="ignore"), len(line)) for line in raw.split(b"\n"))
+    text = "\n".join(
+        redact_cut(line) + _CUT if size >= EXAMPLE_LIMIT else redact(line) for line, size in lines
+    )
     return text if text.isprintable() else _ENVELOPE.sub("", text).translate(_SEPARATORS)

@@ -1,72 +1,66 @@
-"""Finds passwords, tokens and credentials, so that they are never stored."""
+"""Finds passwords, tokens and credentials, so that they are never stored.
+
+All lines with one skeleton share a template. So where digits decide whether something is hidden,
+the span must lie within words that are masked anyway.
+"""
 
 import re
 import string
+from collections.abc import Iterator
+from itertools import accumulate, chain
+
+from logtopics.tokens.secret_contexts import spans_in_context
+from logtopics.tokens.secret_keys import Span, spans_after_keys
+from logtopics.tokens.secret_looks import spans_by_look
 
 REDACTED = "<redacted>"
 
-# Matched in lower case. Every branch starts with a plain letter, which keeps the search fast.
-_KEY = (
-    r"(?:passw(?:or)?d|passphrase|pass(?<![a-z]pass)|pwd(?<![a-z]pwd)(?!=/)|secret|token|credentials?"
-    r"|cookie|authorization|signature|(?:api|access|private|secret|session|signing|license)[-_]?key)"
-)
-_VALUE = r"""(?:b(?=["']))?(?:\\?"((?:[^"\\]|\\[^"])*)|'([^']*)|([^\s"'&\x1d\x1f]+))"""
-_SCHEME = r"(?:(?:bearer|basic|token|digest) )?"
-_IS = r"""(?:=>|=|%3d| = |: ?| : |>|\s(?=['"]))"""
-_ASSIGNED = rf"""{_KEY}(?:[-_]?(?:hash|value|id))?\\?["']?{_IS}{_SCHEME}{_VALUE}"""
-_IN_COMMAND = (
-    r"(?:curl .{0,200}?(?:-u|--user) [^\s:]*:|sshpass -p ?|mysql\w* (?:.{0,200}? )?-p)(\S+)"
-)
-_KEY_LINE = re.compile(r"(?<!\S)(?=\S*[A-Z])(?=\S*[a-z])[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?$")
-_KEY_HINTS = ("pass", "pwd", "secret", "token", "cred", "cookie", "authoriz", "signature", "key")
-# Each with what a text must hold for it to be worth searching.
-_SECRETS = (
-    (_KEY_HINTS, re.compile(_ASSIGNED, re.ASCII)),
-    (("cookie: ",), re.compile(r"cookie: (\w+=[^\"'\x1d\x1f]*)", re.ASCII)),
-    (("key=", "sig="), re.compile(r"[?&](?:key|sig)=([^\s\"'&]+)", re.ASCII)),
-    (("word is ", "phrase is "), re.compile(r"pass(?:word|phrase) is (\S+)$", re.ASCII)),
-    (("identified by",), re.compile(rf"identified by {_VALUE}", re.ASCII)),
-    (("curl", "sshpass", "mysql"), re.compile(_IN_COMMAND, re.ASCII)),
-    (
-        ("private key-",),
-        re.compile(r"begin [a-z ]{0,20}private key-----(.+)", re.ASCII | re.DOTALL),
-    ),
-    (("eyj",), re.compile(r"(eyj[\w-]{8,}\.[\w.-]+)", re.ASCII)),  # a JSON web token
-    (("--",), re.compile(rf"--[a-z-]{{0,30}}{_KEY} {_VALUE}", re.ASCII)),
-    (("bearer ",), re.compile(r"bearer +([\w.~+/=-]{6,})", re.ASCII)),
-    (("@",), re.compile(r"://([^\s/@:]*:[^\s/]*|[^\s/@:]{16,})@", re.ASCII)),
-)
-_BY_HINT = [(hint, pattern) for hints, pattern in _SECRETS for hint in hints]
+# The scanner's separators within a line end a secret as a newline does.
+_AS_NEWLINES = str.maketrans("\r\x1d\x1e\x1f", "\n" * 4)
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-# After "token: ", these tell what happened to the secret and are not the secret.
-_VERDICTS = set(
-    """
-    cannot connection could denied error expired failed incorrect invalid missing no not ok
-    operation permission required unable wrong
-    """.split()
-)
+_FIELD = re.compile(r"""[=:] ?"((?:[^"\\\n]|\\.)*+)["\n]?""")
+_CHARACTER = re.compile(r"\\u00(?:2[67]|3[cde])|\\?.")
+_ESCAPES = {r"\n": "\n", r"\r": "\n", r"\t": "\t"}
+_ESCAPES |= {rf"\u{code:04x}": chr(code) for code in b"&'<=>"}  # as Go and Gson write them
+_LAST_WORD = re.compile(r"""(?:[^\s"']{1,100}|\d[\d -]{0,22})\Z""")
 
 
-def secret_spans(text: str) -> list[tuple[int, int]]:
+def secret_spans(text: str) -> list[Span]:
     """In order of their starts. They may overlap."""
+    if not text.isprintable():
+        text = text.translate(_AS_NEWLINES)
     lowered = text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
-    spans: list[tuple[int, int]] = []
-    for pattern in {pattern for hint, pattern in _BY_HINT if hint in lowered}:
-        spans += [match.span(match.lastindex or 0) for match in pattern.finditer(lowered)]
-    if (
-        len(text) >= 64
-        and " " not in text[-64:]
-        and (key := _KEY_LINE.search(text, len(text) - 71))
-    ):
-        spans.append(key.span())
-    return sorted((a, b) for a, b in spans if b > a and lowered[a:b] not in _VERDICTS)
+    spans = chain(
+        spans_after_keys(text, lowered),
+        spans_in_context(text, lowered),
+        spans_by_look(text),
+        _spans_in_fields(text),
+    )
+    return sorted((start, end) for start, end in spans if end > start)
 
 
 def redact(text: str) -> str:
     pieces: list[str] = []
     position = 0
     for start, end in secret_spans(text):
-        if start >= position:
+        if start > position or not pieces:
             pieces += (text[position:start], REDACTED)
         position = max(position, end)
     return "".join(pieces) + text[position:]
+
+
+def redact_cut(text: str) -> str:
+    """For a line that was cut short: its last word may be half a secret, past recognising."""
+    text = redact(text)
+    last = None if text.endswith(REDACTED) else _LAST_WORD.search(text, max(len(text) - 100, 0))
+    return text[: last.start()] if last else text
+
+
+def _spans_in_fields(text: str) -> Iterator[Span]:
+    """A quoted field of logfmt or JSON is a text of its own, with its own end and escapes."""
+    for field in _FIELD.finditer(text) if '"' in text else ():
+        if " " in field[1] or "\\" in field[1]:
+            written = _CHARACTER.findall(field[1])
+            places = list(accumulate(map(len, written), initial=field.start(1)))
+            plain = "".join(_ESCAPES.get(character, character[-1]) for character in written)
+            yield from ((places[start], places[end]) for start, end in secret_spans(plain))

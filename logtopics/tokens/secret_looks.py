@@ -1,0 +1,101 @@
+"""Secrets known by their look: vendors' tokens, card numbers, key material, random strings."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from logtopics.tokens.randomness import CERTAIN_BITS, evidence_of_chance, looks_random
+from logtopics.tokens.secret_keys import Span
+from logtopics.tokens.vocabulary import is_common
+
+_PREFIXES = r"""
+    gh[pousr]_ github_pat_ gl(?:pat|rt|dt|ptt)- gl(?:sa|c)_ xox[a-z]- xapp- [sr]k_(?:live|test)_
+    whsec_ (?:sk-[\w-]{0,20}?|npm_|hf_)(?=[^\W_]{16}) AIza GOCSPX- ya29\. SG\. pypi-Ag do[opr]_v1_
+    shp(?:at|ca|pa|ss)_ hv[sbr]\. dckr_pat_ tskey- AGE-SECRET-KEY- A[KS]IA(?=[A-Z\d]{16}\b)
+    (?:key-|dapi|SK)(?=[\da-f]{32}\b) eyJ(?=[\w-]{8,999}\.)
+    """
+_TOKEN = re.compile(
+    rf"(?:(?<![A-Za-z])|(?<=\\n))(?:(?:{'|'.join(_PREFIXES.split())})[\w-]{{12,}}(?:\.[\w-]+)*"
+    r"|\$(?:\d[abxy]?|g?y|apr1|argon2i?d?|scrypt)\$[\w./$=,+-]{20,})",  # a password's hash
+    re.ASCII,
+)
+_CARD = re.compile(
+    r"[2-6](?<![\w.-].)(?<!2(?![2-7]))\d{3}(?:\d{9,12}|([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?)"
+    r"(?![\w-]|\.\d)",
+    re.ASCII,
+)
+_DIGITS = re.compile(r"\d+")
+_RUN = re.compile(r"[\w+/-]{12,}", re.ASCII)
+_PIECE = re.compile(r"[A-Za-z\d]+", re.ASCII)
+_HEX = re.compile(r"(?:0x)?(?:[\da-f]+|[\dA-F]+)")
+_SHORTEST_MIXED, _SHORTEST_ONE_CASE = 16, 28  # shorter ones are the ids of pods, requests and mail
+_AN_ID = re.compile(
+    r"(?:id|sha\d{0,3}|md5|digest|hash|checksum|fingerprint|etag|trace|request|req)\W{1,5}\Z", re.I
+)
+_BASE64 = re.compile(r"([A-Za-z\d+/]{2,76})(={0,2})", re.ASCII)
+_KEY_WIDTHS = (64, 70, 76)  # of PEM, OpenSSH and MIME
+
+
+def spans_by_look(text: str) -> Iterator[Span]:
+    runs = [run for run in _RUN.finditer(text) if not run[0].replace("-", "").isdigit()]
+    for run in runs:
+        yield from _random_parts(text, run)
+    if runs or "$" in text:
+        yield from (token.span() for token in _TOKEN.finditer(text))
+    for card in _CARD.finditer(text):
+        groups = list(_DIGITS.finditer(text, *card.span()))
+        if _passes_luhn("".join(group[0] for group in groups)):
+            yield from (group.span() for group in groups)
+    end = -1
+    for line in text.split("\n"):
+        end += len(line) + 1
+        before, _, word = line.rpartition(" ")
+        if (found := _BASE64.fullmatch(word)) and _is_key_line(before, *found.groups()):
+            yield end - len(word), end - len(found[2])
+
+
+def _random_parts(text: str, run: re.Match[str]) -> Iterator[Span]:
+    """Of a path or a dashed name, only the stretches between its words."""
+    if max(map(len, _PIECE.findall(run[0])), default=0) < 10:
+        return
+    for is_plain, group in groupby(_PIECE.finditer(text, *run.span()), _is_plain):
+        pieces = list(group)
+        start, end, words = pieces[0].start(), pieces[-1].end(), [piece[0] for piece in pieces]
+        if is_plain:
+            continue
+        if all(map(str.isalpha, words)):  # nothing else would keep it out of a template
+            if _is_scrambled(words) or any(len(w) >= 12 and looks_random(w) for w in words):
+                yield start, end
+        elif _is_scrambled(words) and not _AN_ID.search(text, max(run.start() - 20, 0), start):
+            yield start, end
+
+
+def _is_plain(piece: re.Match[str]) -> bool:
+    word = piece[0]
+    return len(word) > 3 and bool(_HEX.fullmatch(word) or (len(word) <= 60 and is_common(word)))
+
+
+def _is_scrambled(words: list[str]) -> bool:
+    longest = max(words, key=len)
+    if longest.islower() or longest.isupper():
+        return len(longest) >= _SHORTEST_ONE_CASE and evidence_of_chance(longest) >= CERTAIN_BITS
+    is_long = sum(map(len, words)) >= _SHORTEST_MIXED and len(longest) >= 10
+    return is_long and sum(map(evidence_of_chance, words)) >= CERTAIN_BITS
+
+
+def _is_key_line(before: str, body: str, padding: str) -> bool:
+    """A whole line of a key, or what may be its short last one."""
+    length = len(body + padding)
+    if body == body.lower() or (body.isupper() and not padding):
+        return padding == "==" and length % 2 == 0
+    if length in _KEY_WIDTHS and not body.startswith("/"):
+        return not is_common(body)
+    is_alone = before[-1:] in ("", ":", "]", " ", "F", "|")  # after the line's header, if any
+    if length % 2 or not is_alone or is_common(body):
+        return False
+    return evidence_of_chance(body) >= (0 if padding else min(CERTAIN_BITS, len(body) / 3 + 1))
+
+
+def _passes_luhn(digits: str) -> bool:
+    doubled = (sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
+    return (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
