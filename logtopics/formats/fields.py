@@ -63,6 +63,8 @@ def read_logfmt(text: str, header: Header, outcomes: Outcomes) -> list[Span] | N
     for pair in sorted(pairs, key=lambda pair: -KEY_SLOTS.get(pair[1], (0, 0))[1]):
         best[KEY_SLOTS.get(pair[1], (0, 0))[0]] = pair
     stamp = match_time(text, _value(best[slot.TIME])[0]) if slot.TIME in best else None
+    if slot.TIME in best:
+        header.examined.append(_value(best[slot.TIME]))
     level = (
         parse_level(best[slot.LEVEL][2] or best[slot.LEVEL][3] or "")
         if slot.LEVEL in best

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from logtopics.formats.times import Stamp, match_time
-from logtopics.scanner.kernels.timestamps import pack_layout
+from logtopics.scanner.kernels.timestamps import EPOCH, pack_layout
 from logtopics.tokens.levels import LEVEL_LETTERS, LEVEL_WORDS, SYSLOG_PRIORITIES
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.vocabulary import is_common, parts_of
@@ -75,13 +75,13 @@ class Header:
     level: int | None = None
     program: Span | None = None
     host: Span | None = None
-    # Where the exact text, or the kind of value, sets the level.
-    priority: Span | None = None
-    level_letter: list[Span] = field(default_factory=list)
+    priority: Span | None = None  # where the exact text sets the level
+    examined: list[Span] = field(default_factory=list)  # the look of the values here mattered
 
     def take_stamp(self, stamp: Stamp | None) -> None:
         if stamp and stamp.layout and not self.stamp:
             self.stamp = stamp
+            self.examined.append((stamp.start, stamp.end))
 
 
 class _Field(NamedTuple):
@@ -117,9 +117,9 @@ def _read_priority(text: str, header: Header) -> None:
 def _read_known(text: str, header: Header) -> bool:
     """Take one layer of a format that is matched outright."""
     start = header.end
+    header.examined.append((start, start + 1))
     if match := _KLOG.match(text, start):
         layer, header.level = "k", LEVEL_LETTERS[match[1].lower()]
-        header.level_letter.append(match.span(1))
         header.take_stamp(Stamp(start + 1, match.end(), pack_layout("mdHMS")))
     elif match := _PYTHON.match(text, start):
         layer, header.level, header.program = "p", LEVEL_WORDS[match[1].lower()], match.span(2)
@@ -159,6 +159,8 @@ _SYSLOG_TIME = pack_layout("bdHMS")
 def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
     fields = _split_fields(text, header.end)
     kinds = "".join(item.kind for item in fields)
+    # Of a bracketed field, only a time at its start matters.
+    header.examined += [(f.start, f.start + 2 if f.kind == "B" else f.end) for f in fields]
     anchors = _ANCHORS.match(kinds)
     if not anchors:
         return
@@ -189,7 +191,9 @@ def _split_fields(text: str, position: int) -> list[_Field]:
     kinds = ""
     while len(fields) < _MOST_FIELDS and _MAY_GO_ON.fullmatch(kinds):
         position = _GAP.match(text, position).end()  # type: ignore[union-attr]
-        if stamp := match_time(text, position):
+        stamp = match_time(text, position)
+        # After a whole header, ten digits are a count.
+        if stamp and not (stamp.layout == EPOCH and "T" in kinds and "L" in kinds):
             after = stamp.end + (text[stamp.end : stamp.end + 1] in (":", ","))
             item = _Field("T", position, stamp.end, after, stamp)
         elif match := _FIELD.match(text, position, position + 400):

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
-from collections.abc import Callable, Collection
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from logtopics.formats.fields import read_access_log, read_logfmt
 from logtopics.formats.headers import Header, Span, read_header
-from logtopics.formats.statuses import NO_ERRORS, SOME_ERRORS, read_status
+from logtopics.formats.statuses import NEGATIVE, NO_ERRORS, SOME_ERRORS, Statuses
 from logtopics.formats.times import MONTH, WEEKDAY, ZONE
 from logtopics.formats.traces import EXCEPTION_NAME, exceptions_in, read_role
 from logtopics.formats.writers import printable_name
@@ -55,6 +55,7 @@ class Reading:
     names_exception: bool = False
     repeat_value: int = -1
     kind_probes: list[int] = field(default_factory=list)
+    look_probes: list[int] = field(default_factory=list)
     text_probes: dict[int, int] = field(default_factory=dict)  # value: different texts allowed
     message_spans: list[Span] = field(default_factory=list)
     fixed_spans: list[Span] = field(default_factory=list)  # never to be taken for values
@@ -65,8 +66,8 @@ class Reader:
         self._outcomes = outcomes
         self._unwrap_json = unwrap_json
 
-    def read(self, body: bytes, values: list[Span], varied: Collection[int] = ()) -> Reading:
-        """`values` are the kernel's masks; `varied` are those with too many texts to follow."""
+    def read(self, body: bytes, values: list[Span], varied: Mapping[int, int]) -> Reading:
+        """`values` are the kernel's masks; `varied` has the limits that some have passed."""
         whole = body.decode("latin-1")
         text, _, trace = whole.partition(chr(LINE_BREAK))
         header = read_header(text, self._outcomes)
@@ -108,8 +109,8 @@ class Reader:
         start = spans[0][0] if reading.header.layout.endswith("w") else reading.header.end
         if reading.header.stamp and text.startswith("| ", start - 2):  # a row of fields
             start = reading.header.stamp.end
-        reading.status, holder, probes = read_status(text, start, line.values)
-        reading.kind_probes += probes
+        statuses = Statuses(text, start, line.values)
+        reading.status, holder = statuses.stated() if line.values else ("", None)
         if holder is not None:
             line.replace(holder, reading.status)
         if "Error" in text or "Exception" in text:
@@ -118,11 +119,20 @@ class Reader:
                 reading.names_exception |= len(match[0]) > len("Exception")
 
         reading.text = self._finish(line.render(spans), reading)
-        reading.implied_level = ERROR if reading.status == "5xx" else infer_level(reading.text)
-        if reading.status == NO_ERRORS:
-            reading.implied_level = infer_level(_COUNTED.sub("", reading.text))
-        elif reading.status == SOME_ERRORS:
-            reading.implied_level = max(reading.implied_level, WARNING)
+        level = infer_level(
+            _COUNTED.sub("", reading.text) if reading.status == NO_ERRORS else reading.text
+        )
+        if line.values and not reading.status and level < WARNING:
+            reading.status, holder = statuses.failed_result()
+            if holder is not None:
+                line.replace(holder, reading.status)
+                reading.text = self._finish(line.render(spans), reading)
+        if reading.status in (SOME_ERRORS, NEGATIVE):
+            level = max(level, WARNING)
+        reading.implied_level = ERROR if reading.status == "5xx" else level
+        reading.kind_probes = statuses.probes
+        if reading.implied_level >= WARNING:
+            reading.look_probes += line.values_in(spans)[:2]
         # Which unit failed is the news, so a digit in its name must not mask it.
         if reading.implied_level >= WARNING and line.keep_where(spans, _is_unit, SUBJECTS):
             reading.text = self._finish(line.render(spans), reading)
@@ -171,14 +181,13 @@ class Reader:
     def _read_origin(self, line: "_Line") -> None:
         reading, header = line.reading, line.reading.header
         reading.level = header.level
-        reading.kind_probes += [line.value_at(start) for start, _ in header.level_letter]
+        reading.look_probes += line.values_in(header.examined)
         for span, limit in ((header.priority, _MANY), (header.host, _MANY), (header.program, _FEW)):
             if span:
                 line.keep(span, limit)
                 reading.fixed_spans.append(span)
         reading.host = printable_name(line.render([header.host])) if header.host else ""
         reading.program = printable_name(line.render([header.program])) if header.program else ""
-        reading.kind_probes = [index for index in reading.kind_probes if 0 <= index < MAX_VALUES]
 
 
 def _is_unit(value: str) -> bool:
@@ -189,17 +198,25 @@ class _Line:
     """A line's text with the masks over it."""
 
     def __init__(
-        self, text: str, values: list[Span], varied: Collection[int], reading: Reading
+        self, text: str, values: list[Span], varied: Mapping[int, int], reading: Reading
     ) -> None:
         self.values, self.reading = values, reading
         self._text, self._varied = text, varied
         self._starts = [start for start, _ in values]
+        self._ends = [end for _, end in values]
         self._shown: dict[int, str] = {}
         self._hidden: list[Span] = []
 
     def value_at(self, position: int) -> int:
         index = bisect_right(self._starts, position) - 1
         return index if 0 <= index < MAX_VALUES and position < self.values[index][1] else -1
+
+    def values_in(self, spans: list[Span]) -> list[int]:
+        return [
+            index
+            for low, high in spans
+            for index in range(bisect_right(self._ends, low), bisect_left(self._starts, high))
+        ]
 
     def hide(self, span: Span) -> None:
         self._hidden.append(span)
@@ -214,13 +231,14 @@ class _Line:
         """Show the values in `spans` that pass the test, and have the kernel watch them."""
         probes = self.reading.text_probes
         before = len(probes)
-        for index, (start, end) in enumerate(self.values[:MAX_VALUES]):
+        for index in self.values_in(spans):
+            start, end = self.values[index]
             value = self._text[start:end]
             if (
-                index not in self._shown
-                and index not in self._varied
+                index < MAX_VALUES
+                and index not in self._shown
+                and self._varied.get(index, 0) < limit
                 and test(value)
-                and any(start < high and low < end for low, high in spans)
                 and not any(start < high and low < end for low, high in self._hidden)
             ):
                 self._shown[index], probes[index] = value, limit

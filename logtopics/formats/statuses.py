@@ -1,64 +1,115 @@
-"""The numbers that tell an outcome: HTTP status, exit status and counts of errors."""
+"""The numbers that tell an outcome: HTTP status, exit status, counts of errors, result codes.
+
+Patterns find a place by the words around it. What stands there is judged by its kind alone, as
+the kernel's `value_kind` tells it, so that one line can answer for all with the same kinds.
+"""
 
 import re
 from bisect import bisect_left
 
 from logtopics.formats.headers import Span
 
-NO_ERRORS, SOME_ERRORS = "zero", "non-zero"
+NO_ERRORS, SOME_ERRORS, NEGATIVE, FALSE = "zero", "non-zero", "negative", "false"
 
-_METHOD = re.compile(r"\b(?:GET|POST|PUT|DELETE|HEAD|PATCH|OPTIONS|CONNECT|PROPFIND)\b|\" \d")
+_METHOD = re.compile(r"\b(?:GET|POST|PUT|DELETE|HEAD|PATCH|OPTIONS|CONNECT|PROPFIND)\b|\" \S")
 _NAMED = re.compile(
     r"(?:status(?:[ _]?code)?|http(?:/[\d.]+)?(?: error| code)?|resp(?:onse)?(?:[ _]?code)?"
-    r"|returned|responded with|completed|\bcode(?==))\"?[=: ] ?\"?(?=\d)"
+    r"|returned|responded with|completed|\bcode(?==))\"?[=: ] ?\"?"
 )
 _EXIT = re.compile(
-    r"(?:exit(?:ed)?(?: with)?(?:[ _]?(?:status|code))?|return[ _]?code|\brc|errno|exited, status)"
-    r"\"?[=: ] ?\(?(?=-?\d)"
+    r"(?:exited, status|exit(?:ed)?(?: with)?(?:[ _]?(?:status|code))?|return[ _]?code|\brc|errno)"
+    r"\"?[=: ] ?\(?"
 )
 _ERROR_COUNT = re.compile(
-    r"(?:errors|failures|failed(?==))[=:] ?(?=\d)|\b(?=\d+ (?:errors|failures)\b)|, (?=\d+ failed)"
+    r"(?:errors|failures|failed(?==))[=:] ?|\b(?=[\w./-]{1,20} (?:errors|failures)\b(?![=:]\S))"
+    r"|, (?=[\w./-]{1,20} failed)"
 )
-_HTTP_STATUS = re.compile(r"[1-5]\d\d")
+_RESULT = re.compile(
+    r"(?<![a-z])(?:(?P<flag>ok|success|succeeded|successful|healthy|valid|passed)\"? ?[=:]"
+    r"|(?P<reply>repl(?:y|ied)|answer(?:ed)?|said|says|responded|[sl]mtp|ftp|sip|status=[a-z]+)"
+    r"(?: with)?(?:[ _]?code)?\"? ?[=: ]"
+    r"|(?:return(?:ed|s|ing)?(?: value)?|ret(?:val|code)?|result|status|err(?:or)?(?:_?code)?)"
+    r"\"? ?[=: ]) ?[\"'(]?"
+)
+_KINDS = re.compile(
+    r"(?P<zero>0(?:[xX]?0+)?(?:/.*)?)|(?P<status>[1-5]\d\d)|(?P<negative>-\d.*)|(?P<number>\d.*)|"
+)
 # A number that counts or measures something is no status.
 _BEFORE_MEASURE = ("took ", " in ", "port ", "size=", "size ", "len=", "len: ", "bytes=")
 _AFTER_MEASURE = re.compile(r" (?:[a-z]*s|of|out|[kmg]i?b)\b(?![=:])")
+_ENDS_CLAUSE = re.compile(r"$|[^ ]| (?:[^a-z]|\w+=|(?:after|and|at|for|from|in|on|to|with)\b)")
 _NEARBY = 6
 
 
-def read_status(text: str, start: int, values: list[Span]) -> tuple[str, int | None, list[int]]:
-    """The class of status in a message, the value that holds it, and all values that could."""
-    lowered, starts = text.lower(), [value[0] for value in values]
+class Statuses:
+    """Of one message. `probes` collects the values whose kind was asked for."""
 
-    def value_text(index: int) -> str:
-        return text[values[index][0] : values[index][1]]
+    def __init__(self, text: str, start: int, values: list[Span]) -> None:
+        self._text, self._lowered, self._start, self._values = text, text.lower(), start, values
+        self._starts = [value[0] for value in values]
+        self.probes: list[int] = []
 
-    def values_after(pattern: re.Pattern[str]) -> list[int]:
-        found = (bisect_left(starts, match.end()) for match in pattern.finditer(lowered, start))
-        return [index for index in found if index < len(values)][:2]
+    def stated(self) -> tuple[str, int | None]:
+        """The class of an exit status, HTTP status or error count, and the value to show it in."""
+        lowered, values = self._lowered, self._values
+        if any(map(lowered.__contains__, ("exit", "rc", "return", "errno"))):
+            for index in self._after(_EXIT):
+                if kind := self._kind(index):
+                    return NO_ERRORS if kind == "zero" else SOME_ERRORS, None
+        for index in (*self._after(_NAMED), *self._near_method()):
+            is_measure = lowered.endswith(_BEFORE_MEASURE, 0, values[index][0])
+            is_measure = is_measure or bool(_AFTER_MEASURE.match(lowered, values[index][1]))
+            if not is_measure and self._kind(index) == "status":
+                return self.class_of(index), index
+        if "errors" in lowered or "fail" in lowered:
+            kinds = {self._kind(index) for index in self._after(_ERROR_COUNT)} - {None}
+            if kinds:
+                return NO_ERRORS if kinds == {"zero"} else SOME_ERRORS, None
+        return "", None
 
-    if any(map(lowered.__contains__, ("exit", "rc", "return", "errno"))) and (
-        exits := values_after(_EXIT)
-    ):
-        is_zero = value_text(exits[0]).partition("/")[0] == "0"
-        return NO_ERRORS if is_zero else SOME_ERRORS, None, exits[:1]
-    candidates = values_after(_NAMED)
-    if method := _METHOD.search(text, start):
-        first, after = bisect_left(starts, start), bisect_left(starts, method.end() - 1)
-        if not any(_HTTP_STATUS.fullmatch(value_text(index)) for index in candidates):
-            candidates += range(after, min(after + _NEARBY, len(values)))
-            if "|" in text:
-                candidates += range(max(first, after - _NEARBY), after)
-    candidates = [
-        index
-        for index in candidates
-        if not lowered.endswith(_BEFORE_MEASURE, 0, values[index][0])
-        and not _AFTER_MEASURE.match(lowered, values[index][1])
-    ]
-    for place, index in enumerate(candidates):
-        if _HTTP_STATUS.fullmatch(value_text(index)):
-            return f"{value_text(index)[0]}xx", index, candidates[: place + 1]
-    if ("errors" in lowered or "fail" in lowered) and (counts := values_after(_ERROR_COUNT)):
-        is_zero = all(value_text(index) == "0" for index in counts)
-        return NO_ERRORS if is_zero else SOME_ERRORS, None, candidates + counts
-    return "", None, candidates
+    def failed_result(self) -> tuple[str, int | None]:
+        """Likewise for a result, flag or reply code. Success is the message's plain form."""
+        for match in _RESULT.finditer(self._lowered, self._start):
+            if (index := self._value_from(match.end())) is None:
+                continue
+            kind = self._kind(index)
+            if match["flag"]:
+                if kind == "zero":
+                    return FALSE, None
+            elif match["reply"]:
+                if kind == "status" and self.class_of(index) >= "4xx":
+                    return self.class_of(index), index
+            elif kind == "negative":
+                return NEGATIVE, None
+            elif kind == "number" and _ENDS_CLAUSE.match(self._lowered, self._values[index][1]):
+                return "positive", None
+        return "", None
+
+    def class_of(self, index: int) -> str:
+        return f"{self._text[self._starts[index]]}xx"
+
+    def _kind(self, index: int) -> str | None:
+        self.probes.append(index)
+        match = _KINDS.fullmatch(self._text, *self._values[index])
+        return match and match.lastgroup
+
+    def _value_from(self, position: int) -> int | None:
+        index = bisect_left(self._starts, position)
+        return index if self._starts[index : index + 1] == [position] else None
+
+    def _after(self, pattern: re.Pattern[str]) -> list[int]:
+        ends = (match.end() for match in pattern.finditer(self._lowered, self._start))
+        return [index for index in map(self._value_from, ends) if index is not None][:2]
+
+    def _near_method(self) -> list[int]:
+        for method in _METHOD.finditer(self._text, self._start):
+            after = bisect_left(self._starts, method.end() - 1)
+            if method[0][0] == '"' and (
+                self._value_from(method.end() - 1) is None
+                or self._kind(after) in (None, "negative")
+            ):
+                continue
+            first = bisect_left(self._starts, self._start) if "|" in self._text else after
+            following = range(after, min(after + _NEARBY, len(self._values)))
+            return [*following, *range(max(first, after - _NEARBY), after)]
+        return []

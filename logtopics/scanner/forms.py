@@ -1,6 +1,9 @@
 """Answers the kernels' misses, and remembers the answers. All of it can be dropped at any time."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
+from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +24,27 @@ _MOST_ENTRIES = 500_000
 EMPTY_TEXT = "(empty)"
 
 
-class _Probed:
-    """A skeleton with variants, and the texts seen so far in the values that select them."""
+class _Asked(NamedTuple):
+    """The values that have selected a variant, by kind, by look and by text: a bit for each."""
 
-    def __init__(self, key: int, limits: dict[int, int], varied: frozenset[int]) -> None:
+    kinds: int = 0
+    looks: int = 0
+    texts: int = 0
+
+
+class _Probed:
+    """A form with variants, and the texts seen so far in the values that select them."""
+
+    def __init__(
+        self, key: int, limits: dict[int, int], varied: dict[int, int], before: _Asked, now: _Asked
+    ) -> None:
         self.key, self.limits, self.varied = key, limits, varied
+        self.before, self.after = before, _Asked(*map(or_, before, now))
         self.texts: dict[int, set[bytes]] = {index: set() for index in limits}
+
+
+def _bits(indices: Iterable[int]) -> int:
+    return sum(1 << index for index in set(indices) if 0 <= index < MAX_VALUES)
 
 
 class Forms:
@@ -63,7 +81,7 @@ class Forms:
 
     def add_skeleton(self, miss: Cursor) -> None:
         body, values = self._body(miss)
-        reading = self._add_first_level(miss.key, body, values, frozenset())
+        reading = self._read(miss.key, body, values, {}, _Asked())
         if miss.token_count:
             tokens = self._buffer.work.tokens[: miss.token_count, :3] - (miss.body, miss.body, 0)
             self.masks.observe(miss.root, body, tokens.tolist(), reading)
@@ -73,17 +91,13 @@ class Forms:
         probed = self._probed[form]
         for index, texts in probed.texts.items():
             texts.add(body[slice(*values[index])])
-        varied = {
-            index for index, limit in probed.limits.items() if len(probed.texts[index]) > limit
-        }
+        varied = {at: most for at, most in probed.limits.items() if len(probed.texts[at]) > most}
         if varied:
-            self._add_first_level(probed.key, body, values, probed.varied | varied)
+            self._read(probed.key, body, values, probed.varied | varied, probed.before)
         elif self._last_read == (body, form):
             self.cache.put(key, form)
         else:
-            # Only what the skeleton's form watches is the same in all lines of this variant.
-            unwatched = set(range(MAX_VALUES)) - probed.limits.keys()
-            self.cache.put(key, self._add(self._reader.read(body, values, unwatched), values))
+            self._read(key, body, values, probed.varied, probed.after)
 
     def shape_of(self, envelope: int, form: int, traces: tuple[int, ...]) -> Shape:
         """The message whose first line has this form, and whose `traces` forms name exceptions."""
@@ -106,18 +120,30 @@ class Forms:
         spans = work.values[: miss.value_count].tolist()
         return work.text[start:end].tobytes(), [(low - start, high - start) for low, high in spans]
 
-    def _add_first_level(
-        self, key: int, body: bytes, values: list[tuple[int, int]], varied: frozenset[int]
+    def _read(
+        self,
+        key: int,
+        body: bytes,
+        values: list[tuple[int, int]],
+        varied: dict[int, int],
+        asked: _Asked,
     ) -> Reading:
+        """Enter the line's form under `key`, with probes for what has not been asked on the way."""
         reading = self._reader.read(body, values, varied)
-        form = self._add(reading, values)
-        if reading.kind_probes or reading.text_probes:
-            self._probed[form] = _Probed(key, reading.text_probes, varied)
+        limits = {at: most for at, most in reading.text_probes.items() if not asked.texts >> at & 1}
+        asks = _Asked(
+            _bits(reading.kind_probes) & ~asked.kinds,
+            _bits(reading.look_probes) & ~asked.looks,
+            _bits(limits),
+        )
+        form = self._add(reading, values, asks)
+        if any(asks):
+            self._probed[form] = _Probed(key, limits, varied, asked, asks)
             self._last_read = body, form
         self.cache.put(key, form)
         return reading
 
-    def _add(self, reading: Reading, values: list[tuple[int, int]]) -> int:
+    def _add(self, reading: Reading, values: list[tuple[int, int]], asks: _Asked) -> int:
         form, header = len(self.readings), reading.header
         self.readings.append(reading)
         self.forms = with_room(self.forms, form + 1)
@@ -128,8 +154,7 @@ class Forms:
                 layout, zone, offset = stamp.layout, stamp.zone, stamp.start - values[value][0]
         level = reading.implied_level if reading.level is None else reading.level
         self.forms[form] = (
-            sum(1 << index for index in set(reading.kind_probes)),
-            sum(1 << index for index in reading.text_probes),
+            *asks,
             *(layout, zone, offset, value if layout else 0),
             *(reading.repeat_value, reading.role, bool(header.layout), level >= WARNING),
             reading.names_exception,

@@ -1,5 +1,6 @@
 """Message levels: their spellings, and the level that a wording implies."""
 
+import errno
 import re
 
 from logtopics.tokens.outcomes import error_texts
@@ -26,26 +27,48 @@ _HARMLESS = re.compile(
     r"|\b(?:errors?|err|failed|failures?)[=:] ?\"?(?:<nil>|nil|null|none|false)",
     re.IGNORECASE,
 )
-_NAMES = re.compile(r"(?<![\w.-])(?:--[\w-]+|(?:[a-z-]+\.)+(?=[a-z])|[\w-]+(?=[=]<\*>))")
+# Options, dotted names and the keys of settings. A key may end in an outcome: write_failed: 5.
+_NAMES = re.compile(
+    r"(?<![\w.-])(?:--[\w-]+|[\w-]+(?==<\*>)"
+    r"|[\w.]{1,80}[_.](?=[a-z]+ ?[=:] ?(?:<\*>|true\b|false\b))|(?:[a-z-]+\.)+(?=[a-z]))"
+)
+# The service manager's progress reports go on with the title of a unit.
+_TITLE = re.compile(
+    r"(?:Start(?:ing|ed)|Stopp(?:ing|ed)|Reload(?:ing|ed)|Finished|Closed|Listening on"
+    r"|Reached target|Stopped target|Condition check resulted in) (?:[A-Z]|\S+ - )"
+    r"(?:(?! with |[:;,] ).)*(?<!failed)(?<!\.)(?:\.|\.\.\.)"
+)
 _IMPLIED = {
     word: level
     for level, words in (
-        (CRITICAL, "fatal panic segfault sigsegv sigabrt oops"),
+        (CRITICAL, "fatal panic panicked segfault sigsegv sigabrt sigbus sigill sigfpe oops"),
         (
             ERROR,
             "error fail fails failed failure failures failing exception traceback cannot can't "
             "couldn't unable denied refused unreachable corrupt corrupted crashed "
-            "aborted killed oom deadlock unhandled uncaught unrecoverable",
+            "aborted killed oom oomkilled deadlock deadlocked unhandled uncaught unrecoverable",
         ),
         (
             WARNING,
             "warn warning deprecated invalid illegal rejected forbidden unauthorized unavailable "
-            "unexpected unexpectedly unhealthy degraded retrying exceeded malformed abnormally",
+            "unexpected unexpectedly unhealthy degraded retrying exceeded malformed abnormally "
+            "bounced undeliverable unresponsive",
         ),
     )
     for word in words.split()
 }
-_ERROR_PHRASES = re.compile("could not|timed out|out of memory")
+_PHRASES = {
+    ERROR: re.compile(
+        "could not|timed out|out of memory|segmentation fault|core dumped|dumped core|crash loop"
+        "|stack overflow|(?:soft|hard) lockup|protection fault|pull back off"
+    ),
+    WARNING: re.compile(
+        r"no (?:reply|response|answer)\b|not (?:expected|responding)|(?:by|signal) sigkill"
+        "|status deferred|reason evicted|g(?:ave|iving) up"
+    ),
+}
+_ERROR_CODE = re.compile(r"\bE[A-Z]{2,}\b")
+_ROUTINE_CODES = {"EAGAIN", "EWOULDBLOCK", "EINPROGRESS", "EINTR"}
 
 
 def parse_level(text: str) -> int | None:
@@ -61,16 +84,20 @@ def parse_level(text: str) -> int | None:
 
 
 def infer_level(text: str) -> int:
-    level = _worded_level(text)
-    return _worded_level(_HARMLESS.sub(" ", _NAMES.sub(" ", text))) if level > INFO else INFO
+    if _worded_level(text) == INFO or _TITLE.fullmatch(text):
+        return INFO
+    return _worded_level(_HARMLESS.sub(" ", _NAMES.sub(" ", text)))
 
 
 def _worded_level(text: str) -> int:
     words = " ".join(_WORDS.findall(text)).lower()
     level = max((_IMPLIED[word] for word in _IMPLIED.keys() & words.split()), default=INFO)
-    if level < ERROR and (_ERROR_PHRASES.search(words) or error_texts(text.lower())):
+    if level >= ERROR:
+        return level
+    codes = set(_ERROR_CODE.findall(text)) - _ROUTINE_CODES if "E" in text else ()
+    if any(hasattr(errno, code) for code in codes) or error_texts(text.lower()):
         return ERROR
-    return level
+    return next((found for found, phrase in _PHRASES.items() if phrase.search(words)), level)
 
 
 def severity(level: int) -> str:

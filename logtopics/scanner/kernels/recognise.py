@@ -2,7 +2,8 @@
 
 A line's skeleton is its body with every value replaced by one byte. Lines with one skeleton
 share a form: what Python made of the first of them. Where a value matters (a status code, a
-host), the form's probes hash it in, and a second look-up gives the variant.
+host), the form's probes hash it in, and another look-up gives the variant, which may have probes
+of its own. So no line is read by what an earlier one happened to hold.
 
 On a miss the kernel describes it in the cursor and returns. Python fills the cache and calls
 again, and the same line is read anew.
@@ -34,9 +35,9 @@ from logtopics.scanner.kernels.machine import (
     unsigned,
 )
 from logtopics.scanner.kernels.masks import apply_masks
+from logtopics.scanner.kernels.probes import probe
 from logtopics.scanner.kernels.records import (
     DONE,
-    MAX_VALUES,
     NEW_ENVELOPE,
     NEW_HOUR,
     NEW_SKELETON,
@@ -47,7 +48,6 @@ from logtopics.scanner.kernels.records import (
 from logtopics.scanner.kernels.timestamps import (
     ANY,
     SYSLOG,
-    is_digit,
     read_number,
     read_time,
 )
@@ -122,16 +122,17 @@ def _find_form(
             cursor.key, cursor.token_count = key, 0 if is_masked else cursor.token_count
             return NEW_SKELETON, end
         is_masked = True
-    cursor.form = form
-    probes = forms[unsigned(form)]
-    if probes.kind_probes | probes.text_probes:
-        key = _probe(work, key, probes.kind_probes, probes.text_probes)
-        variant = look_up(table, key)
-        if variant == MISSING:
+    while True:
+        cursor.form, asks = form, forms[unsigned(form)]
+        if not asks.kind_probes | asks.look_probes | asks.text_probes:
+            return DONE, end
+        key = probe(work, key, asks.kind_probes, asks.look_probes, asks.text_probes)
+        form = look_up(table, key)
+        if form == MISSING:
             cursor.key = key
             return NEW_VARIANT, end
-        cursor.form = variant
-    return DONE, end
+        if form == cursor.form:
+            return DONE, end
 
 
 @inline_step
@@ -167,33 +168,6 @@ def _hash_skeleton(work: Workspace, limit: int) -> tuple[int, int]:
         stop += trailing_zeros(_newlines(text, stop))
     cursor.stop, cursor.value_count = start, count
     return hash_span(skeleton, 0, length, SKELETON_KEY), stop
-
-
-@inline_step
-def _probe(work: Workspace, key: int, kind_probes: int, text_probes: int) -> int:
-    key = mix(key, text_probes)
-    probes = kind_probes | text_probes
-    while probes:
-        index = min(trailing_zeros(probes), MAX_VALUES)
-        probes &= probes - 1
-        start, end = work.values[index, 0], work.values[index, 1]
-        if (text_probes >> index) & 1:
-            key = hash_span(work.text, start, end, key)
-        else:
-            key = mix(key, _value_kind(work.text, start, end))
-    return key
-
-
-@inline_step
-def _value_kind(text: np.ndarray, start: int, end: int) -> int:
-    """Tells apart zero, the classes of HTTP status, and the level letters of klog."""
-    first = byte_at(text, start)
-    if first == ord("0") and (end - start == 1 or byte_at(text, start + 1) == ord("/")):
-        return 1
-    if end - start == 3 and ord("1") <= first <= ord("5"):
-        is_number = is_digit(byte_at(text, start + 1)) and is_digit(byte_at(text, start + 2))
-        return first if is_number else 0
-    return first if end - start == 5 and ord("A") <= first <= ord("Z") else 0
 
 
 @inline_step

@@ -75,6 +75,7 @@ CURSOR = np.dtype([(name, "i8") for name in Cursor._fields], align=True)
 FORM = np.dtype(
     [
         ("kind_probes", "i8"),  # bit per value whose kind selects a variant
+        ("look_probes", "i8"),  # likewise, by its look
         ("text_probes", "i8"),  # bit per value whose text selects a variant
         ("time_layout", "i8"),
         ("zone", "i4"),
