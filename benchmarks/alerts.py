@@ -19,7 +19,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
-from logtopics.signals.watch import WINDOW, findings_at
+from logtopics.signals.trends import WINDOW
+from logtopics.signals.watch import findings_at
 from logtopics.state.reader import read_state
 from logtopics.state.snapshot import Snapshot
 from tests.daemon import LOGTOPICS, Daemon, append, wait_until

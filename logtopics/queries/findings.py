@@ -1,4 +1,4 @@
-"""The evidence that clusters have changed, by their rows. Surges and stops are the alerts' own."""
+"""Puts into words how clusters have changed, by their rows. The tests are those of `signals`."""
 
 from collections import defaultdict
 from typing import Literal, NamedTuple
@@ -14,10 +14,6 @@ from logtopics.tokens.levels import WARNING
 from logtopics.tokens.subjects import subject_of
 
 Kind = Literal["new", "surging", "quiet"]
-
-_HOUR, _DAY = 3600, 86400
-_TIMES_BASELINE = 5
-_TIMES_FEWER, _LEAST_EXPECTED = 10, 20
 
 
 class Finding(NamedTuple):
@@ -51,41 +47,33 @@ def new_subjects(table: ClusterTable, is_old: np.ndarray) -> dict[int, Finding]:
 
 
 def surges_and_stops(table: ClusterTable, since: int, until: int) -> dict[int, Finding]:
-    connection = table.selection.snapshot.connection
-    history = trends.read_activity(connection, table.of_series, len(table.counts), until)
+    snapshot = table.selection.snapshot
+    history = activity.read_activity(snapshot.connection, table.of_series, len(table.counts), until)
     findings = {}
-    for row, period, last, due in trends.silences(history, until):
-        # What stopped long before the period is no news of it.
-        if table.first[row] < since < due + max(_DAY, 2 * period):
+    for row, period, last, _ in trends.silences(history, since, until):
+        if table.first[row] < since:  # otherwise it is new
             seen = local_time(moment(min(last, int(table.last[row]))))
             why = f"usually every {length_of(period)}; last seen {seen}"
             findings[row] = Finding("quiet", (until - since) / period, why, period)
-    # An alert comes some minutes into a surge, and those must not pass for the usual.
-    lead = min(_HOUR, max(since - history.start * 60, 0) // 4)
-    for past_end in (since, since - lead):
-        for row, count, expected, _ in trends.surges(history, since, until, past_end):
-            findings[row] = _surge(count, expected)
+    for row, count, expected, _ in trends.surges(history, since, until):
+        findings[row] = _surge(count, expected)
     return findings
 
 
 def drops(table: ClusterTable, since: int, until: int) -> dict[int, Finding]:
-    """Far fewer than in each of three periods before, and than at this time on earlier days."""
-    length, past = until - since, since - table.selection.snapshot.oldest
-    part = min(length, past // 3) // 60 * 60
-    if not part:
+    periods = trends.usual_periods(since, until, table.selection.snapshot.oldest)
+    if not periods:
         return {}
-    periods = [(since - n * part - part, since - n * part) for n in range(3)]
-    periods += [(since - ago, until - ago) for ago in (_DAY, 7 * _DAY) if length <= ago <= past]
-    usual = np.min([_rates(table, *period) for period in periods], axis=0) * length
-    rows = np.flatnonzero(_is_drop(table.counts, usual)).tolist()
+    usual = np.min([_rates(table, *period) for period in periods], axis=0) * (until - since)
+    rows = np.flatnonzero(trends.is_drop(table.counts, usual)).tolist()
     return {row: _drop(float(usual[row])) for row in rows}
 
 
 def against_baseline(table: ClusterTable, before: np.ndarray, scale: float) -> dict[int, Finding]:
     """`before` holds the counts of a log that is `scale` times shorter."""
     counts, expected = table.counts, before * scale
-    is_quiet = _is_drop(counts, expected) | (counts == 0) & (expected >= 0.5)
-    is_surge = counts >= np.maximum(_TIMES_BASELINE * expected, trends.LEAST_SURGE)
+    is_quiet = trends.is_drop(counts, expected) | (counts == 0) & (expected >= 0.5)
+    is_surge = trends.is_surge(counts, expected)
     findings = {}
     for row in np.flatnonzero(is_quiet | is_surge | (before == 0)).tolist():
         count, usual = int(counts[row]), float(expected[row])
@@ -95,10 +83,6 @@ def against_baseline(table: ClusterTable, before: np.ndarray, scale: float) -> d
         elif count:
             findings[row] = Finding("new", 0, "not in the baseline")
     return findings
-
-
-def _is_drop(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    return np.asarray((expected >= _LEAST_EXPECTED) & (counts * _TIMES_FEWER <= expected))
 
 
 def _surge(count: int, expected: float) -> Finding:

@@ -76,7 +76,7 @@ def passes(filters: Filters, origin: Origin, level: int) -> bool:
 
 
 def _period(snapshot: Snapshot, filters: Filters) -> tuple[int, int]:
-    since, until = snapshot.oldest, snapshot.end + 1
+    since, until = snapshot.oldest, snapshot.horizon
     if filters.since:
         since = parse_time(filters.since, snapshot.present)
     if filters.until:

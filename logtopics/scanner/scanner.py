@@ -24,6 +24,7 @@ from logtopics.scanner.partials import Partials, last_pieces
 from logtopics.scanner.streams import Carry, HeldLine, OpenMessage
 from logtopics.settings import Settings
 from logtopics.sources.lines import Chunk
+from logtopics.state.clock import mend_years
 from logtopics.state.ledger import Ledger
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import OVERFLOW
@@ -106,6 +107,7 @@ class Scanner:
         first = len(held) - bool(carry.undecided)
         forms = self.forms
         undecided = assemble(lines, first, forms.forms, forms.envelopes, opened, is_final)
+        mend_years(lines, written_by or time.time())
         if not is_final:
             for head in (*opened["head"].tolist(), undecided):
                 if 0 <= head < len(lines) and lines[head]["series"] == -1:

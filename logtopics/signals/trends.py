@@ -1,37 +1,24 @@
-"""Which clusters surge against their own past, and which regular ones have stopped.
+"""Which clusters surge or drop against their own past, and which regular ones have stopped.
 
 All times are those of the messages, so it does not matter when they were read.
 """
 
-import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from logtopics.state.schema import CELL
+from logtopics.state.activity import Activity
 
-LEAST_SURGE = 20  # messages
-_TIMES_USUAL, _TIMES_PEAK = 5, 2
+WINDOW = 300  # seconds, in which the daemon looks for a surge
+_LEAST_MESSAGES = 20  # for a surge, or expected for a drop
+_TIMES_USUAL, _TIMES_PEAK, _TIMES_FEWER = 5, 2, 10
 _SURGE_MEMORY = 8 * 24  # hours: a weekly burst is no surge
 _LEAST_PAST = 30  # minutes
 _LEAST_SILENCE = 5
 _LEAST_HOURLY_PERIOD = 6 * 60  # that history by the hour can show
 _DAY = 24 * 60
 _SLICE = 100_000  # cells worked on at once, which keeps the daemon's memory flat
-_LONGEST_MEMORY = 36 * 24  # hours: five beats of a weekly job
-
-
-class Activity(NamedTuple):
-    """Messages over time by row, such as a cluster. Minutes and hours count from the epoch."""
-
-    first_hour: int
-    hourly: np.ndarray  # [hour, row]
-    start: int  # the first minute with any message
-    fine_from: int  # from this minute on, the messages are also in the next three
-    rows: np.ndarray
-    minutes: np.ndarray
-    counts: np.ndarray
 
 
 class Surge(NamedTuple):
@@ -48,53 +35,43 @@ class Silence(NamedTuple):
     due: int  # when the silence became longer than usual
 
 
-def read_activity(
-    connection: sqlite3.Connection, row_of_series: np.ndarray, rows: int, until: int
-) -> Activity:
-    """The history before `until`. Series in row -1 are left out."""
-    end = -(-until // 60)
-    span = (end // 60 - _LONGEST_MEMORY, (end - 1) // 60)
-    query = "SELECT {} FROM history WHERE hour BETWEEN ? AND ?"
-    first_hour, last_coarse = connection.execute(
-        query.format("min(hour), max(CASE WHEN NOT is_fine THEN hour END)"), span
-    ).fetchone()
-    first_hour = span[1] if first_hour is None else first_hour
-    fine_hour = first_hour if last_coarse is None else last_coarse + 1
-    places = np.where(row_of_series < 0, rows, row_of_series).astype(np.int32)
-    hourly = np.zeros((span[1] + 1 - first_hour, rows + 1), np.float32)
-    (size,) = connection.execute(
-        query.format("total(length(cells))"), (fine_hour, span[1])
-    ).fetchone()
-    fine, used = np.empty((3, int(size) // CELL.itemsize), np.int32), 0
-    for hour, blob in connection.execute(query.format("hour, cells"), span):
-        cells = np.frombuffer(blob, CELL)
-        if hour == span[1]:
-            cells = cells[cells["minute"] < end]
-        own = places.take(cells["series"])
-        np.add.at(hourly[hour - first_hour], own, cells["count"].astype(np.float32))
-        if hour >= fine_hour:
-            fine[:, used : used + len(cells)] = own, cells["minute"], cells["count"]
-            used += len(cells)
-    own, minutes, counts = fine[:, :used]
-    start = int(minutes.min(initial=end)) if last_coarse is None else first_hour * 60
-    return Activity(first_hour, hourly[:, :rows], start, fine_hour * 60, own, minutes, counts)
+def is_surge(messages: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return np.asarray(messages >= np.maximum(_TIMES_USUAL * expected, _LEAST_MESSAGES))
 
 
-def surges(activity: Activity, since: int, until: int, past_end: int | None = None) -> list[Surge]:
-    """Rows far above both their usual rate and their peak. Their past ends at `past_end`."""
+def is_drop(messages: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return np.asarray((expected >= _LEAST_MESSAGES) & (messages * _TIMES_FEWER <= expected))
+
+
+def surges(activity: Activity, since: int, until: int) -> list[Surge]:
+    """Rows far above both their usual rate and their peak."""
     begin, end = since // 60, -(-until // 60)
-    past_stop = begin if past_end is None else past_end // 60
-    past_start = max(activity.start, (past_stop // 60 - _SURGE_MEMORY) * 60)
-    length, past_length = end - begin, past_stop - past_start
-    if length <= 0 or past_length < min(length, _LEAST_PAST):
+    if not 0 < min(end - begin, _LEAST_PAST) <= begin - activity.start:
         return []
+    # The last hour is left out of the past, or a surge would soon be its own measure. A row
+    # younger than that is measured against all of its past, once that is a full window.
+    past_end = begin - min(60, max(begin - activity.start - _LEAST_PAST, 0) // 2)
+    is_old, is_known = (
+        _totals(activity, activity.start, stop) > 0 for stop in (past_end, begin - WINDOW // 60 + 1)
+    )
+    return [
+        *_surges_over(activity, is_old, begin, end, past_end),
+        *_surges_over(activity, is_known & ~is_old, begin, end, begin),
+    ]
+
+
+def _surges_over(
+    activity: Activity, is_wanted: np.ndarray, begin: int, end: int, past_end: int
+) -> list[Surge]:
+    if not is_wanted.any():
+        return []
+    length, past_start = end - begin, max(activity.start, (past_end // 60 - _SURGE_MEMORY) * 60)
     messages = _totals(activity, begin, end)
-    expected = _totals(activity, past_start, past_stop) * (length / past_length)
-    is_known = _totals(activity, activity.start, past_stop) > 0
-    rows = np.flatnonzero(is_known & (messages >= np.maximum(_TIMES_USUAL * expected, LEAST_SURGE)))
+    expected = _totals(activity, past_start, past_end) * (length / (past_end - past_start))
+    rows = np.flatnonzero(is_wanted & is_surge(messages, expected))
     if not len(rows):
         return []
-    peaks = np.maximum(_peaks(activity, rows, past_start, past_stop, length), expected[rows])
+    peaks = np.maximum(_peaks(activity, rows, past_start, past_end, length), expected[rows])
     return [
         Surge(row, int(messages[row]), float(expected[row]), peak)
         for row, peak in zip(rows.tolist(), peaks.tolist(), strict=True)
@@ -102,8 +79,17 @@ def surges(activity: Activity, since: int, until: int, past_end: int | None = No
     ]
 
 
-def silences(activity: Activity, until: int) -> list[Silence]:
-    """Rows that kept a steady beat, and at `until` have missed it."""
+def usual_periods(since: int, until: int, oldest: int) -> list[tuple[int, int]]:
+    """A drop must be one against each: three periods before, the day before, the week before."""
+    length, past = until - since, since - oldest
+    part = min(length, past // 3) // 60 * 60
+    periods = [(since - n * part - part, since - n * part) for n in range(3) if part]
+    days = (ago for ago in (_DAY * 60, 7 * _DAY * 60) if part and length <= ago <= past)
+    return periods + [(since - ago, until - ago) for ago in days]
+
+
+def silences(activity: Activity, since: int, until: int) -> list[Silence]:
+    """Rows that kept a steady beat and have missed it, unless they were retired before `since`."""
     end, present = until // 60, activity.hourly > 0
     width = present.shape[1]
     last_hour = activity.first_hour + len(present) - 1 - present[::-1].argmax(axis=0)
@@ -129,9 +115,10 @@ def silences(activity: Activity, until: int) -> list[Silence]:
     pause = np.maximum(period, np.maximum(quick.usual_pause, empty_hours * 60))
     grace = np.maximum(np.minimum(2 * period, 30), period // 8) + _LEAST_SILENCE
     due = last + pause + grace + 60 * (quick.period == 0)
+    is_quiet &= (period > 0) & (due <= end) & (since // 60 < due + np.maximum(_DAY, 2 * period))
     return [
         Silence(row, int(period[row]) * 60, int(last[row]) * 60, int(due[row]) * 60)
-        for row in np.flatnonzero(is_quiet & (period > 0) & (due <= end)).tolist()
+        for row in np.flatnonzero(is_quiet).tolist()
     ]
 
 

@@ -1,23 +1,21 @@
 """Looks through the stored history for surges and silences, beside the reading."""
 
-import sqlite3
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from logtopics.signals.trends import Silence, Surge, read_activity, silences, surges
-from logtopics.state.snapshot import Snapshot
+from logtopics.errors import LogtopicsError
+from logtopics.signals.trends import WINDOW, Silence, Surge, silences, surges
+from logtopics.state.activity import read_activity
+from logtopics.state.snapshot import Snapshot, snapshot_beside_writer
 from logtopics.tokens.levels import WARNING
 
-WINDOW = 300
-_LEAST_PAST = 1800
+_LEAST_HISTORY = 1800  # seconds, before a surge is worth an alert
 _LEAST_PAUSE, _SHARE_OF_TIME = 5.0, 0.002
 _SETTLING_SECONDS = 3.0  # for a backlog to show as lag, or for its end to be committed
-_DAY = 86400
 
 
 class Findings(NamedTuple):
@@ -29,29 +27,18 @@ def findings_at(snapshot: Snapshot, now: int) -> Findings:
     ids, rows = snapshot.clusters.ids, snapshot.cluster_of_series
     activity = read_activity(snapshot.connection, rows, len(ids), now)
     since = now - WINDOW
-    spare = since - activity.start * 60 - _LEAST_PAST
-    # The last hour is left out of the past, or a surge would soon be its own measure.
-    surging = surges(activity, since, now, since - min(3600, spare // 2)) if spare >= 0 else []
-    # A cluster younger than that is measured against all of its past, once that is a full window.
-    first = np.full(len(ids) + 1, now)
-    np.minimum.at(first, rows, snapshot.series["first"])
-    is_young = (first >= since - 3600) & (first <= since - WINDOW)
-    if spare >= 0 and is_young.any():
-        surging += [surge for surge in surges(activity, since, now) if is_young[surge.row]]
+    surging = surges(activity, since, now) if since >= activity.start * 60 + _LEAST_HISTORY else []
+    # A clock that has just leapt ahead would make everything overdue.
+    stopped = silences(activity, now, now) if snapshot.has_steady_clock else []
     problems = set(np.unique(rows[snapshot.series["level"] >= WARNING]).tolist())
-    stopped = [
-        silence
-        for silence in silences(activity, now)
-        # A problem that stops is good news, and a job that stays away has been retired.
-        if silence.row not in problems and now < silence.due + max(_DAY, 2 * silence.period)
-    ]
+    stopped = [silence for silence in stopped if silence.row not in problems]  # good news
     return Findings({ids[s.row]: s for s in surging}, {ids[s.row]: s for s in stopped})
 
 
 class Watch:
     def __init__(self, path: Path) -> None:
         self.findings = Findings({}, {})
-        self._uri = f"{path.absolute().as_uri()}?mode=ro"
+        self._path = path
         self._thread = ThreadPoolExecutor(1)
         self._running: Future[Findings] | None = None
         self._next_look = 0.0
@@ -74,11 +61,9 @@ class Watch:
     def _look(self) -> Findings:
         started = time.thread_time()
         try:
-            # Not read_state: it opens and closes the file, which would drop the writer's locks.
-            with closing(sqlite3.connect(self._uri, uri=True, isolation_level=None)) as connection:
-                connection.execute("BEGIN")
-                return findings_at(Snapshot(connection), int(time.time()))
-        except sqlite3.OperationalError:  # the writer reports the disk's troubles
+            with snapshot_beside_writer(self._path) as snapshot:
+                return findings_at(snapshot, snapshot.end)
+        except LogtopicsError:  # the writer reports the disk's troubles
             return self.findings
         finally:
             pause = (time.thread_time() - started) / _SHARE_OF_TIME

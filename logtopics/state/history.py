@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from logtopics.state import clock
 from logtopics.state.schema import CELL
 
 FINE_CELLS = 500_000
@@ -46,9 +47,7 @@ class HistoryWriter:
 
     def _add(self, hour: int, is_fine: bool, cells: np.ndarray) -> None:
         if not is_fine or self._rows[hour] >= _MOST_FRAGMENTS:
-            query = "SELECT cells FROM history WHERE hour = ?"
-            stored = b"".join(row for (row,) in self._connection.execute(query, (hour,)))
-            cells = _merge(np.frombuffer(stored + cells.tobytes(), CELL), hour, is_fine)
+            cells = _merge(np.append(cells_of(self._connection, hour), cells), hour, is_fine)
             self._delete(hour)
         self._connection.execute(
             "INSERT INTO history VALUES (?, ?, ?)", (hour, is_fine, cells.tobytes())
@@ -63,6 +62,29 @@ class HistoryWriter:
             self._connection.execute("DELETE FROM history WHERE hour = ?", (hour,))
         del self._sizes[hour]
         self._coarse.discard(hour)
+
+
+def stored_hours(connection: sqlite3.Connection) -> np.ndarray:
+    rows = connection.execute("SELECT DISTINCT hour FROM history ORDER BY hour")
+    return np.array([hour for (hour,) in rows], np.int64)
+
+
+def latest_hours(connection: sqlite3.Connection) -> np.ndarray:
+    """As many as `clock.retained_from` looks at."""
+    query = "SELECT DISTINCT hour FROM history WHERE hour <= ? ORDER BY hour DESC LIMIT ?"
+    rows = connection.execute(query, (clock.latest_plausible() // 3600, 2 * clock.WITNESS_HOURS))
+    return np.array([hour for (hour,) in rows], np.int64)
+
+
+def is_coarse(connection: sqlite3.Connection, since: int, until: int) -> bool:
+    """Whether any of the period is kept by the hour."""
+    query = "SELECT 1 FROM history WHERE hour BETWEEN ? AND ? AND NOT is_fine"
+    return bool(connection.execute(query, (since // 3600, until // 3600)).fetchone())
+
+
+def cells_of(connection: sqlite3.Connection, hour: int) -> np.ndarray:
+    rows = connection.execute("SELECT cells FROM history WHERE hour = ?", (hour,))
+    return np.frombuffer(b"".join(cells for (cells,) in rows), CELL)
 
 
 def _by_hour(cells: np.ndarray) -> list[tuple[int, np.ndarray]]:

@@ -1,6 +1,5 @@
 """Counts by series: the messages of one shape, from one origin, at one level."""
 
-import time
 from collections import defaultdict, deque
 from collections.abc import Collection
 from functools import partial
@@ -12,16 +11,15 @@ from logtopics.arrays import with_room
 from logtopics.durations import parse_duration
 from logtopics.scanner.kernels.tally import LIVE_SERIES, PROGRESS, Tally
 from logtopics.settings import LimitSettings
-from logtopics.state import schema
+from logtopics.state import clock, schema
 from logtopics.state.examples import EXAMPLE_LIMIT, add_examples, disown_examples
-from logtopics.state.history import HistoryWriter
+from logtopics.state.history import HistoryWriter, latest_hours
 from logtopics.state.registry import Registry
 from logtopics.state.shape_table import ShapeTable
 from logtopics.state.writer import Store
 from logtopics.tokens.shapes import OTHER_ORIGIN, OVERFLOW, Origin, Shape
 
 _MOST_ORIGINS = 20_000
-_PLAUSIBLE_LEAD = 86400  # a message from further in the future does not move retention
 _LATER_EXAMPLE = 256  # messages; the first examples of a shape come from its first series
 _COUNTS = ["count", "first", "last"]
 
@@ -37,7 +35,9 @@ class Ledger:
         self.origins = Registry([(0, OTHER_ORIGIN), *((row[0], Origin(*row[1:])) for row in rows)])
         # Its counts lag the kernel's until `take_fresh`.
         self.series = with_room(schema.read_array(connection, "series", schema.SERIES), schema.PAGE)
-        self.newest = self._newest_plausible(self.series["last"], 0)
+        self.newest = clock.latest_of(self.series["last"])
+        self._host_clock = clock.HostClock.read(store.records("totals").get("clock"))
+        self._saved_clock = self._host_clock
         used = [OVERFLOW, *np.flatnonzero(self.series["count"]).tolist()]
         identities = self.series[["shape", "origin", "level"]][used].tolist()
         # A series whose shape was dropped keeps its number, and so its history, in the key.
@@ -76,8 +76,8 @@ class Ledger:
 
     @property
     def has_unsaved(self) -> bool:
-        changed = self.lines != self._saved_lines or self.table.unsaved
-        return bool(changed or self._unsaved_series.any())
+        changed = self.lines != self._saved_lines or self._host_clock.checked() != self._saved_clock
+        return bool(changed or self.table.unsaved or self._unsaved_series.any())
 
     def shape_of(self, series: int) -> int:
         """A line that continues a message from long ago may name a series that has gone."""
@@ -138,7 +138,7 @@ class Ledger:
         for name in _COUNTS:
             self.series[name][touched] = live[name]
         self._unsaved_series[touched] = True
-        self.newest = self._newest_plausible(live["last"], self.newest)
+        self.newest = clock.latest_of(self.newest, live["last"], live["minute"] * 60)
         return touched, live["fresh"]
 
     def drop_shapes(self, shapes: Collection[int]) -> None:
@@ -185,8 +185,7 @@ class Ledger:
     def save_history(self) -> None:
         history, self._history = self._history or HistoryWriter(self._store.connection), None
         cells = self.tally.cells[: self.unsaved_cells]
-        self.newest = self._newest_plausible(cells["minute"] * np.int64(60), self.newest)
-        history.append(cells, self._oldest(), int(time.time()) + _PLAUSIBLE_LEAD)
+        history.append(cells, self._oldest(), clock.latest_plausible() + 86400)
         self._appended_history = history
 
     def history_saved(self) -> None:
@@ -205,6 +204,8 @@ class Ledger:
         unsaved = np.flatnonzero(self._unsaved_series)
         store.put_records("series", schema.changed_pages(self.series, unsaved))
         store.put_records("totals", {"lines": msgspec.msgpack.encode((self.lines, self.cut_lines))})
+        self._host_clock = self._host_clock.checked()
+        store.put_records("totals", {"clock": msgspec.msgpack.encode(self._host_clock)})
         dropped = ((shape,) for shape in self._dropped_shapes)
         connection.executemany("DELETE FROM examples WHERE shape = ?", dropped)
         disown_examples(connection, self._freed_origins)
@@ -218,7 +219,7 @@ class Ledger:
             unsaved.clear()
         self._examples.clear()
         self._freed_origins.clear()
-        self._saved_lines = self.lines
+        self._saved_lines, self._saved_clock = self.lines, self._host_clock
 
     def _series_number(self, key: tuple[int, int, int]) -> int:
         if key in self._series.numbers:
@@ -235,8 +236,10 @@ class Ledger:
         return number
 
     def _oldest(self) -> int:
-        return self.newest - int(parse_duration(self.limits.retention))
-
-    @staticmethod
-    def _newest_plausible(times: np.ndarray, known: int) -> int:
-        return int(times.max(initial=known, where=times <= time.time() + _PLAUSIBLE_LEAD))
+        if self._progress["keeps_history"]:
+            hours = self.tally.cells["minute"][: self.unsaved_cells] // 60
+            hours = hours[np.diff(hours, prepend=0) != 0]
+            hours = np.append(latest_hours(self._store.connection), hours)
+        else:
+            hours = self.series["last"][self.series["count"] > 0] // 3600
+        return clock.retained_from(hours, parse_duration(self.limits.retention))

@@ -2,15 +2,19 @@
 
 import sqlite3
 import time
-from functools import cached_property
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
+from logtopics.durations import parse_duration
 from logtopics.errors import LogtopicsError
 from logtopics.settings import Settings
-from logtopics.state import marks, schema
+from logtopics.state import clock, history, marks, schema
 from logtopics.tokens.shapes import OTHER_ORIGIN, TITLE_WORDS, Origin, Shape
 from logtopics.topics.view import TopicView
 
@@ -34,6 +38,7 @@ class Snapshot:
         totals = msgspec.msgpack.decode(stored, type=tuple[int, int]) if stored else (0, 0)
         self.lines, self.cut_lines = totals
         self.series = schema.read_array(connection, "series", schema.SERIES)
+        clock.mend_first_seen(self.series, self._cells_since)
         self.messages = int(self.series["count"].sum())
         self.topics_are_clusters = self.settings.engine == "lda"
         self.has_topics = self.settings.engine != "dendrogram"
@@ -100,8 +105,8 @@ class Snapshot:
         if numbers is None:
             rows = self.connection.execute("SELECT * FROM shapes")
         else:
-            query = "SELECT * FROM shapes WHERE number IN (SELECT value FROM json_each(?))"
-            rows = self.connection.execute(query, (str(numbers),))
+            listed = ",".join(f"{number:d}" for number in numbers)  # too many for parameters
+            rows = self.connection.execute(f"SELECT * FROM shapes WHERE number IN ({listed})")
         return {number: Shape(*fields) for number, *fields in rows}
 
     @cached_property
@@ -117,31 +122,73 @@ class Snapshot:
 
     @cached_property
     def newest(self) -> int:
-        """The last message's time, unless that is too far ahead to be believed."""
+        """The time of the last message that can be believed."""
         last = self.series["last"]
-        return int(last.max(initial=0, where=last <= time.time() + _DAY) or last.max(initial=0))
+        if not len(self._hours):
+            return clock.latest_of(last) or int(last.max(initial=0))
+        start = 60 * clock.last_believed(self._hours, partial(history.cells_of, self.connection))
+        end = start + (3600 if history.is_coarse(self.connection, start, start) else 60)
+        return int(last.max(initial=start, where=last < end))
 
     @cached_property
     def oldest(self) -> int:
         """Where the history begins."""
-        (hour,) = self.connection.execute("SELECT min(hour) FROM history").fetchone()
+        expired = self.newest - parse_duration(self.settings.limits.retention)
+        hours = self._hours[self._hours >= expired // 3600]
+        if not len(hours):
+            first = self.series["first"][self.series["count"] > 0]
+            return int(first.min(initial=self.newest))
+        start = 60 * int(history.cells_of(self.connection, int(hours[0]))["minute"].min())
         first = self.series["first"].min(initial=self.newest, where=self.series["count"] > 0)
-        return min(max(int(first), (hour or 0) * 3600), self.newest)
+        return min(max(int(first), start), self.newest)
+
+    @cached_property
+    def has_steady_clock(self) -> bool:
+        """False for some minutes after the host's clock was set, or the host has booted."""
+        return clock.HostClock.read(self.records("totals").get("clock")).is_steady
 
     @cached_property
     def end(self) -> int:
         """Up to when silence means that nothing was logged."""
-        return max(self.newest, int(time.time()) if self.is_live else 0)
+        now = int(time.time())
+        if self.is_live and self.has_steady_clock and now >= self.oldest:
+            return max(now, min(self.newest, clock.latest_plausible()))
+        return self.newest
 
     @cached_property
     def present(self) -> int:
         """What `2h` and `02:10` count back from: now, or the end of logs over a day old."""
         now = int(time.time())
-        return now if self.is_live or not 0 < self.newest < now - _DAY else self.newest
+        return self.end if self.is_live or 0 < self.newest < now - _DAY else now
+
+    @cached_property
+    def horizon(self) -> int:
+        """The end of a period that is left open. What is dated ahead has happened too."""
+        return self.end + _DAY
+
+    def _cells_since(self, start: int) -> Iterator[np.ndarray]:
+        hours = self._hours[self._hours >= start // 3600].tolist()
+        return (history.cells_of(self.connection, hour) for hour in hours)
+
+    @cached_property
+    def _hours(self) -> np.ndarray:
+        return history.stored_hours(self.connection)
 
     @cached_property
     def _assignments(self) -> np.ndarray:
         return schema.read_array(self.connection, "assignments", schema.ASSIGNMENT)
+
+
+@contextmanager
+def snapshot_beside_writer(path: Path) -> Iterator[Snapshot]:
+    """For the writer's own process: `read_state` closes the file, which would drop its locks."""
+    uri = f"{path.absolute().as_uri()}?mode=ro"
+    try:
+        with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as connection:
+            connection.execute("BEGIN")
+            yield Snapshot(connection, is_live=True)
+    except sqlite3.OperationalError as error:
+        raise LogtopicsError(f"cannot read {path} just now ({error})") from None
 
 
 def _rows_of(assigned: np.ndarray, numbers: list[int]) -> np.ndarray:

@@ -4,9 +4,10 @@ import time
 import numpy as np
 import pytest
 
-from logtopics.signals.trends import read_activity, silences, surges
+from logtopics.signals.trends import silences, surges
 from logtopics.signals.watch import findings_at
 from logtopics.state import history
+from logtopics.state.activity import read_activity
 from logtopics.state.schema import CELL
 from logtopics.state.snapshot import Snapshot
 from logtopics.state.writer import Store
@@ -34,7 +35,7 @@ def activity_of(request, monkeypatch):
 def test_a_missed_beat_is_found_and_a_kept_one_is_not(activity_of, period):
     span, overdue = min(100 * period, 24 * DAY), period + period // 4 + 40
     stopped = range(-overdue, -overdue - span, -period)
-    (silence,) = silences(activity_of(stopped, range(-period, -span, -period)), END * 60)
+    (silence,) = silences(activity_of(stopped, range(-period, -span, -period)), END * 60, END * 60)
     assert (silence.row, silence.period) == (0, period * 60)
 
 
@@ -42,18 +43,18 @@ def test_a_nightly_job_may_vary_and_log_several_times(activity_of):
     rng = random.Random(0)
     starts = [-day * DAY - 8 * HOUR + rng.randrange(40) for day in range(1, 7)]
     job = [start + offset for start in starts for offset in (0, 3, 11)]
-    assert silences(activity_of(job), END * 60)
+    assert silences(activity_of(job), END * 60, END * 60)
 
 
 def test_a_weekend_is_no_silence(activity_of):
     weekdays = [-day * DAY - HOUR for day in range(2, 23) if day % 7 not in (0, 1)]
-    assert not silences(activity_of(weekdays), END * 60)
+    assert not silences(activity_of(weekdays), END * 60, END * 60)
 
 
 def test_chance_makes_few_habits(activity_of):
     rng = random.Random(0)
     rows = [rng.sample(range(-9 * DAY, -2 * DAY), rng.randrange(2, 200)) for _ in range(500)]
-    assert len(silences(activity_of(*rows), END * 60)) <= 2
+    assert len(silences(activity_of(*rows), END * 60, END * 60)) <= 2
 
 
 def test_a_surge_is_judged_against_its_own_past(activity_of):

@@ -94,12 +94,13 @@ def test_stale_shapes_make_room_and_totals_stay(tmp_path):
     with closing(Store.open(tmp_path)) as store:
         flags = {"engine": "both", "limits__shapes": 16, "limits__series": 10}
         pipeline = new_pipeline(online=True, store=store, **flags)
-        feed(pipeline, [dated(NOW - 90 * DAY, word) for word in words[1:]] + [dated(NOW, words[0])])
+        feed(pipeline, [dated(NOW - 90 * DAY, word) for word in words[1:]])
+        feed(pipeline, [dated(NOW - 3600 * hour, words[0]) for hour in range(24)])
         pipeline.maintain()
         feed(pipeline, [dated(NOW, "fan")])
         again = new_pipeline(store=store, **flags)
     assert sorted(c.template for c in again.dendrogram.clusters.values()) == ["disk", "fan"]
-    assert totals(again) == (9, 7)
+    assert totals(again) == (32, 7)
 
 
 def test_stale_series_are_freed_under_a_source_that_comes_back():
@@ -107,12 +108,12 @@ def test_stale_series_are_freed_under_a_source_that_comes_back():
     for host in range(9):
         pipeline.feed(f"old{host}.log", as_chunk([dated(NOW - 90 * DAY, "tick")]))
         pipeline.flush(f"old{host}.log")
-    feed(pipeline, [dated(NOW, "tock")])
+    feed(pipeline, [dated(NOW - 3600 * hour, "tock") for hour in range(24)])
     pipeline.maintain()
     pipeline.feed("old8.log", as_chunk([dated(NOW, "tock")]))
     pipeline.finish()
     pipeline.commit()
-    assert totals(pipeline) == (11, 0)
+    assert totals(pipeline) == (34, 0)
     assert np.count_nonzero(pipeline.ledger.series["count"]) == 3
     assert {origin for _, origin, _ in read_examples(pipeline.store.connection, 1)} == {0}
 
