@@ -1,4 +1,6 @@
 # Alert rules for logtopics. docs/alerts.md explains each. They expect the job name "logtopics".
+#
+# If a target has a label "cluster" of its own, Prometheus renames ours to "exported_cluster".
 groups:
   - name: logtopics-messages
     rules:
@@ -8,36 +10,52 @@ groups:
         expr: >-
           (logtopics_novelty_timestamp_seconds
             or max_over_time(logtopics_novelty_timestamp_seconds[15m]) > time() - 900)
-          unless on (job, instance, cluster) last_over_time(logtopics_cluster_muted[2m])
+          unless on (job, instance, cluster, exported_cluster)
+            last_over_time(logtopics_cluster_muted[2m])
         labels:
           severity: warning
         annotations:
           summary: >-
             New {{ $labels.level }} on {{ $labels.instance }}: {{ $labels.template }}
             {{- if $labels.subject }} ({{ $labels.subject }}){{ end }}. Run: logtopics
-            {{ if eq $labels.cluster "other" }}changes{{ else }}show {{ $labels.cluster }}{{ end }}
+            {{ with or $labels.exported_cluster $labels.cluster -}}
+            {{ if eq . "other" }}changes{{ else }}show {{ . }}{{ end }}{{ end }}
 
+      # These two keep the template and the name with which they began to fire. Otherwise a
+      # template that widens would start a second alert.
       - alert: LogClusterSurging
         expr: >-
-          max_over_time(logtopics_cluster_surge_ratio[5m])
-          unless on (job, instance, cluster) last_over_time(logtopics_cluster_muted[2m])
+          max without (template, name) (max_over_time(logtopics_cluster_surge_ratio[5m]))
+          * on (job, instance, cluster, exported_cluster) group_left (template, name)
+            topk by (job, instance, cluster, exported_cluster) (1,
+              ALERTS{alertname="LogClusterSurging"} or on (job, instance, cluster, exported_cluster)
+              max_over_time(logtopics_cluster_surge_ratio[5m]) ^ 0)
+          unless on (job, instance, cluster, exported_cluster)
+            last_over_time(logtopics_cluster_muted[2m])
         labels:
           severity: warning
         annotations:
           summary: >-
             {{ $value | printf "%.0f" }} times the usual rate on {{ $labels.instance }}:
-            {{ $labels.template }}. Run: logtopics show {{ $labels.cluster }}
+            {{ $labels.template }}. Run: logtopics
+            show {{ or $labels.exported_cluster $labels.cluster }}
 
       - alert: LogClusterStopped
         expr: >-
-          max_over_time(logtopics_cluster_missed_period_seconds[5m])
-          unless on (job, instance, cluster) last_over_time(logtopics_cluster_muted[2m])
+          max without (template, name) (max_over_time(logtopics_cluster_missed_period_seconds[5m]))
+          * on (job, instance, cluster, exported_cluster) group_left (template, name)
+            topk by (job, instance, cluster, exported_cluster) (1,
+              ALERTS{alertname="LogClusterStopped"} or on (job, instance, cluster, exported_cluster)
+              max_over_time(logtopics_cluster_missed_period_seconds[5m]) ^ 0)
+          unless on (job, instance, cluster, exported_cluster)
+            last_over_time(logtopics_cluster_muted[2m])
         labels:
           severity: warning
         annotations:
           summary: >-
             Usually every {{ $value | humanizeDuration }}, now missing on {{ $labels.instance }}:
-            {{ $labels.template }}. Run: logtopics show {{ $labels.cluster }}
+            {{ $labels.template }}. Run: logtopics
+            show {{ or $labels.exported_cluster $labels.cluster }}
 
       # These two gauges move only when messages come, so silence must not hold them high.
       - alert: LogTopicsShifted
@@ -50,7 +68,7 @@ groups:
         annotations:
           summary: >-
             The topic mix on {{ $labels.instance }} has shifted.
-            {{- with printf "topk(1, rate(logtopics_topic_messages_total{instance=%q}[10m]) * on (job, instance, topic) group_left (words) logtopics_topic_info)" $labels.instance | query }}
+            {{- with printf "topk(1, rate(logtopics_topic_messages_total{instance=%q}[10m]) * on (job, instance, topic) group_left (words) topk by (job, instance, topic) (1, timestamp(logtopics_topic_info)) ^ 0)" $labels.instance | query }}
             Now mostly: {{ . | first | label "words" }}.{{ end }}
             Run: logtopics topics --since 15m
 

@@ -1,5 +1,5 @@
 # For `promtool test rules`: each rule firing, and staying quiet.
-rule_files: [../../config/alerts.yml]
+rule_files: [../../config/alerts.yml, ../../config/recording.yml]
 tests:
   - name: a new error fires without a break over a restart, and then ends
     interval: 1m
@@ -50,6 +50,58 @@ tests:
       - {eval_time: 1m, alertname: LogClusterSurging}
       - {eval_time: 1m, alertname: LogClusterStopped}
 
+  - name: a template widens during a surge and a stop
+    interval: 1m
+    input_series:
+      - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="b2",template="miss on db"}', values: 40 40 stale}
+      - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="b2",template="miss on <*>"}', values: _ _ 40x8 stale}
+      - {series: 'logtopics_cluster_missed_period_seconds{instance="a",cluster="c3",template="tick"}', values: 60 60 stale}
+      - {series: 'logtopics_cluster_missed_period_seconds{instance="a",cluster="c3",template="tick",name="beat"}', values: _ _ 60x8 stale}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertname=~"LogCluster.*"}[1h])
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="LogClusterSurging",alertstate="firing",severity="warning",instance="a",cluster="b2",template="miss on db"}', value: 16}
+          - {labels: '{alertname="LogClusterStopped",alertstate="firing",severity="warning",instance="a",cluster="c3",template="tick"}', value: 16}
+
+  - name: targets with a cluster label of their own
+    interval: 1m
+    input_series:
+      - {series: 'logtopics_cluster_muted{instance="a",cluster="prod",exported_cluster="m9"}', values: 1x5}
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="a",cluster="prod",exported_cluster="m9"}', values: 1x5}
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="a",cluster="prod",exported_cluster="b2",level="error",template="t"}', values: 1x5}
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="a",cluster="prod",exported_cluster="other",level="error",template="t"}', values: 1x5}
+      - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="prod",exported_cluster="m9"}', values: 40x5}
+      - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="test",exported_cluster="m9",template="t"}', values: 40x5}
+      - {series: 'logtopics_cluster_missed_period_seconds{instance="a",cluster="prod",exported_cluster="c3",template="t"}', values: 60x5}
+      - {series: 'logtopics_cluster_messages_total{instance="a",cluster="prod",exported_cluster="b2",level="info"}', values: 0+60x5}
+      - {series: 'logtopics_cluster_messages_total{instance="a",cluster="test",exported_cluster="b2",level="info"}', values: 0+60x5}
+      - {series: 'logtopics_cluster_messages_total{instance="b",cluster="b2",level="info"}', values: 0+60x5}
+      - {series: 'logtopics_cluster_info{instance="a",cluster="prod",exported_cluster="b2",template="t"}', values: 1x5}
+      - {series: 'logtopics_cluster_info{instance="a",cluster="test",exported_cluster="b2",template="t"}', values: 1x5}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: LogNewError
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, cluster: prod, exported_cluster: b2, level: error, template: t}
+            exp_annotations: {summary: "New error on a: t. Run: logtopics show b2"}
+          - exp_labels: {severity: warning, instance: a, cluster: prod, exported_cluster: other, level: error, template: t}
+            exp_annotations: {summary: "New error on a: t. Run: logtopics changes"}
+      - eval_time: 2m
+        alertname: LogClusterSurging
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, cluster: test, exported_cluster: m9, template: t}
+            exp_annotations: {summary: "40 times the usual rate on a: t. Run: logtopics show m9"}
+      - eval_time: 2m
+        alertname: LogClusterStopped
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, cluster: prod, exported_cluster: c3, template: t}
+            exp_annotations: {summary: "Usually every 1m 0s, now missing on a: t. Run: logtopics show c3"}
+    promql_expr_test:
+      - expr: cluster_level:logtopics_cluster_messages:rate5m * on (cluster) group_left (template) cluster:logtopics_cluster_info:top
+        eval_time: 5m
+        exp_samples: [{labels: '{cluster="b2",level="info",template="t"}', value: 3}]
+
   - name: topics, once learning is over
     interval: 1m
     input_series:
@@ -59,7 +111,9 @@ tests:
       - {series: 'logtopics_messages_total{instance="a"}', values: 0+100x80}
       - {series: 'logtopics_usual_surprise{instance="a"}', values: 4x80}
       - {series: 'logtopics_topic_messages_total{instance="a",topic="1"}', values: 0+100x80}
-      - {series: 'logtopics_topic_info{instance="a",topic="1",words="disk full"}', values: 1x80}
+      # Prometheus was down when the words changed, so the old ones never went stale.
+      - {series: 'logtopics_topic_info{instance="a",topic="1",words="disk"}', values: 1x32}
+      - {series: 'logtopics_topic_info{instance="a",topic="1",words="disk full"}', values: _x34 1x40}
     alert_rule_test:
       - {eval_time: 19m, alertname: LogTopicsShifted}
       - {eval_time: 19m, alertname: LogMessagesSurprising}

@@ -9,6 +9,7 @@ import time
 import urllib.parse
 import urllib.request
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,12 @@ from tests.tools import require
 ROOT = Path(__file__).parents[2]
 NAMES = ["zelda", "quentin", "xiomara", "olga", "piotr", "ingrid", "kwame", "yusuf"]
 UPLOAD, UNIT = "{} uploaded a report", "Failed to start {}.service."
+PANELS = json.loads((ROOT / "config/grafana-dashboard.json").read_text())["panels"]
+
+
+def dashboard_queries():
+    queries = (target["expr"] for panel in PANELS for target in panel["targets"])
+    return [re.sub(r"\$__\w+", "5m", query).replace("$instance", ".*") for query in queries]
 
 
 def logtopics(*arguments):
@@ -71,12 +78,13 @@ def test_a_plain_message_has_one_id_everywhere(new_host):
 
 
 @contextmanager
-def prometheus(folder, daemons):
+def prometheus(folder, daemons, labels="{}"):
     shutil.copytree(ROOT / "config", folder)
     config = folder / "prometheus.yml"
     targets = ", ".join(f'"127.0.0.1:{daemon.port}"' for daemon in daemons)
+    static = f"[{targets}]\n        labels: {labels}"
     config.write_text(
-        config.read_text().replace('"127.0.0.1:9744"', targets).replace("15s", "500ms")
+        config.read_text().replace('["127.0.0.1:9744"]', static).replace("15s", "500ms")
     )
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
@@ -132,7 +140,49 @@ def test_three_daemons_under_prometheus(tmp_path, catalogue):
         assert alert["metric"]["template"] == "error: checksum mismatch in block <*>"
         assert values('changes(ALERTS_FOR_STATE{alertname="LogNewError"}[10m])') == [0]
 
-        dashboard = json.loads((ROOT / "config/grafana-dashboard.json").read_text())
-        for target in (target for panel in dashboard["panels"] for target in panel["targets"]):
-            expression = re.sub(r"\$__\w+", "5m", target["expr"]).replace("$instance", ".*")
+        for expression in dashboard_queries():
             assert query(expression), expression
+
+
+def test_a_target_with_a_cluster_label_of_its_own(tmp_path):
+    log, firing = tmp_path / "app.log", 'ALERTS{alertstate="firing"}'
+    append(log, [syslog("error: checksum mismatch"), syslog("error: the fan has stopped")])
+    with (
+        Daemon(tmp_path, log, config='[metrics]\nlearning_period = "0"') as daemon,
+        prometheus(tmp_path / "prometheus", [daemon], "{cluster: prod}") as query,
+    ):
+        wait_until(lambda: len(query(firing)) == 2, 60)
+        muted, kept = ids = [cluster["id"] for cluster in daemon.query("clusters")["clusters"]]
+        daemon.run("mute", muted)
+        wait_until(lambda: [a["metric"]["exported_cluster"] for a in query(firing)] == [kept])
+        for expression in dashboard_queries():
+            rows = wait_until(partial(query, expression))
+            if "template" in expression:
+                assert sorted(row["metric"]["cluster"] for row in rows) == sorted(ids)
+
+
+def test_joins_outlast_a_text_that_changed_while_prometheus_was_down(tmp_path):
+    series = [
+        f'{kind}:logtopics_{kind}_info:top{{{kind}="1",template="{text}",words="{text}"}}'
+        for kind in ("cluster", "topic")
+        for text in ("old", "new")
+    ]
+    series += [
+        f'logtopics_{k}_messages_total{{{k}="1",level="error"}}' for k in ("cluster", "topic")
+    ]
+    checks = [
+        {"expr": f"count({join})", "eval_time": "2m", "exp_samples": [{"labels": "{}", "value": 1}]}
+        for join in dashboard_queries()
+        if "group_left" in join
+    ]
+    inputs = [{"series": name, "values": "1x3"} for name in series]
+    test = {"interval": "1m", "input_series": inputs, "promql_expr_test": checks}
+    (tmp_path / "test.yml").write_text(json.dumps({"tests": [test]}))
+    assert checks
+    subprocess.run([require("promtool"), "test", "rules", tmp_path / "test.yml"], check=True)
+
+
+def test_no_table_gives_its_text_columns_a_unit():
+    """Grafana would show them as NaN."""
+    defaults = [panel["fieldConfig"]["defaults"] for panel in PANELS if panel["type"] == "table"]
+    assert defaults and not any("unit" in fields for fields in defaults)
