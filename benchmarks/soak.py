@@ -1,6 +1,6 @@
 """Writes numbered lines through rotations while the daemon is killed again and again.
 
-python -m benchmarks.soak
+python -m benchmarks.soak [--any-name]
 
 Each block of 500 lines has a program name of its own, so the stored count of every block is
 checked, and a line lost in one place cannot hide behind a line repeated in another.
@@ -12,6 +12,7 @@ import os
 import random
 import shutil
 import sqlite3
+import string
 import sys
 import tempfile
 import threading
@@ -20,10 +21,13 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from logtopics.sources.formats import zstd
 from logtopics.state import schema
 from tests.daemon import Daemon, wait_until
 
 BLOCK = 500
+TYPES = ["", ".log", ".txt"]
+COMPRESSIONS = {".gz": gzip, ".zst": zstd}
 ROUND_SECONDS = 1.5  # longer than the pause between commits
 
 
@@ -32,10 +36,10 @@ def program(line: int) -> str:
 
 
 class Writer:
-    """A program that logs, and rotates its log in every way that logrotate can."""
+    """A program that logs, and rotates its log in every way, to names drawn at random."""
 
-    def __init__(self, log: Path, seed: int) -> None:
-        self.log, self.random = log, random.Random(seed)
+    def __init__(self, log: Path, seed: int, any_name: bool) -> None:
+        self.log, self.random, self.any_name = log, random.Random(seed), any_name
         self.file = log.open("ab", buffering=0)
         self.lines = self.rotations = 0
 
@@ -58,12 +62,21 @@ class Writer:
         self.file.write(text[cut:])
         self.lines += BLOCK
 
+    def archive_name(self) -> Path:
+        number, choice = self.rotations + 1, self.random.choice
+        names = [f"app.log-{number}", f"app-31-01-2030-{number}.log", f"app.{number:04}.log"]
+        if self.any_name:
+            names = ["".join(self.random.choices(string.ascii_lowercase, k=9)) + choice(TYPES)]
+        folder = self.log.parent / choice(["", "old", f"2030-{number % 12:02}", "x/y"])
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / choice(names)
+
     def rotate(self) -> None:
         for number in range(self.rotations, 0, -1):
-            for suffix in ("", ".gz"):
+            for suffix in ("", *COMPRESSIONS):
                 if os.path.exists(f"{self.log}.{number}{suffix}"):
                     os.rename(f"{self.log}.{number}{suffix}", f"{self.log}.{number + 1}{suffix}")
-        rotated = Path(f"{self.log}.1")
+        rotated = Path(f"{self.log}.1") if self.random.random() < 0.25 else self.archive_name()
         if self.random.random() < 0.5:
             self.log.rename(rotated)
             new_file = self.log.open("ab", buffering=0)
@@ -75,7 +88,8 @@ class Writer:
             shutil.copy(self.log, rotated)
             os.truncate(self.log, 0)
         if self.random.random() < 0.5:
-            with rotated.open("rb") as plain, gzip.open(f"{rotated}.gz", "wb", 1) as packed:
+            suffix, method = self.random.choice(list(COMPRESSIONS.items()))
+            with rotated.open("rb") as plain, method.open(f"{rotated}{suffix}", "wb") as packed:
                 shutil.copyfileobj(plain, packed)
             rotated.unlink()
         self.rotations += 1
@@ -92,10 +106,11 @@ def stored_counts(state: Path) -> Counter[str]:
     return +counts
 
 
-def soak(folder: Path, lines: int, rounds: int, seed: int) -> tuple[int, int, int]:
+def soak(folder: Path, lines: int, rounds: int, seed: int, any_name: bool) -> tuple[int, int, int]:
     """One rotation and one kill a round. Returns the lines written, lost and repeated."""
-    chance, writer = random.Random(seed), Writer(folder / "app.log", seed)
-    with Daemon(folder / "daemon", writer.log) as daemon:
+    (folder / "logs").mkdir()
+    chance, writer = random.Random(seed), Writer(folder / "logs/app.log", seed, any_name)
+    with Daemon(folder / "daemon", writer.log.parent if any_name else writer.log) as daemon:
         for round_number in range(rounds):
             writing = threading.Thread(target=writer.write_round, args=(lines // rounds,))
             if round_number:  # a fifth of the kills come during start-up
@@ -126,9 +141,10 @@ def main() -> None:
     parser.add_argument("--lines", type=int, default=5_000_000)
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--any-name", action="store_true", help="and follow the whole folder")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        written, lost, repeated = soak(Path(folder), options.lines, options.rounds, options.seed)
+        written, lost, repeated = soak(Path(folder), **vars(options))
     print(f"{written:,} lines, {options.rounds} rotations, {options.rounds} kills: ", end="")
     print(f"{lost:,} lost, {repeated:,} repeated")
     sys.exit(bool(lost or repeated))

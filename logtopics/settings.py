@@ -1,10 +1,10 @@
 """Every setting, with its default and its bounds. config/logtopics.toml explains them."""
 
 import difflib
+import os
 import re
 import tomllib
 from collections.abc import Mapping
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import msgspec
 from msgspec import Meta
 
+from logtopics import globs
 from logtopics.durations import parse_duration
 from logtopics.errors import LogtopicsError
 
@@ -152,22 +153,19 @@ class Settings(Section, frozen=True):
     limits: LimitSettings = LimitSettings()
 
     def for_source(self, name: str) -> SourceSettings:
-        """The settings of the entry that covers `name`, with the defaults of [input]."""
-        source = self._entry_for(name)
+        """The settings of the entry that covers `name` most closely, with [input]'s defaults."""
+        covering = (source for source in self.sources if globs.covers(source.path, name))
+        source = max(covering, key=_closeness, default=SourceSettings(path=name))
         return msgspec.structs.replace(
             source,
             encoding=source.encoding or self.input.encoding,
             date_order=source.date_order or self.input.date_order,
         )
 
-    def _entry_for(self, name: str) -> SourceSettings:
-        for source in self.sources:
-            globs = {source.path, str(Path(source.path).expanduser().absolute())}
-            globs |= {glob.replace("/**/", "/") for glob in globs}
-            for path in (name, str(Path(name).absolute())):
-                if any(fnmatch(path, glob) or Path(path).is_relative_to(glob) for glob in globs):
-                    return source
-        return SourceSettings(path=name)
+
+def _closeness(source: SourceSettings) -> int:
+    """How much of a path the entry spells out."""
+    return len(re.sub(r"\[.*?\]|\*\*/|[*?]", "", os.path.abspath(os.path.expanduser(source.path))))
 
 
 def load_settings(path: Path | None = None, flags: Mapping[str, Any] | None = None) -> Settings:

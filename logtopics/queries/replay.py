@@ -1,10 +1,9 @@
 """Reads lines as the state's writer would, into a scratch copy of the state."""
 
-import glob
 import logging
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +19,10 @@ from logtopics.mining.pipeline import Pipeline
 from logtopics.queries.selection import Selection, passes
 from logtopics.queries.times import moment
 from logtopics.sources import names
+from logtopics.sources.generations import Neighbourhood
 from logtopics.sources.journalctl import JOURNAL_SOURCE
+from logtopics.sources.lineage import without_copies
+from logtopics.sources.positions import POSITIONS, Position, Positions
 from logtopics.state.reader import copy_to_memory
 from logtopics.state.snapshot import Snapshot
 from logtopics.state.writer import Store
@@ -79,7 +81,8 @@ def lines_of(selection: Selection, row: int) -> Iterator[Line]:
     snapshot = selection.snapshot
     sources, places = snapshot.names_of_series("source")
     used = np.unique(places[selection.rows(snapshot.cluster_of_series) == row]).tolist()
-    files = {file: sources[place] for place in used for file in _files_of(sources[place])}
+    positions = Positions(snapshot.records(POSITIONS), 0).orphans
+    files = {file: sources[at] for at in used for file in sorted(_files_of(sources[at], positions))}
     if not files:
         gone = ", ".join(sources[place] for place in used[:3])
         raise LogtopicsError(f"{gone} is no longer on disk; `show` without --lines has examples")
@@ -93,15 +96,16 @@ def lines_of(selection: Selection, row: int) -> Iterator[Line]:
             _log.warning("%s", error)
 
 
-def _files_of(source: str) -> list[str]:
-    if source == JOURNAL_SOURCE:
-        return [source]
-    folder, name = os.path.split(source)
+def _files_of(source: str, positions: Iterable[Position]) -> set[str]:
+    """The source's own file, those named after it, and those that the daemon knows for copies."""
     if not os.path.isabs(source):
-        return []
-    siblings = glob.glob(os.path.join(glob.escape(folder), "*"))
-    family = (path for path in siblings if names.generation(os.path.basename(path))[0] == name)
-    return [path for path in {source, *family} if os.path.isfile(path)]
+        return {source} & {JOURNAL_SOURCE}
+    files = {os.fsdecode(position.path) for position in positions if position.source == source}
+    for log in names.paths_shown_as(source):
+        files |= {log, *Neighbourhood(os.path.dirname(log), ()).named_after(log)}
+    # The daemon keeps a file's path with links resolved.
+    by_target = {os.path.realpath(file): file for file in sorted(files, key=source.__eq__)}
+    return set(without_copies([file for file in by_target.values() if os.path.isfile(file)]))
 
 
 def _entry_as_syslog(line: str, time: datetime) -> str:

@@ -1,12 +1,12 @@
 """The messages that a query is about."""
 
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from os.path import abspath, basename
 
 import numpy as np
 
 from logtopics.errors import LogtopicsError
+from logtopics.globs import matcher
 from logtopics.queries.times import parse_time
 from logtopics.state import activity
 from logtopics.state.snapshot import Snapshot
@@ -106,11 +106,8 @@ def _is_named(name: str, globs: tuple[str, ...], field: str) -> bool:
     if field == "source":
         spellings.add(basename(name).casefold())
         globs += tuple(map(abspath, globs))
-    return any(
-        spelling == glob.casefold() or fnmatchcase(spelling, glob.casefold())
-        for glob in globs
-        for spelling in spellings
-    )
+    globs = tuple(map(str.casefold, globs))
+    return any(spelling in globs or matcher(globs)(spelling) for spelling in spellings)
 
 
 def _has_text(snapshot: Snapshot, text: str) -> np.ndarray:

@@ -7,9 +7,9 @@ import msgspec
 from logtopics.mining.pipeline import Pipeline
 from logtopics.sources.follow import Follower
 from logtopics.sources.health import SourceHealth
+from logtopics.sources.positions import POSITIONS
 from logtopics.state.writer import StoreFull
 
-POSITIONS = "positions"
 # A line is in the store within two seconds. It may have waited a second for the periodic stat,
 # unless it is part of a steady trickle, where commits are most of the cost.
 _PAUSE, _TRICKLE_PAUSE = 0.9, 1.5

@@ -1,6 +1,5 @@
 """The daemon's loop: read, count, publish, commit, sleep."""
 
-import glob
 import logging
 import os
 import time
@@ -9,10 +8,11 @@ from contextlib import ExitStack, closing
 
 from msgspec.structs import replace
 
+from logtopics import globs
 from logtopics.errors import LogtopicsError
 from logtopics.metrics.exporter import Exporter
 from logtopics.mining.pipeline import Pipeline
-from logtopics.service.commits import POSITIONS, Commits
+from logtopics.service.commits import Commits
 from logtopics.service.signals import Signals
 from logtopics.service.systemd import Notifier
 from logtopics.service.waker import TICK, Waker
@@ -20,6 +20,7 @@ from logtopics.settings import Settings
 from logtopics.sources.follow import Follower
 from logtopics.sources.lines import CHUNK_SIZE, Chunk
 from logtopics.sources.names import printable
+from logtopics.sources.positions import POSITIONS
 from logtopics.state import schema
 from logtopics.state.location import state_directory
 from logtopics.state.writer import Store
@@ -81,8 +82,8 @@ class Daemon:
         """Returns the sources as text."""
         # Opening and closing the database as a log would drop SQLite's locks.
         state = os.path.realpath(self._pipeline.store.path)
-        own_paths = [glob.escape(os.path.realpath(f"/dev/fd/{number}")) for number in (1, 2)]
-        self._follower.follow(sources, settings, [*own_paths, glob.escape(state) + "*"])
+        own_paths = [globs.escape(os.path.realpath(f"/dev/fd/{number}")) for number in (1, 2)]
+        self._follower.follow(sources, settings, [*own_paths, globs.escape(state) + "*"])
         return ", ".join(map(printable, sources))
 
     def reload(self, load: Callable[[], Settings]) -> str:

@@ -9,13 +9,13 @@ from logtopics.sources.names import is_archive_name
 
 
 def bytes_to_pass_over(entries: Iterable[Entry], settings: InputSettings) -> dict[int, int]:
-    """By inode. Generations that the pattern does not match are always passed over."""
+    """By inode."""
     seconds, size = settings.backfill_bounds()
     past: dict[int, int] = {}
     kept_of_source: dict[str, int] = {}
     for entry in sorted(entries, key=lambda entry: entry.age, reverse=True):
         kept = entry.status.st_size
-        if not entry.wanted or (seconds and entry.status.st_mtime < time.time() - seconds):
+        if seconds and entry.status.st_mtime < time.time() - seconds:
             kept = 0
         elif size is not None:
             room = size - kept_of_source.get(entry.source, 0)

@@ -1,6 +1,8 @@
 """Reads a regular file's content by position, whether it is compressed or not."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from logtopics.sources.formats import (
     SAMPLE_SIZE,
@@ -12,6 +14,7 @@ from logtopics.sources.formats import (
     next_data,
 )
 
+READING = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
 _STEP = 1 << 20
 
 
@@ -102,6 +105,15 @@ Content = PlainContent | CompressedContent
 def open_content(descriptor: int) -> Content:
     compressed = is_compressed(os.pread(descriptor, 8, 0))
     return CompressedContent(descriptor) if compressed else PlainContent(descriptor)
+
+
+@contextmanager
+def open_file(path: str) -> Iterator[Content]:
+    descriptor = os.open(path, READING)
+    try:
+        yield open_content(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def kind_of(content: Content) -> str | None:

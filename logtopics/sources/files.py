@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from logtopics.durations import parse_duration
-from logtopics.settings import InputSettings
+from logtopics.settings import Settings
 from logtopics.sources.health import SourceHealth
 from logtopics.sources.inventory import Inventory
 from logtopics.sources.lines import CHUNK_SIZE, Feed
@@ -49,12 +49,12 @@ class FileFollower:
         self._next_sweep = self._next_survey = self._earliest_survey = float("-inf")
 
     def configure(
-        self, patterns: Sequence[str], settings: InputSettings, own_paths: Sequence[str] = ()
+        self, patterns: Sequence[str], settings: Settings, own_paths: Sequence[str] = ()
     ) -> None:
         """Follow `patterns` from now on, but never the daemon's `own_paths`."""
         absolute = [os.path.abspath(os.path.expanduser(pattern)) for pattern in patterns]
         self.inventory.configure(absolute, settings, own_paths)
-        self._interval = parse_duration(settings.poll_interval)
+        self._interval = parse_duration(settings.input.poll_interval)
         self._survey(self._clock())
 
     def poll(self, feed: Feed, touched: Collection[str] = ()) -> None:

@@ -44,7 +44,7 @@ class Follower:
         self, sources: Sequence[str], settings: Settings, own_paths: Sequence[str] = ()
     ) -> None:
         patterns = [source for source in sources if source != JOURNAL_SOURCE]
-        self.files.configure(patterns, settings.input, own_paths)
+        self.files.configure(patterns, settings, own_paths)
         self.journal.configure(JOURNAL_SOURCE in sources, settings.input)
 
     def poll(self, feed: Feed, touched: Collection[str] = ()) -> None:

@@ -6,6 +6,7 @@ import time
 from zlib import crc32
 
 from logtopics.sources.content import (
+    READING,
     CompressedContent,
     Content,
     PlainContent,
@@ -38,7 +39,7 @@ class OpenFiles:
         descriptor = self.descriptors.pop(file, None)
         if descriptor is None:
             self._make_room()
-            descriptor = os.open(file.entry.path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+            descriptor = os.open(file.entry.path, READING)
             if identity(os.fstat(descriptor)) != file.identity:
                 os.close(descriptor)
                 raise FileNotFoundError(errno.ENOENT, "the file has moved")
@@ -59,13 +60,13 @@ class LogFile:
         self.entry = entry
         self.identity = identity(entry.status)
         self.position: Position | None = None  # None while it is empty, binary or a mere copy
-        self.listed = True  # False once no pattern leads to it
-        self.rescued = False  # found by its inode alone, which an unrelated file may have now
+        self.listed = True  # False once no name leads to it
         self.compressed = False
         self.archive: CompressedContent | None = None  # while an archive is being read
         self.problem: str | None = None
         self.pending = False  # it may hold unread lines
         self.settled = False  # it has been looked at after LINGER seconds without a change
+        self.woke = False  # it has grown after it had settled, which no copy does
         self.size = entry.status.st_size
         self.changed_at = now - max(0.0, time.time() - entry.status.st_ctime)
         self._stamp = _stamp(entry.status)
@@ -109,6 +110,7 @@ class LogFile:
         """Take note of a stat call's result, and say whether the file has changed."""
         if (stamp := _stamp(status)) == self._stamp:
             return False
+        self.woke |= self.settled and status.st_size > self.size > 0
         self._stamp, self.size = stamp, status.st_size
         self.changed_at, self.settled = now, False
         return True
@@ -184,7 +186,7 @@ class LogFile:
             offset, cut = offset + hole, cut._replace(nul_bytes=cut.nul_bytes + hole)
         tail_checksum = crc32(view[max(0, cut.end - TAIL) : cut.end])
         self.position.place = Fingerprint(head, offset, tail_checksum)
-        self.position.skipping = cut.skipping
+        self.position.skipping, self.position.modified = cut.skipping, self._stamp[1] / 1e9
         return cut
 
     def _read_archive(self, buffer: bytearray, quiet: bool) -> Cut:

@@ -7,12 +7,14 @@ import os
 import stat
 from collections.abc import Callable, Iterator, Sequence
 
+from logtopics import globs
 from logtopics.errors import LogtopicsError
 from logtopics.settings import Settings
 from logtopics.sources import formats, names
 from logtopics.sources.content import kind_of, open_content
 from logtopics.sources.host import host_logs
 from logtopics.sources.journalctl import JOURNAL_SOURCE, read_journal, selection
+from logtopics.sources.lineage import without_copies
 from logtopics.sources.lines import Chunk, LineStream
 
 __all__ = ["expand", "host_logs", "read_chunks"]
@@ -65,10 +67,10 @@ def read_chunks(
 
 
 def _files_of(pattern: str, exclusions: tuple[str, ...]) -> list[str]:
-    if not names.is_glob(pattern) and not os.path.isdir(pattern):
+    if not globs.is_glob(pattern) and not os.path.isdir(pattern):
         return [pattern]
     files: list[str] = []
-    for match in names.matches(pattern):
+    for match in globs.expand(pattern) if globs.is_glob(pattern) else [pattern]:
         if os.path.isdir(match):
             for folder, file_names in names.walk(match, exclusions):
                 files += (os.path.join(folder, name) for name in file_names)
@@ -79,7 +81,10 @@ def _files_of(pattern: str, exclusions: tuple[str, ...]) -> list[str]:
         raise LogtopicsError(
             f"found no readable text file in {names.printable(pattern)}; check the path"
         )
-    return files
+    originals = without_copies(files)
+    for copy in sorted(set(files) - set(originals)):
+        _log.warning("passing over %s: another file holds the same lines", names.printable(copy))
+    return originals
 
 
 def _is_log(path: str) -> bool:

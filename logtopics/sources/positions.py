@@ -7,6 +7,7 @@ import msgspec
 
 from logtopics.sources.fingerprint import Fingerprint
 
+POSITIONS = "positions"  # the section of the records
 _FILE, _BEGINNING = "file/", "beginning"
 _ORPHAN_SECONDS = 3600
 _MOST_ORPHANS = 10_000
@@ -22,11 +23,15 @@ class Position(msgspec.Struct, eq=False):
     inode: int = 0  # 0 once the file is known to have been deleted or truncated
     skipping: bool = False  # the place is inside a line whose rest is to be dropped
     archive_size: int = 0  # the size on disk of an archive that needs no more reading
+    rotated: bool = False  # the file is a generation, and not the live one
+    modified: float = 0.0  # the file's time when it was last read
 
 
 class Beginning(msgspec.Struct, frozen=True):
     patterns: frozenset[str] = frozenset()  # those whose first start is over
     past: dict[int, int] = {}  # by inode, bytes to pass over in files that are yet to be opened
+    times: dict[str, float] = {}  # by pattern, when it was first followed
+    gaps: dict[str, float] = {}  # by source, since when generations may have passed unseen
 
 
 class Positions:

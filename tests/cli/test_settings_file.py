@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from logtopics.errors import LogtopicsError
-from logtopics.settings import Section, Settings, load_settings
+from logtopics.settings import Section, Settings, SourceSettings, load_settings
 
 SHIPPED = Path(__file__).parents[2] / "config/logtopics.toml"
 
@@ -53,3 +53,20 @@ def test_a_source_falls_back_on_the_encoding_and_date_order_of_the_input(tmp_pat
 def test_an_encoding_must_be_one_of_text(encoding):
     with pytest.raises(LogtopicsError, match="unknown encoding"):
         load_settings(None, {"input.encoding": encoding})
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("name", "entry"),
+    [
+        ("/srv/log/x.log", "/srv/log/*.log"),
+        ("/srv/log/app/x.log", "/srv/log/app/x.log"),
+        ("/srv/log/app/y.log", "/srv"),
+        ("/srv/log/app/y.json", "/srv/log/**/*.json"),
+        ("/srvs/x.log", "/srvs/x.log"),
+    ],
+)
+def test_of_overlapping_sources_the_closest_gives_the_settings(name, entry, order):
+    paths = ["/srv", "/srv/log/*.log", "/srv/log/**/*.json", "/srv/log/app/x.log"][::order]
+    sources = tuple(SourceSettings(path=path) for path in paths)
+    assert Settings(sources=sources).for_source(name).path == entry

@@ -80,8 +80,9 @@ def test_events_wake_the_reader_and_a_last_trace_is_counted_unprompted(tmp_path,
         daemon.wait_for(MESSAGES, 202)
 
 
-def test_nothing_is_lost_or_repeated_through_rotations_and_kills(tmp_path):
-    assert soak(tmp_path, lines=40_000, rounds=4, seed=0) == (40_000, 0, 0)
+@pytest.mark.parametrize("any_name", [False, True])
+def test_nothing_is_lost_or_repeated_through_rotations_and_kills(tmp_path, any_name):
+    assert soak(tmp_path, lines=40_000, rounds=4, seed=0, any_name=any_name) == (40_000, 0, 0)
 
 
 def test_a_full_disk_is_reported_and_caught_up_with(tmp_path, log):

@@ -1,5 +1,6 @@
 """Random histories of a log, against a model: every line that can still be read is read once."""
 
+import bz2
 import gzip
 import os
 import shutil
@@ -11,25 +12,45 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
+from logtopics.sources.formats import zstd
 from tests.sources.tailing import Tail, append
+
+NUMBERED = "app.log.{}"
+# A place, any words, and a stamp that counts the rotations in one way or another.
+SCHEMES = st.builds(
+    "{}{}{}{}".format,
+    st.sampled_from(["", "", "old/", "2025-{0:02}/", "x/y/"]),
+    st.sampled_from(["app", "app.log"]) | st.text("apqxz_", min_size=1, max_size=6),
+    st.sampled_from(["-{0}", ".{0:03}", "_{0:02}-01-2025", "-2025-01-01-{0}", "@{0}fe3"]),
+    st.sampled_from(["", ".log", ".json"]),
+)
+COMPRESSIONS = {".gz": gzip, ".bz2": bz2, ".zst": zstd}
 
 
 class LogHistory(RuleBasedStateMachine):
     """The model is two sets: the lines written, and those destroyed, which may have been missed."""
 
     @initialize(
-        pattern=st.sampled_from(["app.log", "app.log*", "*.log"]),
+        pattern=st.sampled_from(["app.log", "app.log*", "*.log", ""]),
+        scheme=st.just(NUMBERED) | SCHEMES,
+        suffix=st.sampled_from(list(COMPRESSIONS)),
         max_open_files=st.sampled_from([1, 256]),
     )
-    def begin(self, pattern, max_open_files):
+    def begin(self, pattern, scheme, suffix, max_open_files):
         self.folder = Path(tempfile.mkdtemp())
         self.log = self.folder / "app.log"
-        self.previous = self.folder / "app.log.1"
-        self.archive = self.folder / "app.log.1.gz"
+        self.scheme, self.suffix, self.rotations = scheme, suffix, 0
+        self.previous = self.folder / scheme.format(1)
         self.written, self.destroyed = set(), set()
         self.unfinished = None  # the second half of a rotation
+        self.renamed = False
         self.tail = Tail(self.folder / pattern, max_open_files=max_open_files)
         self.running = True
+        if scheme != NUMBERED:  # nothing but one rotation shows whose such names are
+            self.write(2)
+            self.poll(1, commit=True)
+            self.rename(create=True)
+            self.poll(1, commit=True)
 
     def new_lines(self, count):
         lines = [f"line {len(self.written) + n:07} of the log" for n in range(count)]
@@ -38,18 +59,23 @@ class LogHistory(RuleBasedStateMachine):
 
     def lines_in(self, path):
         content = path.read_bytes() if path.exists() else b""
-        return set(
-            (gzip.decompress(content) if path.suffix == ".gz" else content).decode().split("\n")
-        )
+        if path.suffix == self.suffix:
+            content = COMPRESSIONS[self.suffix].decompress(content)
+        return set(content.decode().split("\n"))
 
     def shift_generations(self):
+        if self.scheme != NUMBERED:
+            self.rotations += 1
+            self.previous = self.folder / self.scheme.format(self.rotations)
+            self.previous.parent.mkdir(parents=True, exist_ok=True)
+            return
         for path in sorted(self.folder.glob("app.log.*"), reverse=True):
             number = int(path.suffixes[1][1:])
             if number == 4:
                 self.destroyed |= self.lines_in(path)
                 path.unlink()
             else:
-                path.rename(path.with_name(path.name.replace(str(number), str(number + 1))))
+                path.rename(path.with_name(path.name.replace(f".{number}", f".{number + 1}")))
 
     def can_rotate(self):
         return self.log.exists() and not self.unfinished
@@ -90,11 +116,12 @@ class LogHistory(RuleBasedStateMachine):
     @precondition(lambda self: self.previous.exists() and not self.unfinished)
     @rule(part=st.floats(0, 1))
     def begin_compression(self, part):
-        content = gzip.compress(self.previous.read_bytes())
-        self.archive.write_bytes(content[: int(part * len(content))])
+        content = COMPRESSIONS[self.suffix].compress(self.previous.read_bytes())
+        archive = Path(f"{self.previous}{self.suffix}")
+        archive.write_bytes(content[: int(part * len(content))])
 
         def finish():
-            self.archive.write_bytes(content)
+            archive.write_bytes(content)
             self.previous.unlink()
 
         self.unfinished = finish

@@ -169,7 +169,8 @@ def test_nothing_to_read_is_an_error(tmp_path, name):
         ("app.log-2030010112.gz", "app.log"),
         ("app.log-20300101-1893456000", "app.log"),
         ("app.log.2030-01-01_12", "app.log"),
-        ("app.log.tmp", "app.log"),
+        ("Xorg.0.log.old", "Xorg.0.log"),
+        ("app-01-31-2030-1.log.gz", "app.log"),
         ("app.3.log.gz", "app.log"),
         ("app-2030-01-01T18-30-00.000.log", "app.log"),
         ("0.log.20300101-120000.gz", "0.log"),
@@ -178,4 +179,25 @@ def test_nothing_to_read_is_an_error(tmp_path, name):
     ],
 )
 def test_rotated_names(name, live_name):
-    assert generation(name).live_name == live_name
+    assert (name, *generation(name).live_names)[-1] == live_name
+
+
+def test_a_folder_is_read_without_the_copies_in_it(tmp_path):
+    kept = {
+        "app.log": TEXT,
+        "twin.log": TEXT,
+        "longer.gz": gzip.compress(TEXT[:-1] + b" and more\n", 1),
+        "job.log": b"done\n",
+        "job.log.1.gz": gzip.compress(b"done\n"),
+        "host1/db.log.1.gz": gzip.compress(TEXT[99:999]),
+        "host2/db.log.1.gz": gzip.compress(TEXT[99:999]),
+    }
+    copies = {
+        "app.log.1": TEXT[:5000],
+        "whatever.xz": lzma.compress(TEXT, preset=0),
+        "2025-01/app-31-01-2025.log.gz": gzip.compress(TEXT[:999]),
+    }
+    for name, content in (kept | copies).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    assert set(expand([str(tmp_path)], Settings())) == {str(tmp_path / name) for name in kept}

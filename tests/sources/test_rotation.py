@@ -6,6 +6,7 @@ import lzma
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -72,6 +73,101 @@ def test_three_rotations_while_stopped(follow, log, method):
     tail.start()
     assert tail.poll() == numbered(0, 25)
     assert tail.health(log).rotations == 3
+
+
+ARCHIVES = [
+    ("app.log", "app-{0}.log.gz"),
+    ("app.log", "app-{0}.log"),
+    ("app.log", "app-01-31-2025-{0}.log.gz"),
+    ("app.log", "app.log-20250{0}.gz"),
+    ("app.log", "app.log-3{0}-01-2025.gz"),
+    ("es_server.json", "es-2025-01-01-{0}.json.gz"),
+    ("app.log", "2025-0{0}/app-2025-0{0}-01-1.log.gz"),
+    ("app.log", "kept/by/hand/{1}.gz"),
+]
+
+
+def archive(log, scheme, turn, truncate=False):
+    path = log.parent / scheme.format(turn, ["", "monday", "saved", "other"][turn])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(gzip.compress(log.read_bytes()) if path.suffix == ".gz" else log.read_bytes())
+    if not truncate:
+        log.unlink()
+    log.write_text("")
+
+
+@pytest.mark.parametrize("truncate", [False, True])
+@pytest.mark.parametrize("stopped", [False, True])
+@pytest.mark.parametrize("whole_folder", [False, True])
+@pytest.mark.parametrize(("name", "scheme"), ARCHIVES)
+def test_content_tells_a_copy_whatever_its_name(
+    follow, tmp_path, name, scheme, whole_folder, stopped, truncate
+):
+    log = tmp_path / name
+    append(log, numbered(0, 100))
+    tail = follow(tmp_path if whole_folder else log)
+    tail.poll()
+    if stopped:
+        tail.stop()
+    for turn in (1, 2, 3):
+        append(log, numbered(50 + 50 * turn, 100 + 50 * turn))
+        archive(log, scheme, turn, truncate)
+        if not stopped:
+            tail.poll()
+    append(log, numbered(250, 260))
+    if stopped:
+        tail.start()
+    tail.settle()
+    tail.restart()
+    assert sorted(tail.settle()) == sorted(numbered(0, 260))
+    assert list(tail.by_source) == [str(log)]
+
+
+def test_the_archives_of_other_logs_and_of_the_past_are_left_alone(follow, log, tmp_path):
+    others = ["app-error.log", "app-2.log", "db.log", "tenant/app.log"]
+    (tmp_path / "tenant").mkdir()
+    append(tmp_path / "x-0.log", ["from before the first start"])
+    compress(tmp_path / "x-0.log")
+    os.utime(tmp_path / "x-0.log.gz", (0, time.time() - 60))
+    append(log, numbered(0, 5))
+    tail = follow(log)
+    tail.poll()
+    tail.stop()
+    for name in others:
+        append(tmp_path / name, [f"a line of {name}"])
+        archive(tmp_path / name, f"{os.path.basename(name)}-2025010{{0}}.gz", 1)
+        append(tmp_path / name, numbered(0, 5))
+    append(log, numbered(5, 10))
+    archive(log, "x-{0}.log.gz", 1)
+    tail.start()
+    assert tail.settle() == numbered(0, 10)
+
+
+@pytest.mark.parametrize("names", [("web.log", "shop.log"), ("worker-1.log", "worker-2.log")])
+@pytest.mark.parametrize("together", [False, True])
+def test_live_files_that_start_alike_are_two_files(follow, tmp_path, names, together):
+    first, second = (tmp_path / name for name in names)
+    tail = follow(tmp_path)
+    for path in (first, second):
+        append(path, numbered(0, 300))
+        if not together:
+            tail.settle()
+    if together or "worker" in first.name:  # else the second may be a copy, until it goes on
+        assert len(tail.settle()) == 600
+    for path in (first, second):
+        append(path, numbered(300, 310))
+        tail.settle()
+    assert tail.by_source == {str(path): numbered(0, 310) for path in (first, second)}
+
+
+def test_a_plain_copy_under_any_name_is_not_read_but_a_short_echo_is(follow, log, tmp_path):
+    append(log, numbered(0, 100))
+    tail = follow(tmp_path)
+    tail.poll()
+    shutil.copy(log, tmp_path / "for-the-vendor.txt")
+    append(tmp_path / "job.log", numbered(0, 1))
+    tail.settle()
+    assert tail.by_source == {str(log): numbered(0, 100), f"{tmp_path}/job.log": numbered(0, 1)}
 
 
 def test_replicas_that_log_the_same_lines_are_not_taken_for_copies(follow, tmp_path):
