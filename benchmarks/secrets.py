@@ -21,6 +21,7 @@ UNITS = r"""
     mysql␣ mysql␣-␣ mysql␣-p" curl␣-u␣ curl␣"a"␣ "curl", login␣ htpasswd␣-b␣ snmpget␣"," AUTH␣
     insert␣into␣a( sk- ="a␣ =\"a␣ ="\u0022 npm_ ghp_ insert␣into␣a(password)values'
     id=aB1cD2eF3gH4iJ5kL6mN7␣
+    secret␣a␣is␣ password␣to␣a =a:aaaaaa ://a:12/ credentials␣a: authorization:␣
     """.split()
 OPENINGS = ["", "password=", 'password="', "password", "mysql ", "echo '", "x://", "eyJ", "token "]
 

@@ -13,7 +13,7 @@ from string import ascii_lowercase
 
 from logtopics.tokens.vocabulary import is_common, listed_words
 
-CERTAIN_BITS = 10.0  # of evidence, at which a string counts as random
+CERTAIN_BITS = 7.0  # of evidence, at which a string counts as random
 _SHORTEST = 8  # letters; fewer prove nothing
 
 _VOWELS = frozenset("aeiouy")

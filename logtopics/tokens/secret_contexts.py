@@ -7,12 +7,18 @@ from logtopics.tokens.secret_keys import Span, is_secret_name, is_wording
 
 _ARGUMENT = r"""(?:'([^'\n]*)|\\?"([^"\n]*?)(?=\\?"|\n|\Z)|(\S+))"""
 
+_FOREIGN = "kennwort|wachtwoord|senha|mot de passe|contraseña|пароль|Пароль|密码|パスワード"
+_FOREIGN += "|" + _FOREIGN.encode().decode("latin-1")  # as the scanner reads bytes
+
 # Each with what a text must hold for it to be worth searching. All are matched in lower case.
 _CONTEXTS = [
     (hint, re.compile(pattern, re.ASCII | re.DOTALL))
     for hint, pattern in (
         # A password may hold "/" or "@". A port, or a path with "@" in it, is none.
-        ("@", r"""://([^\s/:]{0,100}:(?!\d{1,5}/)(?:[^\s/]{0,500}|[^\s"'@]{0,100}))@"""),
+        (
+            "@",
+            r"""://([^\s/:]{0,100}:(?!\d{2,5}/[^\s@]{0,100}/|\d{2,5}/[^\s@]{0,100}@\w+\.[a-z])(?:[^\s/]{0,500}|[^\s"'@]{0,100}))@""",
+        ),
         ("@", r"://([^\s/@:]{16,500})@"),
         ("%40", r"%3a%2f%2f([\w.-]{0,100}%3a[\w.%-]{1,200}?)%40"),
         ("@", r"\w:(\S{1,100})@(?:tcp|unix)\("),
@@ -25,17 +31,24 @@ _CONTEXTS = [
         ("set password", rf"set password for \S{{1,200}} ?= ?(?:password\()?{_ARGUMENT}"),
         ("private key", r"begin [a-z ]{0,20}private key(?: block)?-----(.+?)(?=-----end|\Z)"),
         ("hook", r"(?:/(?:incoming)?webhook\w{0,2}|hooks\.[\w.]{1,30}/\w{1,20})/([\w/@-]{16,})"),
+        ("/hooks/", r"/hooks/([a-z\d]{20,})"),
+        ("/services/t", r"/services/t\w{7,12}/b\w{7,12}/(\w+)"),
+        *(
+            (word, rf"{word} ?(?:[:=]|\uff1a|\xef\xbc\x9a) *(\S+)")
+            for word in {*_FOREIGN.split("|")}
+        ),
         ("/bot", r"/bot\d{5,12}:([\w-]{20,})"),
     )
 ]
 
 # Programs, and what comes before the secret on their command lines. Case matters in a flag.
-_GAP = r"""(?:["'], ?u?["']| ["']?)"""  # between arguments, which may be the items of a list
+_GAP = r"""(?:["'], ?u?["']|" a\d+="| ["']?)"""  # between arguments: listed, audited or bare
 _THEN = rf"(?:{_GAP}|=)?"
 _FLAGS = {
     r"mysql\w*|mariadb[\w-]*|7z[ar]?|(?:un)?rar": "-p",
     r"sshpass|mongo\w*|user(?:add|mod)|cqlsh|login": f"-p{_THEN}",
-    r"(?:redis|valkey|keydb)-cli": f"-a{_THEN}",
+    r"(?:redis|valkey|keydb)-cli": f"(?:-a{_THEN}|auth )",
+    r"vault": "(?:login|unseal) ",
     r"ldap[a-z]+": f"-w{_THEN}",
     r"sqlcmd|bcp|ipmitool|mosquitto_[ps]ub|(?:un)?zip|ssh-keygen": f"-[PN]{_THEN}",
     r"openssl": f"-[kK]{_GAP}",
@@ -56,10 +69,18 @@ _PIPED = re.compile(
     rf"(?:echo|printf) (?:-\w+ )?{_ARGUMENT}[\"']? ?\| ?(?:sudo )?"
     r"(?:chpasswd|sudo -s|passwd|cryptsetup|kinit|[^|\n]{0,100}--password-stdin)"
 )
+# In these places, what could be the next word of a sentence stays.
 _PROTOCOL = re.compile(r"""\b(?:PASS|AUTH (?:PLAIN|LOGIN|default)|AUTH|Basic)"? "?([^\s"']+)""")
-_ANNOUNCED = re.compile(
-    r"pass(?:word|phrase)(?: [^\s:]{1,100}){1,6}?(?::| is| to) +([^\s/]\S*)(?=\n|\Z)", re.ASCII
-)
+_DOUBTFUL = [
+    (hint, re.compile(pattern + r"(?=\n|\Z| \()" * is_last, re.ASCII))
+    for hint, pattern, is_last in (
+        ("pass", r"pass(?:word|phrase)(?: [^\s:]{1,100}){0,6}?(?::| is| to) +([^\s/]\S*+)", True),
+        (" is ", r"(?:secret|token)(?: \S{1,100}){1,3}? is ([^\s/]\S*+)", True),
+        ("authorization", r"""authorization["']?[:=] ?[\["']{0,2}[a-z]+ ([^\s"'\]]+)""", False),
+        ("credential", r"credentials? \w{1,30}[:/](\S+)", False),
+        ("@", r"(?<![\w/:.@-])(?!mailto|sip)\w{1,30}[:/]([^\s/@:<]{6,100})@(?!sha\d)[\w/]", False),
+    )
+]
 _INSERT = re.compile(r"insert into [^\s(]{1,100} ?\(([^()]{1,1000})\) ?values")
 _LITERAL = re.compile(r"'((?:[^'\n]|'')*)'?")
 
@@ -73,7 +94,7 @@ def spans_in_context(text: str, lowered: str) -> Iterator[Span]:
         yield from map(_last_group, filter(None, found))
     if "|" in text:
         yield from map(_last_group, _PIPED.finditer(lowered))
-    doubtful = list(_ANNOUNCED.finditer(lowered)) if "pass" in lowered else []
+    doubtful = [m for hint, place in _DOUBTFUL if hint in lowered for m in place.finditer(lowered)]
     if "PASS" in text or "AUTH" in text or "Basic " in text:
         doubtful += _PROTOCOL.finditer(text)
     for start, end in map(_last_group, doubtful):

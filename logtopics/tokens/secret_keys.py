@@ -144,8 +144,8 @@ def _by_grammar(before: str, name: str, found: re.Match[str]) -> Hides:
     is_last = not following and not value.endswith(("ed", "ing"))
     if found["quote"] or (is_password and is_announced and is_last):
         return Hides.ALL
-    is_setting = is_password or found["verb"] or (name.isidentifier() and "_" in name)
-    return Hides.UNCOMMON if is_setting else Hides.OPAQUE
+    is_setting = is_password or _IS_KEY.search(name) or (name.isidentifier() and "_" in name)
+    return Hides.UNCOMMON if is_setting or is_announced else Hides.OPAQUE
 
 
 def _passphrase(before: str, name: str, found: re.Match[str]) -> re.Match[str] | None:

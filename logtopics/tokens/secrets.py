@@ -19,9 +19,9 @@ REDACTED = "<redacted>"
 _AS_NEWLINES = str.maketrans("\r\x1d\x1e\x1f", "\n" * 4)
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _FIELD = re.compile(r"""[=:] ?"((?:[^"\\\n]|\\.)*+)["\n]?""")
-_CHARACTER = re.compile(r"\\u00(?:2[67]|3[cde])|\\?.")
+# A quote or a backslash by its number could nest fields without end.
+_CHARACTER = re.compile(r"\\u(?!0022|005[cC])[\da-fA-F]{4}|\\?.", re.ASCII)
 _ESCAPES = {r"\n": "\n", r"\r": "\n", r"\t": "\t"}
-_ESCAPES |= {rf"\u{code:04x}": chr(code) for code in b"&'<=>"}  # as Go and Gson write them
 _LAST_WORD = re.compile(r"""(?:[^\s"']{1,100}|\d[\d -]{0,22})\Z""")
 
 
@@ -62,5 +62,7 @@ def _spans_in_fields(text: str) -> Iterator[Span]:
         if " " in field[1] or "\\" in field[1]:
             written = _CHARACTER.findall(field[1])
             places = list(accumulate(map(len, written), initial=field.start(1)))
-            plain = "".join(_ESCAPES.get(character, character[-1]) for character in written)
+            plain = "".join(
+                _ESCAPES.get(c, c[-1]) if len(c) < 6 else chr(int(c[2:], 16)) for c in written
+            )
             yield from ((places[start], places[end]) for start, end in secret_spans(plain))

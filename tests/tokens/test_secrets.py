@@ -95,6 +95,21 @@ COMMAND=/usr/bin/redis-cli -h cache -a § ping
 API key: §
 the token is §
 pin=§
+a0="mysql" a1="-p§"
+credentials ann:§ rejected
+密码: §
+Mot de passe : §
+apikey §
+Authorization: OAuth §
+mysql://root:12/§@db:3306/shop
+scott/§@//db:1521/shop
+connect as admin:§@10.0.0.1 failed
+signed with secret § for ann
+set password to §
+password for ann: § (expires soon)
+the secret for shop is §
+redis-cli auth §
+POST /services/T01234567/B01234567/§ 200
 {"url": "/login?password\u003d§"}
 ['tool', '--password', '§']
 tool --client-secret § --verbose
@@ -128,6 +143,8 @@ Access denied for user 'ann'@'db' (using password: YES)
 Started Forward Password Requests to Wall Directory Watch.
 the password is required
 token expired
+sending password to server
+the token for this tenant is expired
 pam_unix(gdm-password:session): session opened
 signature: {"hash": 1}, access_token_id=None,size=2
 token: expired.
