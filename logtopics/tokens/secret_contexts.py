@@ -78,7 +78,11 @@ _DOUBTFUL = [
         (" is ", r"(?:secret|token)(?: \S{1,100}){1,3}? is ([^\s/]\S*+)", True),
         ("authorization", r"""authorization["']?[:=] ?[\["']{0,2}[a-z]+ ([^\s"'\]]+)""", False),
         ("credential", r"credentials? \w{1,30}[:/](\S+)", False),
-        ("@", r"(?<![\w/:.@-])(?!mailto|sip)\w{1,30}[:/]([^\s/@:<]{6,100})@(?!sha\d)[\w/]", False),
+        (
+            "@",
+            r"(?<![\w/:.@\[-])(?!mailto|sip)\w{1,30}[:/]([^\s/@:<]{6,100})@(?!sha\d)[\w/]",
+            False,
+        ),
     )
 ]
 _INSERT = re.compile(r"insert into [^\s(]{1,100} ?\(([^()]{1,1000})\) ?values")

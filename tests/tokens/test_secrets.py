@@ -143,6 +143,7 @@ Access denied for user 'ann'@'db' (using password: YES)
 Started Forward Password Requests to Wall Directory Watch.
 the password is required
 token expired
+INFO [main:ZeldaKeeper@325] started
 sending password to server
 the token for this tenant is expired
 pam_unix(gdm-password:session): session opened
