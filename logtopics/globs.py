@@ -22,7 +22,8 @@ def expand(pattern: str) -> list[str]:
 def covers(pattern: str, path: str) -> bool:
     """Whether a source's file, folder or glob leads to `path`."""
     pattern, path = os.path.abspath(os.path.expanduser(pattern)), os.path.abspath(path)
-    pattern = pattern if is_glob(pattern) else escape(pattern)
+    if not is_glob(pattern):
+        return f"{path}/".startswith(os.path.join(pattern, ""))
     return glob.globmatch(path, [pattern, f"{pattern}/**"], flags=glob.GLOBSTAR | glob.DOTGLOB)
 
 

@@ -1,6 +1,7 @@
 """Compiler options, set once for every kernel."""
 
 import inspect
+import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,8 +22,18 @@ class _LeanCache(FunctionCache):  # type: ignore[misc]
     """Loads machine code without first importing the compiler: 0.3 s and 60 MB less per start."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(OSError):
+        try:
             return self._load_overload(signature, context)
+        except Exception:  # a power cut can leave any bytes, and unpickling fails in any way
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception as error:  # a full disk, or a broken index that cannot be replaced
+            _warn_once(f"cannot keep compiled code in {self.cache_path}: {error}")
 
 
 def kernel(function: Function) -> Function:
@@ -30,8 +41,10 @@ def kernel(function: Function) -> Function:
     # numba misses edits to a step in another file; the name puts them in the cache key.
     function.__qualname__ += f"_{_source_digest(Path(inspect.getfile(function)).parent):x}"
     compiled = _compile(function)
-    with suppress(RuntimeError):  # no writable cache directory: compile on every start
+    try:
         compiled._cache = _LeanCache(function)
+    except RuntimeError:
+        _warn_once("no folder can keep compiled code; set NUMBA_CACHE_DIR to a writable one")
     return cast(Function, compiled)
 
 
@@ -59,6 +72,11 @@ def _compile(function: Callable[..., Any], **options: bool) -> Any:
         tuple(map(numba.types.unliteral, kinds)), named
     )
     return dispatcher
+
+
+@cache
+def _warn_once(problem: str) -> None:
+    logging.getLogger(__name__).warning("%s (each start will compile)", problem)
 
 
 @cache

@@ -66,10 +66,10 @@ class Daemon:
         """What the latest process has printed."""
         return self._output.read_text()
 
-    def start(self, wait=True):
+    def start(self, wait=True, stdin=subprocess.DEVNULL):
         with open(self._output, "w") as output:
             self.process = subprocess.Popen(
-                self.command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=self._env
+                self.command, stdin=stdin, stdout=output, stderr=output, env=self._env
             )
         try:
             if wait:

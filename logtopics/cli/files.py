@@ -15,6 +15,7 @@ from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Batch
 from logtopics.settings import Settings
 from logtopics.sources.once import Progress, expand, host_logs
+from logtopics.sources.pipes import STDIN, STDIN_SOURCE
 from logtopics.state.writer import Store
 
 
@@ -65,7 +66,9 @@ def read_files(pipeline: Pipeline, files: Sequence[str]) -> LogtopicsError | Non
 
 
 def source_name(file: str) -> str:
-    return os.path.abspath(file) if os.path.isfile(file) else "stdin" if file == "-" else file
+    return (
+        os.path.abspath(file) if os.path.isfile(file) else STDIN_SOURCE if file == STDIN else file
+    )
 
 
 def batches_of(

@@ -120,10 +120,9 @@ def status(files: tuple[str, ...], limit: int | None, output_format: str, **flag
     from logtopics.cli import asking, terminal
     from logtopics.cli.status_view import show_status
     from logtopics.queries.status import SourceStatus, status_of
-    from logtopics.sources.names import printable
 
     with asking.open_snapshot(files, flags) as snapshot:
-        answer = status_of(snapshot, None if files else printable(str(asking.directory_of(flags))))
+        answer = status_of(snapshot, None if files else asking.directory_of(flags))
     if output_format == "json":
         return terminal.write_json(answer)
     if output_format == "csv":

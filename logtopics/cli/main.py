@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import logging
 import os
 import sys
 
@@ -64,6 +65,7 @@ def main() -> None:
     # Imports and new shapes make many lasting objects, and few cycles.
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)  # or the last collection would take a tenth of a second
+    logging.basicConfig(format="logtopics: %(message)s")
     try:
         logtopics(prog_name="logtopics")
     except LogtopicsError as error:

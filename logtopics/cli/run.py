@@ -18,13 +18,15 @@ from logtopics.service.signals import Signals
 def run(paths: tuple[str, ...], **flags: Any) -> None:
     """Follow logs, keep their clusters and topics, and serve /metrics.
 
-    A PATH is a file, a folder or a quoted glob, and need not exist yet. With none, the sources
-    are those of --config, or else this host's own logs. SIGHUP reloads the settings.
+    A PATH is a file, a folder, a quoted glob or a named pipe, and need not exist yet; - is
+    standard input. With none, the sources are those of --config, or else this host's own logs.
+    SIGHUP reloads the settings.
 
     \b
     Examples:
       logtopics run
       logtopics run '/var/log/nginx/*.log' --journal
+      kubectl logs -f app | logtopics run -
     """
     signals = Signals()
     settings_from(flags)  # a mistake is reported before the slow imports
@@ -32,7 +34,6 @@ def run(paths: tuple[str, ...], **flags: Any) -> None:
     from logtopics.cli.progress import announce_compilation
     from logtopics.service.daemon import serve
 
-    logging.basicConfig(format="logtopics: %(message)s")
     logging.getLogger("logtopics").setLevel(logging.INFO)
     announce_compilation()
     serve(paths, lambda: settings_from(flags), signals)
@@ -45,7 +46,7 @@ def check_config(file: Path | None, config: Path | None) -> None:
     """Check a settings file, by default the service's, and say what it would follow."""
     from logtopics.clusters.catalogue import read_catalogue
     from logtopics.settings import SYSTEM_CONFIG, load_settings
-    from logtopics.sources.follow import named_sources
+    from logtopics.sources.host import named_sources
     from logtopics.sources.names import printable
 
     path = file or config or SYSTEM_CONFIG

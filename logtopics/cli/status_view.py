@@ -15,6 +15,8 @@ def show_status(screen: Screen, status: Status, limit: int | None) -> None:
     if status.state:
         field("Daemon", *(("running", "good") if status.running else ("not running", "warning")))
         field("State", status.state)
+    if status.store_error:
+        field("Storing", f"fails, so these figures are old: {status.store_error}", "error")
     if status.learning_until:
         field(
             "Learning", f"until {local_time(status.learning_until)}; new errors raise no alert yet"
@@ -40,6 +42,9 @@ def show_status(screen: Screen, status: Status, limit: int | None) -> None:
     for source in sources:
         if source.error:
             screen.text(f"{source.name}: {source.error}", "error")
+        elif source.last_error:
+            failures = counted(source.read_errors, "failure")
+            screen.text(f"{source.name}: {failures}, the last: {source.last_error}", "warning")
     if len(sources) < len(status.sources):
         screen.text(f"{len(status.sources) - len(sources):,} more; --limit 0 shows all.", "dim")
     if not sources:

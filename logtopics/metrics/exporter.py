@@ -18,7 +18,7 @@ from logtopics.metrics.server import Server
 from logtopics.mining.pipeline import Pipeline, Update
 from logtopics.settings import Settings
 from logtopics.signals.watch import Watch
-from logtopics.sources.health import SourceHealth
+from logtopics.sources.source import SourceHealth
 from logtopics.state import schema
 from logtopics.state.marks import Mark
 from logtopics.state.staging import Changes

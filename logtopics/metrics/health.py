@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from logtopics.metrics.exposition import family, labels
-from logtopics.sources.health import SourceHealth
+from logtopics.sources.source import SourceHealth
 
 _MOST_SOURCES = 200
 

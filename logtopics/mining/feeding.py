@@ -1,6 +1,7 @@
 """Runs one file through a pipeline, from start to end."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
 
 from logtopics.errors import LogtopicsError
@@ -20,12 +21,15 @@ def feed_file(
     split: Split | None = None,
 ) -> Iterator[tuple[Chunk, Batch]]:
     """Each chunk with its batch. A last, empty one closes the source, even after an error."""
-    written_by = os.path.getmtime(file) if os.path.isfile(file) else None
+    settings = pipeline.settings
+    encoding = settings.for_source(source).encoding
+    modified = os.path.getmtime(file) if os.path.isfile(file) else None
     try:
-        for chunk in read_chunks(file, advance, pipeline.settings.input.journal_directory):
+        for chunk in read_chunks(file, advance, settings.input.journal_directory, encoding):
             for piece in split(bytes(chunk), pipeline.ledger.lines) if split else [chunk]:
-                yield piece, pipeline.feed(source, piece, written_by)
+                # Nothing tells that a pipe's lines are new, as None would claim.
+                yield piece, pipeline.feed(source, piece, modified or time.time())
     except LogtopicsError:
-        yield b"", pipeline.scanner.close(source, written_by)
+        yield b"", pipeline.scanner.close(source, modified)
         raise
-    yield b"", pipeline.scanner.close(source, written_by)
+    yield b"", pipeline.scanner.close(source, modified)

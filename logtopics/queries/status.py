@@ -2,13 +2,16 @@
 
 import time
 from datetime import datetime
+from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from logtopics.queries.selection import totals
 from logtopics.queries.times import moment
-from logtopics.sources.health import SourceHealth
+from logtopics.sources.names import printable
+from logtopics.sources.source import SourceHealth
+from logtopics.state.reader import trouble_of_writer
 from logtopics.state.snapshot import Snapshot
 
 
@@ -23,6 +26,7 @@ class SourceStatus(msgspec.Struct):
     rotations: int = 0
     nul_bytes: int = 0
     read_errors: int = 0
+    last_error: str | None = None
 
 
 class Cap(msgspec.Struct):
@@ -33,6 +37,7 @@ class Cap(msgspec.Struct):
 class Status(msgspec.Struct):
     state: str | None
     running: bool
+    store_error: str | None  # why what is read cannot be stored, so that these figures are old
     learning_until: datetime | None  # new errors raise no alert before it; None once it is past
     engine: str
     lines: int
@@ -48,7 +53,8 @@ class Status(msgspec.Struct):
     sources: list[SourceStatus]
 
 
-def status_of(snapshot: Snapshot, state: str | None) -> Status:
+def status_of(snapshot: Snapshot, state: Path | None) -> Status:
+    trouble = state and trouble_of_writer(state)
     settings, counts = snapshot.settings, snapshot.series["count"]
     (shapes,) = snapshot.connection.execute("SELECT count(*) FROM shapes").fetchone()
     topics = len(snapshot.topic_view.ids) if snapshot.has_topics else 0
@@ -60,8 +66,9 @@ def status_of(snapshot: Snapshot, state: str | None) -> Status:
         caps["topics"] = Cap(topics, settings.topics.max_count)
     by_cluster = totals(snapshot.cluster_of_series, counts, len(snapshot.clusters.ids))
     return Status(
-        state=state,
+        state=printable(str(state)) if state else None,
         running=snapshot.is_live,
+        store_error=printable(trouble) if trouble else None,
         learning_until=_learning_until(snapshot),
         engine=settings.engine,
         lines=snapshot.lines,

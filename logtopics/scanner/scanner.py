@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import msgspec
@@ -11,6 +10,7 @@ import numpy as np
 
 from logtopics.formats.times import offset_of_hour
 from logtopics.formats.user_rules import UserRules
+from logtopics.globs import matcher
 from logtopics.jit import without_dispatch
 from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.forms import Forms
@@ -238,7 +238,7 @@ class Scanner:
             traces = tuple([int(lines[link]["form"]) for link in links if link >= 0])
             origin = forms.origin_of(stream.label, envelope, form)
             excluded = self._settings.input.exclude_programs
-            if excluded and any(fnmatchcase(origin.program, glob) for glob in excluded):
+            if excluded and matcher(excluded)(origin.program):
                 series = EXCLUDED
             else:
                 series = ledger.series_of(forms.shape_of(envelope, form, traces), origin)

@@ -6,8 +6,8 @@ import msgspec
 
 from logtopics.mining.pipeline import Pipeline
 from logtopics.sources.follow import Follower
-from logtopics.sources.health import SourceHealth
 from logtopics.sources.positions import POSITIONS
+from logtopics.sources.source import SourceHealth
 from logtopics.state.writer import StoreFull
 
 # A line is in the store within two seconds. It may have waited a second for the periodic stat,
@@ -44,13 +44,16 @@ class Commits:
             self.failures += 1
             if not self._failing:
                 _log.error("%s (reading goes on, and the commit will be tried again)", error)
+                self._pipeline.store.post_trouble(str(error))
             self._failing = True
         else:
             if self._failing:
                 _log.info("the state can be written again")
+                self._pipeline.store.post_trouble("")
             self._failing = False
 
     def commit(self) -> None:
+        self._pipeline.store.restore_if_deleted()
         records = {POSITIONS: self._follower.changes()}
         health, encoded = self._follower.health(), self._stored_health
         if health != self._health:

@@ -21,6 +21,7 @@ from logtopics.sources.follow import Follower
 from logtopics.sources.lines import CHUNK_SIZE, Chunk
 from logtopics.sources.names import printable
 from logtopics.sources.positions import POSITIONS
+from logtopics.sources.source import SourceHealth
 from logtopics.state import schema
 from logtopics.state.location import state_directory
 from logtopics.state.writer import Store
@@ -54,7 +55,7 @@ def serve(paths: Sequence[str], load: Callable[[], Settings], signals: Signals) 
         _log.info("following %s; state in %s", sources, printable(str(store.path.parent)))
         _log.info("serving /metrics on %s:%d", f"[{host}]" if ":" in host else host, port)
         notifier.send(f"READY=1\nSTATUS=Following {sources}")
-        while not signals.stop:
+        while not (signals.stop or follower.has_ended()):
             if signals.reload:
                 signals.reload = False
                 notifier.send("RELOADING=1")
@@ -63,6 +64,13 @@ def serve(paths: Sequence[str], load: Callable[[], Settings], signals: Signals) 
             daemon.turn(waker, wake_by=notifier.next_ping)
         notifier.send("STOPPING=1")
         daemon.finish()
+        if follower.has_ended():
+            failed = [
+                f"{source.name}: {source.error}" for source in follower.health() if source.error
+            ]
+            if failed:
+                raise LogtopicsError(f"cannot read {failed[0]}; try `logtopics scan`")
+            _log.info("the input has ended")
 
 
 class Daemon:
@@ -76,14 +84,17 @@ class Daemon:
         self._flush_at = dict.fromkeys(pipeline.scanner.sources(), 0.0)
         self._unpublished = True
         self._next_tick = self._next_heartbeat = self._next_backlog_publish = 0.0
-        self._errors: dict[str, str] = {}
+        self._health: dict[str, SourceHealth] = {}
 
     def follow(self, sources: Sequence[str], settings: Settings) -> str:
         """Returns the sources as text."""
         # Opening and closing the database as a log would drop SQLite's locks.
         state = os.path.realpath(self._pipeline.store.path)
+        lock = os.path.join(os.path.dirname(state), schema.LOCK_NAME)
         own_paths = [globs.escape(os.path.realpath(f"/dev/fd/{number}")) for number in (1, 2)]
-        self._follower.follow(sources, settings, [*own_paths, globs.escape(state) + "*"])
+        self._follower.follow(
+            sources, settings, [*own_paths, globs.escape(state) + "*", globs.escape(lock)]
+        )
         return ", ".join(map(printable, sources))
 
     def reload(self, load: Callable[[], Settings]) -> str:
@@ -125,6 +136,7 @@ class Daemon:
             self._rest(waker, wake_by)
 
     def finish(self) -> None:
+        self._follower.drain(self._feed)
         self._flush_quiet_sources(float("inf"))
         self.commits.commit()
 
@@ -148,25 +160,26 @@ class Daemon:
 
     def _heartbeat(self, waker: Waker, now: float) -> None:
         self._next_heartbeat, self._unpublished = now + _HEARTBEAT_SECONDS, True
-        waker.watch(self._follower.files.folders_to_watch(), now)
-        health = {source.name: source.error for source in self._follower.health()}
+        waker.watch(self._follower.folders_to_watch(), now)
+        health = {source.name: source for source in self._follower.health()}
         for source in self._pipeline.scanner.sources():
             if source not in health:
                 self._pipeline.scanner.close(source)
-        errors = {name: error for name, error in health.items() if error}
-        for name, error in errors.items() - self._errors.items():
-            _log.warning("cannot read %s: %s (trying on)", name, error)
-        self._errors = errors
+        for name, state in health.items():  # a failure may have come and gone since the last look
+            was = self._health.get(name, SourceHealth(name))
+            if state.read_errors > was.read_errors and was.error != state.last_error:
+                _log.warning("cannot read %s: %s (trying on)", name, state.last_error)
+        self._health = health
 
     def _rest(self, waker: Waker, wake_by: float) -> None:
         """Turns are a tick apart at least, so that a trickle of lines is read in batches."""
         follower = self._follower
-        if not follower.journal.is_behind:
+        if not any(follower.descriptors().values()):
             time.sleep(max(0.0, self._next_tick - time.monotonic()))
         deadlines = (wake_by, follower.next_poll(), self._next_heartbeat, self.commits.due)
         publish_at = [self._next_tick] if self._unpublished else []
         wake_at = min(*deadlines, *publish_at, *self._flush_at.values())
-        waker.wait(wake_at - time.monotonic(), follower.journal.descriptor())
+        waker.wait(wake_at - time.monotonic(), follower.descriptors())
 
 
 def _without_own_output(settings: Settings) -> Settings:

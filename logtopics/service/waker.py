@@ -9,7 +9,7 @@ import select
 import signal
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
 
@@ -67,12 +67,11 @@ class Waker(events.FileSystemEventHandler):
             with self._lock:
                 self._touched[key[0]] += 0  # whatever happened just before the watch began
 
-    def wait(self, seconds: float, descriptor: int | None) -> None:
-        """Sleep until an event, a signal, input on `descriptor`, or for `seconds`."""
+    def wait(self, seconds: float, descriptors: Iterable[int]) -> None:
+        """Sleep until an event, a signal, input on `descriptors`, or for `seconds`."""
         poller = select.poll()
-        for source in (self._bell, descriptor):
-            if source is not None:
-                poller.register(source, select.POLLIN)
+        for source in (self._bell, *descriptors):
+            poller.register(source, select.POLLIN)
         if self._busy_until or self._touched:
             seconds = 0
         if self._bell in dict(poller.poll(max(0.0, seconds) * 1000)):

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from logtopics.sources.formats import (
+    PLAIN,
     SAMPLE_SIZE,
     DamagedArchive,
     Decompressor,
+    Spelling,
     content_kind,
     is_compressed,
     may_become_archive,
@@ -116,11 +118,12 @@ def open_file(path: str) -> Iterator[Content]:
         os.close(descriptor)
 
 
-def kind_of(content: Content) -> str | None:
+def kind_of(content: Content, encoding: str | None) -> tuple[str | None, Spelling]:
     """Text, binary and so on, judged past any leading NULs. None if it is too early to say."""
     offset = 0
     while sample := content.read(offset, 16 * SAMPLE_SIZE):
         if sample != bytes(len(sample)):
-            return None if may_become_archive(sample) else content_kind(sample)
+            spelling = Spelling.of(sample, encoding)
+            return None if may_become_archive(sample) else content_kind(sample, spelling), spelling
         offset = content.skip_hole(offset + len(sample))
-    return None
+    return None, PLAIN

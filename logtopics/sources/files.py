@@ -1,19 +1,22 @@
 """Follows files. A periodic stat is the truth; file events only say where to look first."""
 
+import errno
 import os
 from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from msgspec.structs import replace
+
 from logtopics.durations import parse_duration
 from logtopics.settings import Settings
-from logtopics.sources.health import SourceHealth
 from logtopics.sources.inventory import Inventory
-from logtopics.sources.lines import CHUNK_SIZE, Feed
+from logtopics.sources.lines import CHUNK_SIZE
 from logtopics.sources.listing import folder_stamp, identity
 from logtopics.sources.logfile import LINGER, LogFile, Replaced
 from logtopics.sources.positions import Positions
+from logtopics.sources.source import Feed, Source, SourceHealth
 
 _TURN_SECONDS = 0.05
 _SURVEY_SECONDS = 60  # in case a folder's times do not show a change
@@ -30,12 +33,11 @@ class _Source:
     problem: str | None = None  # of the path itself, not of a file
     rotations: int = 0
     nul_bytes: int = 0
-    read_errors: int = 0
     behind_since: float | None = None
     health: SourceHealth = SourceHealth("")  # noqa: RUF009
 
 
-class FileFollower:
+class FileFollower(Source):
     def __init__(self, records: Mapping[str, bytes], clock: Callable[[], float]) -> None:
         self.positions = Positions(records, clock())
         self.inventory = Inventory(self.positions, self._count_rotation)
@@ -49,16 +51,15 @@ class FileFollower:
         self._next_sweep = self._next_survey = self._earliest_survey = float("-inf")
 
     def configure(
-        self, patterns: Sequence[str], settings: Settings, own_paths: Sequence[str] = ()
-    ) -> None:
-        """Follow `patterns` from now on, but never the daemon's `own_paths`."""
-        absolute = [os.path.abspath(os.path.expanduser(pattern)) for pattern in patterns]
+        self, names: Sequence[str], settings: Settings, own_paths: Sequence[str]
+    ) -> Sequence[str]:
+        absolute = [os.path.abspath(os.path.expanduser(pattern)) for pattern in names]
         self.inventory.configure(absolute, settings, own_paths)
         self._interval = parse_duration(settings.input.poll_interval)
         self._survey(self._clock())
+        return ()
 
-    def poll(self, feed: Feed, touched: Collection[str] = ()) -> None:
-        """Give each source with unread lines a turn. `touched` are paths that may have changed."""
+    def poll(self, feed: Feed, touched: Collection[str]) -> None:
         now = self._clock()
         if now >= self._next_sweep:
             self._sweep(now)
@@ -75,7 +76,6 @@ class FileFollower:
                 break
 
     def next_poll(self) -> float:
-        """When to poll again if no event comes first."""
         if self._queue:
             return float("-inf")
         if self.inventory.outdated:
@@ -89,10 +89,18 @@ class FileFollower:
         return [source.health for source in self._sources.values()]
 
     def folders_to_watch(self) -> dict[str, int]:
-        """Each folder that exists with its inode, those with the latest changes first."""
         stamps = self.inventory.listing.folders
         busy = [os.path.dirname(path) for file in self._active for path in file.paths]
         return {folder: stamp[0] for folder in (*busy, *stamps) if (stamp := stamps.get(folder))}
+
+    def begun(self) -> Collection[str]:
+        return self.positions.beginning.patterns
+
+    def changes(self) -> Mapping[str, bytes | None]:
+        return self.positions.changes()
+
+    def committed(self) -> None:
+        self.positions.committed()
 
     def close(self) -> None:
         for file in self.inventory.files.values():
@@ -107,6 +115,8 @@ class FileFollower:
             self._check(file, now, sweeping=True)
         if now >= self._next_survey:
             self.inventory.outdated = True
+        elif not self.inventory.outdated:
+            self.inventory.complete_at = now
 
     def _glance(self, path: str, now: float) -> None:
         if path in self.inventory.listing.folders:
@@ -131,7 +141,9 @@ class FileFollower:
             status = file.status()
             if identity(status) != file.identity:
                 raise FileNotFoundError
-            if file.observe(status, now):
+            if not (changed := file.observe(status, now)) and not (file.pending or file.problem):
+                file.read_up_at = now
+            if changed:
                 self._active.add(file)
             elif not sweeping or (file.settled and file.listed and not file.problem):
                 return
@@ -175,7 +187,7 @@ class FileFollower:
                 self._by_folder.setdefault(os.path.dirname(path), deque()).append(file)
         for name, problem in self.inventory.listing.problems.items():
             # Between a rotation and the next write there may be no live file, and that is fine.
-            if not self._source(name).files:
+            if not self._source(name).files or problem != os.strerror(errno.ENOENT):
                 self._source(name).problem = problem
 
     def _source(self, name: str) -> _Source:
@@ -203,7 +215,7 @@ class FileFollower:
     def _read(self, source: _Source, file: LogFile, feed: Feed, now: float) -> None:
         position = file.position
         assert position
-        before = position.place, position.archive_size
+        before, written_by = (position.place, position.archive_size), file.written_by(now)
         try:
             cut = file.read(self._buffer, now)
         except Replaced:
@@ -223,7 +235,7 @@ class FileFollower:
             file.close()
         source.nul_bytes += cut.nul_bytes
         if cut.chunk:
-            feed(source.name, cut.chunk, file.written_by)
+            feed(source.name, cut.chunk, written_by)
 
     def _review(self, source: _Source, now: float) -> None:
         """Bring the source's place in the queue and its health up to date."""
@@ -235,15 +247,13 @@ class FileFollower:
         elif source.behind_since is None:
             source.behind_since = now
         error = next((file.problem for file in source.files if file.problem), source.problem)
-        source.read_errors += error not in (None, source.health.error)
-        source.health = SourceHealth(
+        source.health = replace(
+            source.health.with_error(error),
             name=source.name,
             lag_bytes=lag,
             lag_seconds=0.0 if source.behind_since is None else now - source.behind_since,
-            error=error,
             rotations=source.rotations,
             nul_bytes=source.nul_bytes,
-            read_errors=source.read_errors,
         )
 
 

@@ -1,74 +1,75 @@
-"""Everything that the daemon follows: files and the journal, behind one poll."""
+"""Everything that the daemon follows, behind one poll."""
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import chain
 
-from logtopics.errors import LogtopicsError
 from logtopics.settings import Settings
 from logtopics.sources.files import FileFollower
-from logtopics.sources.health import SourceHealth
-from logtopics.sources.host import SYSLOG_LAYOUTS, host_logs
+from logtopics.sources.host import host_logs, is_host_choice, named_sources
 from logtopics.sources.journal import JournalFollower
-from logtopics.sources.journalctl import JOURNAL_SOURCE
-from logtopics.sources.lines import Feed
+from logtopics.sources.pipes import PipeFollower
+from logtopics.sources.source import Feed, Source, SourceHealth
 
-
-def named_sources(paths: Sequence[str], settings: Settings) -> list[str]:
-    """What the command line or else the settings ask for. Nothing means the host's own logs."""
-    names = list(paths) or [source.path for source in settings.sources]
-    if "-" in names:
-        raise LogtopicsError("standard input cannot be followed; read it with logtopics scan -")
-    if settings.input.journal or (settings.input.journal_directory and not names):
-        names.append(JOURNAL_SOURCE)
-    return list(dict.fromkeys(names))
+Kind = Callable[[Mapping[str, bytes], Callable[[], float]], Source]
+# Each takes the names that are its own, and leaves the rest to the next.
+KINDS: tuple[Kind, ...] = (JournalFollower, PipeFollower, FileFollower)
 
 
 class Follower:
     def __init__(
         self, records: Mapping[str, bytes], clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self.files = FileFollower(records, clock)
-        self.journal = JournalFollower(records, clock)
+        self.kinds = [kind(records, clock) for kind in KINDS]
+        self._names: Sequence[str] = ()
 
     def choose(self, paths: Sequence[str], settings: Settings) -> list[str]:
         """The sources to follow. A choice among the host's logs stands, or they would repeat."""
         if names := named_sources(paths, settings):
             return names
-        followed = self.files.positions.beginning.patterns
-        if followed and followed <= set(chain(*SYSLOG_LAYOUTS)):
-            return sorted(followed)
-        return [JOURNAL_SOURCE] if self.journal.has_begun and not followed else host_logs(settings)
+        begun = next((sorted(names) for kind in self.kinds[::-1] if (names := [*kind.begun()])), [])
+        return begun if is_host_choice(begun) else host_logs(settings)
 
     def follow(
-        self, sources: Sequence[str], settings: Settings, own_paths: Sequence[str] = ()
+        self, names: Sequence[str], settings: Settings, own_paths: Sequence[str] = ()
     ) -> None:
-        patterns = [source for source in sources if source != JOURNAL_SOURCE]
-        self.files.configure(patterns, settings, own_paths)
-        self.journal.configure(JOURNAL_SOURCE in sources, settings.input)
+        self._names = names
+        for kind in self.kinds:
+            names = kind.configure(names, settings, own_paths)
 
     def poll(self, feed: Feed, touched: Collection[str] = ()) -> None:
-        """Pass on at most a chunk or so of each source, and move the positions past it."""
-        self.files.poll(feed, touched)
-        self.journal.poll(feed)
+        for kind in self.kinds:
+            kind.poll(feed, touched)
+
+    def drain(self, feed: Feed) -> None:
+        for kind in self.kinds:
+            kind.drain(feed)
 
     def next_poll(self) -> float:
-        return min(self.files.next_poll(), self.journal.next_poll())
+        return min(kind.next_poll() for kind in self.kinds)
 
-    def is_behind(self, source: str) -> bool:
-        return self.journal.is_behind if source == JOURNAL_SOURCE else self.files.is_behind(source)
+    def descriptors(self) -> Mapping[int, bool]:
+        return {key: ahead for kind in self.kinds for key, ahead in kind.descriptors().items()}
+
+    def folders_to_watch(self) -> Mapping[str, int]:
+        return {key: inode for kind in self.kinds for key, inode in kind.folders_to_watch().items()}
+
+    def is_behind(self, name: str) -> bool:
+        return any(kind.is_behind(name) for kind in self.kinds)
+
+    def has_ended(self) -> bool:
+        ended = {name for kind in self.kinds for name in kind.ended()}
+        return bool(ended) and ended.issuperset(self._names)
 
     def health(self) -> list[SourceHealth]:
-        return self.files.health() + self.journal.health()
+        return [health for kind in self.kinds for health in kind.health()]
 
     def changes(self) -> dict[str, bytes | None]:
-        """The position records that have changed since `committed` was last called."""
-        return self.files.positions.changes() | self.journal.changes()
+        return {key: record for kind in self.kinds for key, record in kind.changes().items()}
 
     def committed(self) -> None:
-        self.files.positions.committed()
-        self.journal.committed()
+        for kind in self.kinds:
+            kind.committed()
 
     def close(self) -> None:
-        self.files.close()
-        self.journal.close()
+        for kind in self.kinds:
+            kind.close()

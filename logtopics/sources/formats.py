@@ -1,13 +1,14 @@
 """Tells from a file's first bytes what it holds, and undoes compression."""
 
 import bz2
+import codecs
 import errno
 import lzma
 import os
 import re
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from isal import igzip_lib
 
@@ -17,9 +18,7 @@ else:
     from backports import zstd
 
 SAMPLE_SIZE = 4096
-TEXT, JOURNAL, BINARY = "text", "binary journal", "binary"
-UTF16_LE, UTF16_BE = "UTF-16LE", "UTF-16BE"
-CR_ENDED = "CR-terminated"
+TEXT, JOURNAL, BINARY, COMPRESSED = "text", "binary journal", "binary", "compressed"
 
 _BLOCK = 256 * 1024
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
@@ -31,7 +30,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
 }
 _DECODING_ERRORS: Any = (OSError, igzip_lib.IsalError, lzma.LZMAError, zstd.ZstdError)
 _BINARY_MAGIC = re.compile(
-    rb"\x7fELF|\x89PNG|%PDF-|PK\x03\x04|SQLite format 3\0|\x04\x22\x4d\x18|\xff\xfe\0\0"
+    rb"\x7fELF|\x89PNG|%PDF-|PK\x03\x04|SQLite format 3\0|\x04\x22\x4d\x18"
     rb"|.{257}ustar[\0 ]",
     re.DOTALL,
 )
@@ -51,21 +50,54 @@ def may_become_archive(content: bytes) -> bool:
     return any(magic.startswith(content) for magic in _DECOMPRESSORS)
 
 
-def content_kind(head: bytes) -> str:
-    """What uncompressed content that starts with `head` is."""
+class Spelling(NamedTuple):
+    """How text is written. The default is what the scanner takes: UTF-8 with line feeds."""
+
+    encoding: str = "utf-8"
+    ends_in_cr: bool = False
+
+    @classmethod
+    def of(cls, head: bytes, stated: str | None) -> "Spelling":
+        """Only UTF-16 shows itself; any other encoding must be stated."""
+        encoding = codecs.lookup(stated or "utf-8").name.removesuffix("-sig")
+        if encoding in ("utf-16", "utf-32"):  # pieces from the middle have no byte order mark
+            is_big = head.startswith((codecs.BOM_UTF16_BE, b"\0"))
+            encoding += "-be" if is_big else "-le"
+        elif not encoding.startswith(("utf-16", "utf-32")):
+            if re.match(rb"\xff\xfe(?!\0\0)|(?:[\t-~]\0){8}", head):
+                encoding = "utf-16-le"
+            elif re.match(rb"\xfe\xff|(?:\0[\t-~]){8}", head):
+                encoding = "utf-16-be"
+        text = head.decode(encoding, "ignore")
+        return cls(encoding, "\n" not in text and text.count("\r") > 1)
+
+    @property
+    def line_ends(self) -> list[bytes]:
+        return [end.encode(self.encoding) for end in ("\n\r" if self.ends_in_cr else "\n")]
+
+    def to_plain(self, data: bytes | bytearray) -> bytes:
+        """Bytes that mean nothing in the encoding stay distinct, as escapes."""
+        if self.encoding != "utf-8":
+            data = data.decode(self.encoding, "backslashreplace").encode(errors="backslashreplace")
+        return bytes(
+            data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if self.ends_in_cr else data
+        )
+
+
+PLAIN = Spelling()
+
+
+def content_kind(head: bytes, spelling: Spelling) -> str:
+    """What content that starts with `head` is."""
     if head.startswith(b"LPKSHHRH"):
         return JOURNAL
+    if is_compressed(head):
+        return COMPRESSED
     if _BINARY_MAGIC.match(head):
         return BINARY
-    if head.startswith(b"\xff\xfe") or re.match(rb"(?:[\t-~]\0){8}", head):
-        return UTF16_LE
-    if head.startswith(b"\xfe\xff") or re.match(rb"(?:\0[\t-~]){8}", head):
-        return UTF16_BE
-    sample = head.lstrip(b"\0")[:SAMPLE_SIZE]
+    sample = spelling.to_plain(head).lstrip(b"\0")[:SAMPLE_SIZE]
     oddities = len(_NOT_TEXT.findall(sample))
-    if oddities > max(2, (len(sample) - sample.count(0)) / 25):
-        return BINARY
-    return CR_ENDED if b"\n" not in head and head.count(b"\r") > 1 else TEXT
+    return BINARY if oddities > max(2, (len(sample) - sample.count(0)) / 25) else TEXT
 
 
 def next_data(descriptor: int, offset: int) -> int:

@@ -1,6 +1,8 @@
-"""Picks the host's own logs when the user names none."""
+"""What to read: the sources that the user names, or else the host's own logs."""
 
 import os
+from collections.abc import Sequence
+from itertools import chain
 
 from logtopics.errors import LogtopicsError
 from logtopics.settings import Settings
@@ -13,6 +15,18 @@ SYSLOG_LAYOUTS = (
     ("/var/log/messages", "/var/log/secure", "/var/log/maillog", "/var/log/cron"),
     ("/var/log/system.log",),
 )
+
+
+def named_sources(paths: Sequence[str], settings: Settings) -> list[str]:
+    """What the command line or else the settings ask for. Nothing means the host's own logs."""
+    names = list(paths) or [source.path for source in settings.sources]
+    if settings.input.journal or (settings.input.journal_directory and not names):
+        names.append(JOURNAL_SOURCE)
+    return list(dict.fromkeys(names))
+
+
+def is_host_choice(names: Sequence[str]) -> bool:
+    return bool(names) and set(names) <= {JOURNAL_SOURCE, *chain(*SYSLOG_LAYOUTS)}
 
 
 def host_logs(settings: Settings) -> list[str]:

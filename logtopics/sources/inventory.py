@@ -29,6 +29,7 @@ class Inventory:
         self.listing = Listing((), (), ())
         self.open_files = OpenFiles(1)
         self.outdated = True
+        self.complete_at = -math.inf  # when it was last known to miss no file
         self._positions = positions
         self._on_rotation = on_rotation
         self._gap_ends: dict[str, float] = {}
@@ -41,7 +42,7 @@ class Inventory:
         self._pattern_names = frozenset(map(printable, patterns))
         self._exclusions = (*settings.input.exclude_paths, *own_paths)
         self.open_files.limit = settings.input.max_open_files
-        self.outdated = True
+        self.outdated, self.complete_at = True, -math.inf
 
     def survey(self, now: float) -> None:
         """Look at the folders afresh, and give every file with unread text a position."""
@@ -63,6 +64,7 @@ class Inventory:
         self._note_past()
         self._note_gaps(self._first_followed())
         self._positions.forget_old_orphans(now)
+        self.complete_at = now
 
     def disown(self, file: LogFile, now: float) -> None:
         """The file has been truncated or replaced; its position may yet fit a copy."""
@@ -203,7 +205,8 @@ class Inventory:
         for key in keys:
             entry = self.listing.entries[key]
             if key not in self.files:
-                self.files[key] = LogFile(entry, self.open_files, self._now)
+                self.files[key] = LogFile(entry, self.open_files, lambda: self._settings, self._now)
+                self.files[key].read_up_at = self.complete_at
             file = self.files[key]
             entry = self._attributed(entry, file.position)
             moved = file.entry[:-1] != entry[:-1]
@@ -271,16 +274,20 @@ class Inventory:
             try:
                 if file.holds_text() and file.size:
                     ends[file] = lineage.end_of(file)
-            except OSError:
+            except FileNotFoundError:
                 moving.add(os.path.dirname(file.source))
+            except OSError as error:
+                file.complain(str(error.strerror))
         if ends:
             kin = lineage.Kin(self.files.values(), self._positions.orphans)
             for file in kin.originals_first(ends):
                 try:
                     if os.path.dirname(file.source) not in moving:
                         self._place(file, ends[file], kin, heirs_only)
-                except (OSError, Replaced):
+                except (FileNotFoundError, Replaced):
                     moving.add(os.path.dirname(file.source))
+                except OSError as error:
+                    file.complain(str(error.strerror))
         self.outdated |= bool(moving)
 
     def _place(self, file: LogFile, end: Fingerprint, kin: lineage.Kin, heirs_only: bool) -> None:
@@ -294,6 +301,8 @@ class Inventory:
             position = self._first_position(file)
             if position.source in kin.begun and not position.place.offset:
                 self._on_rotation(position.source)
+        if not file.entry.live or position.place.offset:  # a copy holds lines of any age
+            file.read_up_at = -math.inf
         self._attach(file, position)
         kin.add(position, file)
 
@@ -302,8 +311,9 @@ class Inventory:
         past = past if past <= file.size else 0
         if past and file.compressed:
             place = lineage.end_of(file)
-        else:  # a byte early, so that passing over the rest of the line loses no whole line
-            place = Fingerprint.at(file.content(), max(0, past - 1))
+        else:  # a character early, so that passing over the rest of the line loses no whole line
+            width = len(file.spelling.line_ends[0])
+            place = Fingerprint.at(file.content(), max(0, past // width - 1) * width)
         if not place.head.length:
             raise Replaced
         position = self._positions.create(file.source, file.entry.pattern, place)

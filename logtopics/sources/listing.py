@@ -90,7 +90,7 @@ class Listing:
         parent, name = os.path.split(path)
         if globs.is_glob(path):
             test = globs.matcher((name,), hidden=False)
-            for folder in self._matching_folders(parent):
+            for folder in self._matching_folders(parent, pattern):
                 self._wanted[folder].globs.setdefault(test, pattern)
                 found = self._scan(folder).values()
                 trees = (item.path for item in found if test(item.name) and _is_folder(item))
@@ -100,20 +100,26 @@ class Listing:
         else:
             self._wanted[parent].names[name] = pattern
             try:
-                if not stat.S_ISREG(os.stat(path).st_mode):
-                    self.problems[pattern] = "not a regular file; read pipes with scan"
+                if stat.S_ISFIFO(mode := os.stat(path).st_mode):
+                    del self._wanted[parent].names[name]  # it has a follower of its own
+                elif not stat.S_ISREG(mode):
+                    self.problems[pattern] = "neither a regular file nor a pipe"
             except OSError as error:
                 self.problems[pattern] = str(error.strerror)
 
     def _want_trees(self, trees: Iterable[str], pattern: str) -> None:
         for tree in trees:
-            for folder in {tree, *(folder for folder, _ in walk(tree, self._exclusions))}:
+            errors: list[OSError] = []  # scanning those folders will meet them too, and report them
+            folders = [folder for folder, _ in walk(tree, self._exclusions, errors.append)]
+            for folder in {tree, *folders, *(error.filename for error in errors)}:
                 self._wanted[folder].globs.setdefault(globs.matcher(("*",), hidden=False), pattern)
 
-    def _matching_folders(self, path: str) -> list[str]:
+    def _matching_folders(self, path: str, pattern: str) -> list[str]:
         folders = [path]
         if globs.is_glob(path):
-            self._matching_folders(os.path.dirname(path))  # for their stamps
+            for parent in self._matching_folders(os.path.dirname(path), pattern):
+                self._scan(parent)
+                self._report_unlisted(parent, [pattern])
             folders = globs.expand(path + "/")
         for folder in folders:
             self.folders.setdefault(folder, folder_stamp(folder))
@@ -132,11 +138,14 @@ class Listing:
                 self._unlisted[folder] = str(error.strerror)
         return self._scanned[folder]
 
+    def _report_unlisted(self, folder: str, patterns: Iterable[str]) -> None:
+        if folder in self._unlisted and not is_excluded(folder, self._exclusions):
+            for pattern in patterns:
+                self.problems[pattern] = f"{printable(folder)}: {self._unlisted[folder]}"
+
     def _add_folder(self, folder: str, wanted: _Wanted) -> None:
         found, real_folder = self._scan(folder), os.path.realpath(folder)
-        if folder in self._unlisted and not is_excluded(folder, self._exclusions):
-            for glob_pattern in wanted.globs.values():
-                self.problems[glob_pattern] = f"{printable(folder)}: {self._unlisted[folder]}"
+        self._report_unlisted(folder, wanted.globs.values())
         # A file named outright can be read even where its folder cannot be listed.
         for name in sorted({*wanted.names, *(found if wanted.globs else ())}):
             path = os.path.join(folder, name)

@@ -3,8 +3,10 @@
 import errno
 import os
 import time
+from collections.abc import Callable
 from zlib import crc32
 
+from logtopics.settings import Settings
 from logtopics.sources.content import (
     READING,
     CompressedContent,
@@ -14,7 +16,7 @@ from logtopics.sources.content import (
     open_content,
 )
 from logtopics.sources.fingerprint import HEAD, TAIL, Fingerprint, Head
-from logtopics.sources.formats import BINARY, JOURNAL, TEXT
+from logtopics.sources.formats import PLAIN, TEXT
 from logtopics.sources.lines import Cut, cut_lines
 from logtopics.sources.listing import Entry, identity
 from logtopics.sources.names import printable
@@ -56,8 +58,13 @@ class OpenFiles:
 
 
 class LogFile:
-    def __init__(self, entry: Entry, open_files: OpenFiles, now: float) -> None:
+    def __init__(
+        self, entry: Entry, open_files: OpenFiles, settings: Callable[[], Settings], now: float
+    ) -> None:
         self.entry = entry
+        self.spelling = PLAIN
+        self.read_up_at = float("-inf")  # when it was last known to hold nothing unread
+        self._settings, self._spelled_by = settings, settings()
         self.identity = identity(entry.status)
         self.position: Position | None = None  # None while it is empty, binary or a mere copy
         self.listed = True  # False once no name leads to it
@@ -89,17 +96,18 @@ class LogFile:
         return self in self._open_files.descriptors
 
     @property
-    def written_by(self) -> float | None:
-        modified = self._stamp[1] / 1e9
-        return modified if modified < time.time() - LINGER else None
-
-    @property
     def unread(self) -> int:
         if self.archive:
             return max(1, self.size - self.archive.consumed)
         if not self.position or self.compressed:
             return 0 if self.position and self.position.archive_size else self.size
         return max(0, self.size - self.position.place.offset)
+
+    def written_by(self, now: float) -> float | None:
+        """None if all that is unread was written just now."""
+        modified = self._stamp[1] / 1e9
+        is_fresh = now - self.read_up_at <= LINGER and modified >= time.time() - LINGER
+        return None if is_fresh and not self.compressed else modified
 
     def status(self) -> os.stat_result:
         if self.listed:
@@ -122,16 +130,19 @@ class LogFile:
         """Whether there is a log to read. If there should be and is not, `problem` says why."""
         try:
             content = self.content()
-            kind = kind_of(content)
+            self._spelled_by = self._settings()
+            encoding = self._spelled_by.for_source(self.source).encoding
+            kind, self.spelling = kind_of(content, encoding)
         except FileNotFoundError:
             raise
         except OSError as error:
             self.complain(str(error.strerror))
             return False
-        self.compressed, self.problem = content.compressed, None
+        self.compressed = self.compressed if self.position else content.compressed
+        self.problem = None
         if kind in (TEXT, None):
             return kind == TEXT
-        if kind not in (BINARY, JOURNAL) or self.entry.pattern == printable(self.entry.path):
+        if self.entry.pattern == printable(self.entry.path):
             self.complain(f"a {kind} file cannot be followed")
         self.close()
         return False
@@ -148,12 +159,16 @@ class LogFile:
         """Take the next lines, and move the position past them. Clears `pending` at the end."""
         quiet = now - self.changed_at >= LINGER
         self.problem = None
+        assert self.position
+        if not self.position.place.offset or self._spelled_by is not self._settings():
+            self.holds_text()  # only a whole line shows the spelling for sure
         if self.compressed:
             cut = self._read_archive(buffer, quiet)
         else:
             content = PlainContent(self._open_files.descriptor(self))
             cut = self._read_lines(content, buffer, complete=quiet and not self.live)
         self.settled = quiet and not self.pending
+        self.read_up_at = self.read_up_at if self.pending else now
         return cut
 
     def close(self) -> None:
@@ -179,7 +194,7 @@ class LogFile:
             head = head if len(first_bytes) == head.length else Head.of(first_bytes)
         self.pending = end == len(buffer)
         final = complete and not self.pending and not content.damage
-        cut = cut_lines(buffer, start, end, self.position.skipping, final)
+        cut = cut_lines(buffer, start, end, self.position.skipping, final, self.spelling)
         offset = base + cut.end
         if cut.nul_bytes == len(buffer) - start:
             hole = content.skip_hole(offset) - offset

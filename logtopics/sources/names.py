@@ -6,7 +6,7 @@ written and rotated unseen, of which no content is known.
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -81,9 +81,11 @@ def _shortest(name: str) -> str:
     return (name, *generation(name).live_names)[-1]
 
 
-def walk(folder: str, exclusions: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
+def walk(
+    folder: str, exclusions: tuple[str, ...], on_error: Callable[[OSError], None]
+) -> Iterator[tuple[str, list[str]]]:
     """Each folder from `folder` down with the names of its files. Hidden ones are left out."""
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=on_error):
         folders[:] = sorted(
             name
             for name in folders

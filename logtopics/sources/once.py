@@ -1,6 +1,5 @@
 """Reads files, standard input or the journal once, from start to end."""
 
-import codecs
 import io
 import logging
 import os
@@ -11,15 +10,15 @@ from logtopics import globs
 from logtopics.errors import LogtopicsError
 from logtopics.settings import Settings
 from logtopics.sources import formats, names
-from logtopics.sources.content import kind_of, open_content
+from logtopics.sources.content import kind_of, open_file
 from logtopics.sources.host import host_logs
-from logtopics.sources.journalctl import JOURNAL_SOURCE, read_journal, selection
+from logtopics.sources.journalctl import JOURNAL_SOURCE, read_journal, selection, unreadable_files
 from logtopics.sources.lineage import without_copies
 from logtopics.sources.lines import Chunk, LineStream
+from logtopics.sources.pipes import STDIN
 
 __all__ = ["expand", "host_logs", "read_chunks"]
 
-STDIN = "-"
 _BLOCK = 256 * 1024
 _log = logging.getLogger(__name__)
 
@@ -35,7 +34,7 @@ def expand(paths: Sequence[str], settings: Settings) -> list[str]:
         if path == STDIN or (path == JOURNAL_SOURCE and not os.path.lexists(path)):
             found[path] = path
             continue
-        for file in _files_of(os.path.expanduser(path), exclusions):
+        for file in _files_of(os.path.expanduser(path), settings):
             try:
                 status = os.stat(file)
             except OSError as error:
@@ -50,33 +49,39 @@ def expand(paths: Sequence[str], settings: Settings) -> list[str]:
 
 
 def read_chunks(
-    path: str, progress: Progress | None = None, journal_directory: str | None = None
+    path: str,
+    progress: Progress | None = None,
+    journal_directory: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Chunk]:
     """Whole lines, each chunk valid until the next is asked for.
 
     After each read, `progress` is told how many more bytes of the file on disk were consumed.
     """
     if path == JOURNAL_SOURCE:
+        for problem in unreadable_files(journal_directory):
+            _log.warning("passing over %s", problem)
         yield from read_journal(selection(journal_directory), "the journal")
         return
     try:
         with io.FileIO(0 if path == STDIN else path, closefd=path != STDIN) as file:
-            yield from _read_file(_Input(file, progress), path)
+            yield from _read_file(_Input(file, progress), path, encoding)
     except OSError as error:
         raise _unreadable(path, error) from None
 
 
-def _files_of(pattern: str, exclusions: tuple[str, ...]) -> list[str]:
+def _files_of(pattern: str, settings: Settings) -> list[str]:
+    exclusions = settings.input.exclude_paths
     if not globs.is_glob(pattern) and not os.path.isdir(pattern):
         return [pattern]
     files: list[str] = []
     for match in globs.expand(pattern) if globs.is_glob(pattern) else [pattern]:
         if os.path.isdir(match):
-            for folder, file_names in names.walk(match, exclusions):
+            for folder, file_names in names.walk(match, exclusions, _pass_over):
                 files += (os.path.join(folder, name) for name in file_names)
         else:
             files.append(match)
-    files = [file for file in files if not names.is_excluded(file, exclusions) and _is_log(file)]
+    files = [f for f in files if not names.is_excluded(f, exclusions) and _is_log(f, settings)]
     if not files:
         raise LogtopicsError(
             f"found no readable text file in {names.printable(pattern)}; check the path"
@@ -87,15 +92,19 @@ def _files_of(pattern: str, exclusions: tuple[str, ...]) -> list[str]:
     return originals
 
 
-def _is_log(path: str) -> bool:
-    if not os.path.isfile(path):
-        return False
+def _is_log(path: str, settings: Settings) -> bool:
     try:
-        with io.FileIO(path) as file:
-            return kind_of(open_content(file.fileno())) not in (formats.BINARY, formats.JOURNAL)
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            return False
+        with open_file(path) as content:
+            return kind_of(content, settings.for_source(path).encoding)[0] in (formats.TEXT, None)
     except OSError as error:
-        _log.warning("passing over %s: %s", names.printable(path), error.strerror)
+        _pass_over(error)
         return False
+
+
+def _pass_over(error: OSError) -> None:
+    _log.warning("passing over %s: %s", names.printable(error.filename or "a file"), error.strerror)
 
 
 def _shown(path: str) -> str:
@@ -127,24 +136,22 @@ class _Input:
         return count
 
 
-def _read_file(source: _Input, path: str) -> Iterator[Chunk]:
+def _read_file(source: _Input, path: str, encoding: str | None) -> Iterator[Chunk]:
     head = _read_head(source.read)
     archive = _Archive(head, source.read) if formats.is_compressed(head) else None
     read = archive.read if archive else source.read
     head = _read_head(read) if archive else head
-    kind = formats.content_kind(head)
+    kind = formats.content_kind(head, formats.Spelling.of(head, encoding))
     if kind == formats.JOURNAL and source.regular and not archive and path != STDIN:
         yield from read_journal([f"--file={path}"], _shown(path), "try journalctl --verify")
         return
-    if kind in (formats.JOURNAL, formats.BINARY):
+    if kind != formats.TEXT:
         cure = "name a text log" if kind == formats.BINARY else "name the uncompressed file"
         raise LogtopicsError(f"{_shown(path)} is a {kind} file; {cure}")
-    if kind != formats.TEXT:
-        yield from LineStream(_filler(_transcoded(head, read, kind), eager=source.regular))
-    elif archive:
-        yield from LineStream(_filler(_blocks(head, read), eager=source.regular))
+    if archive:
+        yield from LineStream(_filler(_blocks(head, read), eager=source.regular), encoding)
     else:
-        yield from LineStream(_after(head, source.read_into))
+        yield from LineStream(_after(head, source.read_into), encoding)
     if archive and archive.damage:
         raise LogtopicsError(f"{_shown(path)}: {archive.damage}; get a whole copy of the file")
 
@@ -176,13 +183,6 @@ def _blocks(head: bytes, read: Read) -> Iterator[bytes]:
     yield head
     while block := read(_BLOCK):
         yield block
-
-
-def _transcoded(head: bytes, read: Read, kind: str) -> Iterator[bytes]:
-    blocks = _blocks(head, read)
-    if kind == formats.CR_ENDED:
-        return (block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for block in blocks)
-    return map(str.encode, codecs.iterdecode(blocks, kind, errors="replace"))
 
 
 def _filler(blocks: Iterator[bytes], eager: bool) -> Callable[[memoryview], int]:

@@ -46,6 +46,14 @@ def has_writer(directory: Path) -> bool:
     return bool(struct.unpack_from("h", answer)[0] != fcntl.F_UNLCK)
 
 
+def trouble_of_writer(directory: Path) -> str | None:
+    """Why the daemon's last commit failed, if it did."""
+    try:
+        return os.fsdecode((directory / schema.LOCK_NAME).read_bytes().strip()) or None
+    except OSError:  # a copied state may have no lock file
+        return None
+
+
 def _check_readable(path: Path) -> None:
     try:
         os.close(os.open(path, os.O_RDONLY))

@@ -1,10 +1,11 @@
 """The one writer of a state directory."""
 
 import fcntl
+import logging
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from logtopics.errors import LogtopicsError
@@ -12,6 +13,8 @@ from logtopics.state import schema
 from logtopics.state.schema import Records
 
 _TEMPORARY_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
+
+_log = logging.getLogger(__name__)
 
 
 class StoreFull(LogtopicsError):
@@ -21,6 +24,7 @@ class StoreFull(LogtopicsError):
 class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path, lock: int | None) -> None:
         self.connection, self.path, self._lock = connection, path, lock
+        self._inodes = [] if lock is None else _inodes(path)
 
     @classmethod
     def in_memory(cls) -> "Store":
@@ -30,20 +34,42 @@ class Store:
 
     @classmethod
     def open(cls, directory: Path) -> "Store":
-        path = directory / schema.FILE_NAME
+        path, lock = directory / schema.FILE_NAME, _lock(directory)
         try:
-            directory.mkdir(mode=0o750, parents=True, exist_ok=True)
-            lock = os.open(directory / schema.LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o640)
-        except OSError as error:
-            raise LogtopicsError(
-                f"cannot keep state in {directory}: {error.strerror}; choose another --state"
-            ) from None
-        try:
-            _take_lock(lock, directory)
             return cls(_connect(path), path, lock)
         except BaseException:
             os.close(lock)
             raise
+
+    def restore_if_deleted(self) -> None:
+        """SQLite writes on into files that have lost their names. Give it named ones again."""
+        if self._lock is None or (found := _inodes(self.path)) == self._inodes:
+            return
+        if found[0] not in (None, self._inodes[0]):
+            raise StoreFull(f"cannot write {self.path}: it has been replaced; restart to use it")
+        fresh = self.path.with_name(f"{schema.FILE_NAME}.new")
+        try:
+            if found[-1] != self._inodes[-1]:
+                old_lock, self._lock = self._lock, _lock(self.path.parent)
+                os.close(old_lock)
+                self._inodes[-1] = os.fstat(self._lock).st_ino
+            os.close(os.open(fresh, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o640))
+            with closing(sqlite3.connect(fresh)) as copy:
+                self.connection.backup(copy)
+        except (OSError, sqlite3.Error, LogtopicsError) as error:
+            raise StoreFull(f"cannot write {self.path} again after its deletion: {error}") from None
+        self.connection.close()
+        for suffix in ("-wal", "-shm"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        fresh.replace(self.path)
+        _connect(self.path, self.connection)  # the same object, as others hold it too
+        self._inodes = _inodes(self.path)
+        _log.warning("the state in %s was deleted, and has been written again", self.path.parent)
+
+    def post_trouble(self, trouble: str) -> None:
+        """For `status`, which cannot learn from the database that it cannot be written."""
+        if self._lock is not None:
+            _post(self._lock, trouble)
 
     def records(self, section: str) -> Records:
         return Records(self.connection, section)
@@ -91,23 +117,51 @@ class Store:
             self._lock = None
 
 
-def _take_lock(lock: int, directory: Path) -> None:
+def _lock(directory: Path) -> int:
+    try:
+        directory.mkdir(mode=0o750, parents=True, exist_ok=True)
+        lock = os.open(directory / schema.LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o640)
+    except OSError as error:
+        raise LogtopicsError(
+            f"cannot keep state in {directory}: {error.strerror}; choose another --state"
+        ) from None
     # A lock on the open file, not on the process; `status` can ask about it without taking it.
     try:
         fcntl.fcntl(lock, fcntl.F_OFD_SETLK, schema.WRITE_LOCK)
     except OSError:
+        os.close(lock)
         raise LogtopicsError(
             f"another logtopics is already using the state in {directory}; "
             "stop it, or choose another --state"
         ) from None
+    _post(lock, "")
+    return lock
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _post(lock: int, trouble: str) -> None:
+    """Always the same room, which is taken while the disk still has some."""
+    with suppress(OSError):  # the daemon's output and its metrics tell of the trouble too
+        os.pwrite(lock, os.fsencode(trouble)[:1024].ljust(1024), 0)
+
+
+def _inodes(path: Path) -> list[int | None]:
+    """Of the database, its write-ahead log and the lock."""
+    inodes: list[int | None] = []
+    for file in (path, f"{path}-wal", path.with_name(schema.LOCK_NAME)):
+        try:
+            inodes.append(os.stat(file).st_ino)
+        except OSError:
+            inodes.append(None)
+    return inodes
+
+
+def _connect(path: Path, closed: sqlite3.Connection | None = None) -> sqlite3.Connection:
     try:
         os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o640))
     except OSError as error:
         raise LogtopicsError(f"cannot write {path}: {error.strerror}; check its owner") from None
-    connection = sqlite3.connect(path, isolation_level=None, timeout=5, check_same_thread=False)
+    connection = closed or sqlite3.Connection.__new__(sqlite3.Connection)
+    sqlite3.Connection.__init__(connection, path, isolation_level=None, check_same_thread=False)
     try:
         if not connection.execute("PRAGMA page_count").fetchone()[0]:
             _create(connection)
@@ -119,6 +173,7 @@ def _connect(path: Path) -> sqlite3.Connection:
         # A power cut may undo the last commits, but counts and positions go back together.
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute(f"PRAGMA journal_size_limit = {32 << 20}")
+        connection.execute("PRAGMA user_version").fetchone()  # opens the write-ahead log
     except sqlite3.DatabaseError as error:
         connection.close()
         raise _explain(error, path) from None

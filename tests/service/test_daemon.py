@@ -2,6 +2,8 @@
 
 import os
 import resource
+import shutil
+import signal
 import socket
 import stat
 import subprocess
@@ -12,6 +14,7 @@ import pytest
 from benchmarks.soak import soak
 from tests.daemon import LOGTOPICS, Daemon, append, wait_until
 from tests.sources.journals import Journal
+from tests.sources.tailing import compress
 from tests.tools import require
 
 MESSAGES = "logtopics_messages_total"
@@ -95,8 +98,11 @@ def test_a_full_disk_is_reported_and_caught_up_with(tmp_path, log):
         wait_until(lambda: daemon.total("logtopics_commit_failures_total") >= 2)
         assert daemon.total(MESSAGES) == 30
         assert daemon.output.count("cannot write") == 1
+        assert "cannot write" in daemon.query("status")["store_error"]
+        assert "fails" in daemon.run("status")
         resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (most, most))
         wait_for_stored(daemon, 30)
+        wait_until(lambda: not daemon.query("status")["store_error"])
         daemon.kill()
         append(log, backups(1))
         daemon.start()
@@ -214,3 +220,79 @@ def test_real_rsyslog_under_real_logrotate(tmp_path, template):
     finally:
         rsyslog.kill()
         rsyslog.wait()
+
+
+@pytest.mark.parametrize("deleted", ["", "state.db", "state.db-wal"])
+def test_a_state_that_is_deleted_is_written_again(tmp_path, log, deleted):
+    append(log, logins(10))
+    with Daemon(tmp_path, log) as daemon:
+        wait_for_stored(daemon, 10)
+        subprocess.run(["rm", "-r", daemon.state / deleted])
+        wait_until(lambda: "written again" in daemon.output, describe=lambda: daemon.output)
+        append(log, backups(5))
+        wait_for_stored(daemon, 15)
+        assert daemon.query("status")["running"]
+        daemon.kill()
+        append(log, backups(1))
+        daemon.start()
+        wait_for_stored(daemon, 16)
+
+
+def test_a_state_that_cannot_be_written_again_is_a_failure(tmp_path, log):
+    append(log, logins(10))
+    with Daemon(tmp_path, log) as daemon:
+        wait_for_stored(daemon, 10)
+        daemon.process.send_signal(signal.SIGSTOP)
+        shutil.rmtree(daemon.state)
+        daemon.state.touch()
+        daemon.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: daemon.total("logtopics_commit_failures_total"))
+        daemon.process.terminate()
+        assert daemon.process.wait(20) == 1
+        assert "after its deletion" in daemon.output.splitlines()[-1]
+
+
+def test_a_failure_to_read_shows_in_status_metrics_and_output(tmp_path, log):
+    with Daemon(tmp_path, log) as daemon:
+        daemon.wait_for("logtopics_source_unreadable", 1)
+        wait_until(lambda: "No such file" in daemon.run("status"))
+        append(log, logins(1))
+        daemon.wait_for("logtopics_source_unreadable", 0)
+        wait_until(lambda: "1 failure, the last: No such file" in daemon.run("status"))
+        assert daemon.output.count(f"cannot read {log}: No such file") == 1
+
+
+def test_standard_input_is_followed_to_its_end(tmp_path):
+    daemon = Daemon(tmp_path, "-")
+    try:
+        writer = daemon.start(stdin=subprocess.PIPE).process.stdin
+        writer.write("".join(line + "\n" for line in logins(30_000)).encode())
+        writer.flush()
+        daemon.wait_for(MESSAGES, 30_000)
+        writer.write(backups(1)[0].encode())
+        writer.close()
+        assert daemon.process.wait(20) == 0, daemon.output
+    finally:
+        daemon.kill()
+    (source,) = daemon.query("status")["sources"]
+    assert (source["name"], source["messages"]) == ("stdin", 30_001)
+
+
+@pytest.mark.parametrize("name", ["a\x1b[1m\n.log", "caf\udce9.log"])
+def test_the_lines_of_a_file_with_an_odd_name_and_of_its_archives(tmp_path, name):
+    log = tmp_path / "lo\tgs" / name
+    log.parent.mkdir()
+    append(log, logins(2))
+    with Daemon(tmp_path, log) as daemon:
+        wait_for_stored(daemon, 2)
+        daemon.stop()
+        compress(log.rename(log.with_name("anything")))
+        append(log, logins(3)[2:])
+        daemon.start()
+        wait_for_stored(daemon, 3)
+        (cluster,) = cluster_counts(daemon)
+        assert all(line in daemon.run("show", cluster, "--lines") for line in logins(3))
+    scanned = Daemon(tmp_path / "scanned")
+    scanned.run("scan", log)
+    (cluster,) = cluster_counts(scanned)
+    assert logins(3)[2] in scanned.run("show", cluster, "--lines")

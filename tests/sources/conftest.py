@@ -1,6 +1,23 @@
+import os
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tests.sources.tailing import Tail
+
+NOBODY = 65534
+
+
+@pytest.fixture
+def user_folder():
+    """Permissions mean nothing to root, so root runs the test as another user."""
+    user = os.geteuid()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chown(folder, user or NOBODY, -1)
+        os.seteuid(user or NOBODY)
+        yield Path(folder)
+        os.seteuid(user)
 
 
 @pytest.fixture

@@ -44,6 +44,7 @@ class Tail:
         self.follower.follow(self.patterns, self.settings)
 
     def feed(self, source, chunk, written_by):
+        self.written_by = written_by
         assert bytes(chunk).endswith(b"\n")
         self.read += [(source, line) for line in bytes(chunk).decode().split("\n")[:-1]]
 
@@ -96,7 +97,8 @@ class Tail:
     @property
     def open_paths(self):
         return {
-            file.entry.real_path for file in self.follower.files.inventory.open_files.descriptors
+            file.entry.real_path
+            for file in self.follower.kinds[-1].inventory.open_files.descriptors
         }
 
     def health(self, source):

@@ -1,29 +1,16 @@
 """Which files are followed, from where, in what order, and at what cost."""
 
 import os
-import tempfile
 import time
-from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from logtopics.settings import LINE_LIMIT, InputSettings
+from logtopics.settings import LINE_LIMIT, InputSettings, SourceSettings
 from logtopics.sources.lines import CHUNK_SIZE
+from logtopics.sources.once import read_chunks
 from tests.sources.tailing import append, compress, numbered
 from tests.sources.test_once import WTMP
-
-NOBODY = 65534
-
-
-@pytest.fixture
-def user_folder():
-    """Permissions mean nothing to root, so root runs the test as another user."""
-    user = os.geteuid()
-    with tempfile.TemporaryDirectory() as folder:
-        os.chown(folder, user or NOBODY, -1)
-        os.seteuid(user or NOBODY)
-        yield Path(folder)
-        os.seteuid(user)
 
 
 def test_a_new_file_that_is_unreadable_for_a_while(follow, user_folder):
@@ -181,8 +168,6 @@ def test_a_glob_passes_over_what_is_no_text_log(follow, log, tmp_path):
     ("content", "error"),
     [
         (WTMP, "binary"),
-        ("text\n".encode("utf-16"), "UTF-16"),
-        (b"one\rtwo\r", "CR-terminated"),
         (None, "No such file"),
     ],
 )
@@ -258,3 +243,82 @@ def test_only_positions_that_moved_are_written(follow, tmp_path):
     tail.poll()
     assert len(tail.follower.changes()) == 1
     assert b"secret" not in b"".join(tail.records.values())
+
+
+@pytest.mark.parametrize(
+    ("encoding", "stated", "end"),
+    [
+        ("utf-16", None, "\r\n"),
+        ("utf-16-le", None, "\n"),
+        ("utf-16-be", None, "\n"),
+        ("utf-16", None, "\r"),
+        ("utf-8", None, "\r"),
+        ("utf-16-be", "utf-16", "\n"),
+        ("utf-32", "utf-32", "\n"),
+        ("gb18030", "gb18030", "\n"),
+    ],
+)
+def test_other_encodings_and_line_ends_are_read_as_by_scan(follow, log, encoding, stated, end):
+    # The bytes of a line feed also lie across two characters here, in either byte order.
+    lines = [f"message {number}: \u0a41\u4e00\u0a41 żółć 🎉" for number in range(9)]
+    content = "".join(line + end for line in lines).encode(encoding)
+    with open(log, "wb", buffering=0) as writer:
+        tail = follow(log, encoding=stated)
+        for start in range(0, len(content), 7):
+            writer.write(content[start : start + 7])
+            tail.poll()
+            tail.restart()
+    assert [line.removesuffix("\r") for line in tail.lines] == lines
+    scanned = b"".join(map(bytes, read_chunks(str(log), encoding=stated)))
+    assert scanned.decode().split("\n")[:-1] == tail.lines
+    compress(log.rename(log.with_name("app.log.1")))
+    assert len(tail.settle()) == len(lines)
+
+
+def test_a_long_utf16_file_with_a_huge_line_and_backfill(follow, log):
+    lines = [*numbered(0, 40_000), "x" * 2 * CHUNK_SIZE, *numbered(0, 100)]
+    log.write_text("\n".join([*lines, ""]), encoding="utf-16")
+    assert [line[:99] for line in follow(log).poll()] == [line[:99] for line in lines]
+    assert follow(log, backfill="1KB").poll() == numbered(72, 100)
+
+
+def test_each_source_has_its_own_encoding_and_bytes_outside_it_stay_distinct(follow, tmp_path):
+    for name in ("west.log", "east.log"):
+        (tmp_path / name).write_bytes(b"caf\xe9 \x81\n")
+    tail = follow(encoding="cp1252")
+    east = SourceSettings(path=str(tmp_path / "east.log"), encoding="cp1251")
+    tail.settings = replace(tail.settings, sources=(east,))
+    tail.follow(tmp_path)
+    assert sorted(tail.poll()) == ["café \\x81", "cafй Ѓ"]
+    tail.settings = replace(tail.settings, sources=())
+    tail.follow(tmp_path)
+    with open(tmp_path / "east.log", "ab") as writer:
+        writer.write(b"\xe9\n")
+    assert tail.poll()[-1] == "é"
+
+
+def test_only_lines_that_were_just_written_count_as_live(follow, log, tmp_path):
+    def is_live(path=log, seconds=1):
+        append(path, [f"line {len(tail.lines)}"])
+        tail.poll(seconds)
+        return tail.written_by is None
+
+    append(log, ["of any age"])
+    tail = follow(tmp_path / "*.log")
+    assert [is_live(), is_live()] == [False, True]
+    for _ in range(30):
+        tail.poll()
+    assert is_live()
+    assert is_live(tmp_path / "new.log")
+    assert not is_live(seconds=60)  # the daemon was held up
+    tail.restart()
+    assert [is_live(), is_live()] == [False, True]
+
+
+@pytest.mark.parametrize("pattern", ["", "*/*/*.log"])
+def test_an_unreadable_subfolder_is_reported(follow, user_folder, pattern):
+    (user_folder / "private/app").mkdir(parents=True)
+    (user_folder / "private").chmod(0)
+    tail = follow(user_folder / pattern)
+    assert "private: Permission denied" in tail.health(user_folder / pattern).error
+    (user_folder / "private").chmod(0o700)

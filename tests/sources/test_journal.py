@@ -2,6 +2,8 @@
 
 import json
 import lzma
+import os
+import re
 import select
 import time
 
@@ -9,7 +11,6 @@ import pytest
 
 from logtopics.errors import LogtopicsError
 from logtopics.settings import InputSettings, Settings
-from logtopics.sources import follow as follow_module
 from logtopics.sources import host
 from logtopics.sources.follow import Follower
 from logtopics.sources.lines import CHUNK_SIZE
@@ -37,7 +38,7 @@ def messages_until(tail, last):
     while not any(f'"{last}"' in line for line in tail.lines):
         assert time.monotonic() < deadline, tail.follower.health()
         tail.poll_once()
-        select.select([fd] if (fd := tail.follower.journal.descriptor()) else [], [], [], 0.05)
+        select.select(list(tail.follower.descriptors()), [], [], 0.05)
     return [json.loads(line)["MESSAGE"] if len(line) < 9999 else "huge" for line in tail.lines]
 
 
@@ -85,7 +86,7 @@ def test_a_dead_journalctl_is_reported_and_restarted(journal, follow_journal):
     journal.write(["one"])
     tail = follow_journal()
     messages_until(tail, "one")
-    tail.follower.journal._journalctl._process.kill()
+    tail.follower.kinds[0]._journalctl._process.kill()
     journal.write(["two"])
     assert messages_until(tail, "two") == ["one", "two"]
     assert (tail.health("journal").read_errors, tail.health("journal").error) == (1, None)
@@ -103,7 +104,9 @@ def test_entries_that_are_cut_are_not_repeated(journal, follow_journal):
     assert messages_until(tail, "two") == ["one", *["huge"] * 4, "two"]
 
 
-@pytest.mark.parametrize(("backfill", "first"), [("2h", 0), ("10m", 20), ("none", 20), ("1KB", 12)])
+@pytest.mark.parametrize(
+    ("backfill", "first"), [("2h", 0), ("300GB", 0), ("10m", 20), ("none", 20), ("1KB", 12)]
+)
 def test_backfill(journal, follow_journal, backfill, first):
     journal.write(numbered(0, 20))
     tail = follow_journal(backfill=backfill)
@@ -117,8 +120,7 @@ def test_backfill(journal, follow_journal, backfill, first):
 
 def test_the_host_logs_are_the_journal_or_else_its_syslog_copy(journal, tmp_path, monkeypatch):
     files = [str(tmp_path / "syslog"), str(tmp_path / "auth.log")]
-    for module in (host, follow_module):
-        monkeypatch.setattr(module, "SYSLOG_LAYOUTS", (files,))
+    monkeypatch.setattr(host, "SYSLOG_LAYOUTS", (files,))
     settings = Settings(input=InputSettings(journal_directory=str(journal.folder)))
     with pytest.raises(LogtopicsError, match="neither a readable journal nor"):
         host_logs(settings)
@@ -133,3 +135,48 @@ def test_the_host_logs_are_the_journal_or_else_its_syslog_copy(journal, tmp_path
     first_run.follow(files, Settings())
     first_run.close()
     assert Follower(first_run.changes()).choose([], Settings()) == sorted(files)
+
+
+def test_a_volatile_journal_after_a_reboot_that_sets_the_clock_back(journal, follow_journal):
+    gone = journal.write(["one"], now=True)
+    tail = follow_journal()
+    messages_until(tail, "one")
+    tail.stop()
+    gone.unlink()
+    tail.start()
+    tail.poll_once()
+    assert "no entries" in tail.health("journal").error
+    Journal(journal.folder).write(numbered(0, 10), boot=2)  # its clock starts an hour ago
+    assert messages_until(tail, "event 9 happened") == ["one", *numbered(0, 10)]
+    assert tail.written_by is not None
+    tail.restart()
+    journal.write(["two"], boot=2)
+    assert messages_until(tail, "two") == ["one", *numbered(0, 10), "two"]
+
+
+@pytest.mark.parametrize("cause", ["Permission denied", "ignoring file"])
+def test_one_unreadable_file_is_reported(follow, user_folder, cause, caplog):
+    journal = Journal(user_folder / "journal")
+    bad = journal.write(numbered(0, 5), file="bad")
+    journal.write(numbered(5, 20))
+    if cause == "Permission denied":
+        bad.chmod(0)
+    else:
+        os.truncate(bad, 3000)
+    tail = follow("journal", journal_directory=str(journal.folder))
+    assert messages_until(tail, "event 19 happened") == numbered(5, 20)
+    tail.poll_once(60)
+    assert re.search(f"bad.journal.*{cause}", tail.health("journal").error)
+    assert len(entries(read_chunks("journal", journal_directory=str(journal.folder)))) == 15
+    assert cause in caplog.text
+    bad.unlink()
+    tail.poll_once(60)
+    assert (tail.health("journal").error, tail.health("journal").read_errors) == (None, 1)
+
+
+def test_a_journal_that_is_still_empty_is_waited_for(journal, follow_journal):
+    tail = follow_journal()
+    tail.poll_once()
+    journal.write(["one"], now=True)
+    assert messages_until(tail, "one") == ["one"]
+    assert tail.health("journal").read_errors == 0
