@@ -114,8 +114,7 @@ class Miner:
 
     def resolve(self, cluster: str) -> str:
         """The id that a cluster goes by now, should it have been merged into another."""
-        dendrogram = self._pipeline.dendrogram
-        return dendrogram.aliases.get(cluster, cluster) if dendrogram else cluster
+        return self._pipeline.clusters.aliases.get(cluster, cluster)
 
     def clusters(self) -> list[ClusterSummary]:
         """Largest first, after rebuilding the tree if there are new shapes."""

@@ -18,6 +18,7 @@ from logtopics.errors import LogtopicsError
 
 SYSTEM_CONFIG = Path("/etc/logtopics/logtopics.toml")
 LINE_LIMIT = 128 * 1024
+EVEN_ODDS = 0.05  # the distance at which two shapes are as likely one statement as two
 
 Count = Annotated[int, Meta(ge=1)]
 Prior = Annotated[float, Meta(gt=0, le=1000)]
@@ -95,7 +96,7 @@ class InputSettings(Section, frozen=True):
 class ClusterSettings(Section, frozen=True):
     distance: Distance = "f-measure"
     linkage: Literal["average", "complete", "single"] = "average"
-    cut: Annotated[float, Meta(ge=0, le=1)] = 0.05
+    cut: Annotated[float, Meta(ge=0, le=1)] = EVEN_ODDS
     outcome_words: tuple[str, ...] = ()
 
 

@@ -3,7 +3,7 @@
 import os
 import select
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 import msgspec
@@ -41,7 +41,7 @@ def write_final_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
 
 def write_online_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
     """A line carries `merged`, from old ids to new ones, when clusters have been merged."""
-    follower, told = LineFollower(), dict(_aliases(pipeline))
+    follower, told = LineFollower(), dict(pipeline.clusters.aliases)
     is_live = not os.path.isfile(file)
     last, problem = b"", None
     try:
@@ -53,12 +53,12 @@ def write_online_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
             text = b"".join(_Endings(pipeline).render(part) for part in ready)
             # The last line of a file waits, to carry the merges of the last rebuild.
             text, last = (text, b"") if is_live else _split_last(last + text)
-            out.write(_with_merges(text, _aliases(pipeline), told))
+            out.write(_with_merges(text, pipeline.clusters.aliases, told))
             out.flush()
     except LogtopicsError as error:
         problem = error
     pipeline.finish()
-    out.write(_with_merges(last, _aliases(pipeline), told))
+    out.write(_with_merges(last, pipeline.clusters.aliases, told))
     out.flush()
     if problem:
         raise problem
@@ -93,16 +93,12 @@ def _is_drained(file: str) -> bool:
     return file != "-" or not select.select([0], [], [], 0.05)[0]
 
 
-def _aliases(pipeline: Pipeline) -> dict[str, str]:
-    return pipeline.dendrogram.aliases if pipeline.dendrogram else {}
-
-
 def _split_last(text: bytes) -> tuple[bytes, bytes]:
     start = text.rfind(b"\n", 0, -1) + 1
     return text[:start], text[start:]
 
 
-def _with_merges(text: bytes, aliases: dict[str, str], told: dict[str, str]) -> bytes:
+def _with_merges(text: bytes, aliases: Mapping[str, str], told: dict[str, str]) -> bytes:
     if not text or not (merged := dict(aliases.items() - told.items())):
         return text
     told.update(merged)

@@ -1,28 +1,32 @@
 """A fleet's shared list of clusters and topics, and the matching of shapes against it."""
 
 from collections import defaultdict
+from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
-from logtopics.clusters.grouping import Leaf
-from logtopics.clusters.patterns import ANY, pattern_of
+from logtopics.clusters.leaves import Leaf, symbols_of
 from logtopics.errors import LogtopicsError
 from logtopics.formats.columns import HeaderEnd
+from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.vocabulary import is_common
 
-CATALOGUE_VERSION = 1
+CATALOGUE_VERSION = 2
+_ANY = "* "
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     id: Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9]{1,32}\Z")]
-    template: str
+    template: str  # for people to read: its wording only
     block: str  # the severity, status, exceptions and outcome words of its messages
     words: int  # in its longest message, so that a wildcard cannot swallow a sentence
     name: str | None = None
     muted: bool = False
-    variants: list[str] = []  # further templates, for messages that the first does not fit
-    subjects: list[str] = []  # what has been seen failing, for a warning or an error
+    patterns: list[str] = []  # what a message must fit: a hash for each word, and * for values
+    subjects: list[str] = []  # hashes of what has been seen failing, for a warning or an error
+    variants: list[str] = []  # version 1 had further templates in place of patterns
 
 
 class Catalogue(msgspec.Struct, forbid_unknown_fields=True):
@@ -36,7 +40,7 @@ class Catalogue(msgspec.Struct, forbid_unknown_fields=True):
             raise ValueError("two clusters have the same id")
 
 
-def read_catalogue(path: str) -> Catalogue:
+def read_catalogue(path: str, outcome_words: tuple[str, ...] = ()) -> Catalogue:
     try:
         catalogue = msgspec.json.decode(Path(path).read_text("utf-8-sig"), type=Catalogue)
     except OSError as error:
@@ -47,35 +51,65 @@ def read_catalogue(path: str) -> Catalogue:
         ) from None
     if catalogue.version > CATALOGUE_VERSION:
         raise LogtopicsError(f"{path} comes from a later logtopics; upgrade this one")
+    if catalogue.version == 1:
+        outcomes = Outcomes(outcome_words)
+        for entry in catalogue.clusters:
+            _upgrade(entry, outcomes)
     return catalogue
+
+
+def hashed(text: str) -> str:
+    return "#" + blake2b(text.encode(errors="surrogatepass"), digest_size=4).hexdigest()
+
+
+def shared_block(block: str) -> str:
+    words = block.split()
+    return " ".join(w if is_common(w) or w[1:] == "xx" else hashed(w) for w in words)
+
+
+def pattern_of(symbols: bytes) -> str:
+    words = Leaf("", symbols).words()
+    return " ".join(f"{word >> 8 & 0xFFFFFFFF:08x}" if word else "*" for word in words)
+
+
+def _upgrade(entry: Entry, outcomes: Outcomes) -> None:
+    texts, entry.variants = [entry.template, *entry.variants], []
+    facts = entry.block.removesuffix(" ".join(outcomes.of(entry.template))).strip()
+    entry.block = shared_block(" ".join((facts, *outcomes.telling(entry.template))))
+    entry.patterns = list(dict.fromkeys(pattern_of(symbols_of(text)) for text in texts))
+    entry.subjects = list(map(hashed, entry.subjects))
 
 
 class Matcher:
     def __init__(self, entries: list[Entry]) -> None:
-        self._by_opening: defaultdict[Leaf, list[tuple[str, Entry]]] = defaultdict(list)
+        self.ids = {entry.id for entry in entries}
+        self._by_opening: defaultdict[tuple[str, str], list[tuple[str, Entry]]] = defaultdict(list)
         for entry in entries:
-            for template in (entry.template, *entry.variants):
-                self.add(pattern_of(template), entry)
+            for pattern in entry.patterns:
+                self.add(pattern, entry)
 
     def add(self, pattern: str, entry: Entry) -> None:
-        self._by_opening[Leaf(entry.block, pattern[:1])].append((pattern, entry))
+        self._by_opening[entry.block, pattern.partition(" ")[0]].append((pattern + " ", entry))
 
     def match(self, leaf: Leaf) -> Entry | None:
         """The entry that fits exactly, or else with the most words of its own."""
+        if not self.ids:
+            return None
+        block, own = shared_block(leaf.block), pattern_of(leaf.symbols) + " "
         fitting = (
-            (pattern == leaf.pattern, len(pattern) - pattern.count(ANY), entry.id, entry)
-            for opening in {leaf.pattern[:1], ANY}
-            for pattern, entry in self._by_opening.get(Leaf(leaf.block, opening), ())
-            if len(leaf.pattern) <= entry.words + 2 * (entry.words > len(pattern))
-            and _fits(pattern, leaf.pattern)
+            (pattern == own, pattern.count(" ") - pattern.count(_ANY), entry.id, entry)
+            for opening in {own.partition(" ")[0], "*"}
+            for pattern, entry in self._by_opening.get((block, opening), ())
+            if own.count(" ") <= entry.words + 2 * (entry.words > pattern.count(" "))
+            and _fits(pattern, own)
         )
         return max(fitting, key=lambda found: found[:3], default=(None,))[-1]
 
 
 def _fits(template: str, pattern: str) -> bool:
-    if ANY not in template:
+    if _ANY not in template:
         return template == pattern
-    first, *middle, last = template.split(ANY)
+    first, *middle, last = template.split(_ANY)
     position = len(first)
     for part in middle:
         position = pattern.find(part, position)

@@ -1,233 +1,215 @@
-"""Keeps clusters over time: shapes join on arrival, and rebuilds keep the ids."""
+"""Keeps clusters over time: shapes join on arrival, and rebuilds merge what belongs together.
 
-import sqlite3
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+A cluster is not split once it has been given out, so a line's id always resolves to the cluster
+that its like would join today.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.process import extract
 
-from logtopics.arrays import with_room
-from logtopics.clusters.catalogue import Catalogue, Entry, Matcher
-from logtopics.clusters.grouping import Group, Grouper, Grouping, Leaf, shown_text
-from logtopics.clusters.identity import new_id
-from logtopics.clusters.linkage import DISTANCES, cut_of
-from logtopics.clusters.variables import Variables
-from logtopics.settings import ClusterSettings
+from logtopics.clusters.catalogue import Catalogue, Matcher
+from logtopics.clusters.grouping import Grouper
+from logtopics.clusters.leaves import Leaf
+from logtopics.clusters.neighbours import Neighbours
+from logtopics.formats.columns import learn_header_ends
+from logtopics.state.cluster_table import ClusterTable
+from logtopics.state.marks import Mark, by_current_id
 from logtopics.tokens.shapes import Shape
-from logtopics.tokens.templates import merge_templates
-
-_NEIGHBOURS = 12
-_RECENT_PATTERNS = 3000  # of a block, searched on arrival; a rebuild sees them all
 
 
-@dataclass(slots=True)
-class Cluster:
-    id: str
-    template: str
+class Plan(NamedTuple):
+    grouper: Grouper
+    known_places: int
+    shapes: Mapping[int, Shape]
+    leaves: dict[int, Leaf]
+    groups: list[list[int]]
 
 
 class Dendrogram:
     def __init__(
-        self, settings: ClusterSettings, shapes: Mapping[int, Shape], catalogue: Catalogue
+        self,
+        grouper: Grouper,
+        shapes: Mapping[int, Shape],
+        table: ClusterTable,
+        catalogue: Catalogue,
     ) -> None:
-        self.clusters: dict[int, Cluster] = {}  # by number; a lower one is older
-        self.cluster_of = np.zeros(0, np.int32)  # by shape; 0 is none
-        self.aliases: dict[str, str] = {}  # from the id of a merged cluster to the one in use
-        self.is_settled = True  # whether a rebuild would see nothing new
-        self.grouping = Grouping([], dict(catalogue.headers), {}, {})
-        self._shapes, self._catalogue = shapes, catalogue
-        self._grouper, self._matcher = Grouper(settings), Matcher(catalogue.clusters)
-        self._catalogued = {entry.id for entry in catalogue.clusters}
-        self._numbers: dict[str, int] = {}
-        self._last_number = 0
-        self._by_leaf: dict[Leaf, int] = {}
-        self._patterns: defaultdict[str, list[str]] = defaultdict(list)  # by block
-        self._widened: set[int] = set()  # shapes, since the last rebuild
-        self._unsaved: set[int] = set()
-        self._unsaved_aliases: set[str] = set()
+        self.grouper, self.table = grouper, table
+        self.aliases = table.aliases
+        self.marks: Mapping[str, Mark] = {}
+        self.is_settled = not shapes  # whether a rebuild would see nothing new
+        self._shapes, self._given_ends = shapes, catalogue.headers
+        self._matcher = Matcher(catalogue.clusters)
+        self._leaves: dict[int, Leaf] = {}  # by shape; made when they are first needed
+        self._known_places = len(grouper.places)  # when those leaves were made
+        self._index: tuple[dict[Leaf, int], Neighbours] | None = None  # a shape for each leaf
+        if shapes or catalogue.headers:
+            self.grouper = self._grouper_for(shapes)
 
-    def load(self, connection: sqlite3.Connection, cluster_of: np.ndarray) -> None:
-        for number, name, template in connection.execute("SELECT * FROM clusters"):
-            self.clusters[number], self._numbers[name] = Cluster(name, template), number
-        self._last_number = max(self.clusters, default=0)
-        self.aliases = dict(connection.execute("SELECT * FROM aliases"))
-        self.cluster_of = with_room(np.maximum(cluster_of, 0), max(self._shapes, default=0) + 1)
+    def numbers(self, shapes: np.ndarray) -> np.ndarray:
+        return np.asarray(self.table.cluster_of[shapes])
 
-    def save(self, connection: sqlite3.Connection) -> None:
-        kept = [(n, c.id, c.template) for n in self._unsaved if (c := self.clusters.get(n))]
-        gone = ((number,) for number in self._unsaved - self.clusters.keys())
-        connection.executemany("DELETE FROM clusters WHERE number = ?", gone)
-        connection.executemany("INSERT OR REPLACE INTO clusters VALUES (?, ?, ?)", kept)
-        for old in self._unsaved_aliases:
-            connection.execute("DELETE FROM aliases WHERE old = ?", (old,))
-            if old in self.aliases:
-                connection.execute("INSERT INTO aliases VALUES (?, ?)", (old, self.aliases[old]))
+    def id_of(self, number: int) -> str:
+        return self.table.clusters[number].id
 
-    def saved(self) -> None:
-        self._unsaved.clear()
-        self._unsaved_aliases.clear()
+    def template_of(self, number: int) -> str:
+        return self.table.clusters[number].template
 
-    @property
-    def has_unsaved(self) -> bool:
-        return bool(self._unsaved or self._unsaved_aliases)
+    def number_of(self, cluster: str) -> int | None:
+        return self.table.number_of(cluster)
 
-    def number_of(self, name: str) -> int | None:
-        return self._numbers.get(self.aliases.get(name, name))
+    def match(self, shape: Shape) -> tuple[str, str] | None:
+        """The id and the template of the cluster that a new shape would join."""
+        leaf = self.grouper.leaf_of(shape)
+        if entry := self._matcher.match(leaf):
+            number = self.table.number_of(entry.id)
+            return entry.id, self.template_of(number) if number else entry.template
+        ((number, _),) = self._placings({-1: shape}, {-1: leaf})
+        return (self.id_of(number), self.template_of(number)) if number else None
 
-    def leaf_of(self, shape: Shape) -> Leaf:
-        return self._grouper.leaf_of(shape, self.grouping.header_ends)
-
-    def catalogued_as(self, leaf: Leaf) -> Entry | None:
-        """An entry of the catalogue comes before any cluster that `match` finds."""
-        return self._matcher.match(leaf)
-
-    def match(self, leaf: Leaf) -> int | None:
-        """The cluster that a shape would join."""
-        if leaf in self._by_leaf:
-            return self._by_leaf[leaf]
-        block, pattern = leaf
-        if variables := self.grouping.variables.get(block):
-            pattern = variables.apply(pattern)
-            if Leaf(block, pattern) in self._by_leaf:
-                return self._by_leaf[Leaf(block, pattern)]
-        settings = self._grouper.settings
-        candidates = self._patterns.get(block, [])[-_RECENT_PATTERNS:]
-        near = extract(pattern, candidates, scorer=DISTANCES[settings.distance], limit=_NEIGHBOURS)
-        local = Variables({pattern: 1} | {other: 1 for other, _, _ in near}).general
-        for other, distance, _ in near:
-            if distance <= cut_of(settings) or local[other] == local[pattern]:
-                return self._by_leaf[Leaf(block, other)]
-        return None
-
-    def add(self, shape_number: int) -> None:
-        """A new shape joins a cluster or founds one."""
-        shape = self._shapes[shape_number]
-        leaf = self.grouping.leaves[shape_number] = self.leaf_of(shape)
-        if entry := self.catalogued_as(leaf):
-            number = self._pinned(entry)
-        else:
-            text = shown_text(shape, self.grouping.header_ends)
-            number = self.match(leaf) or self._create(self._new_id(leaf), text)
-        self.cluster_of = with_room(self.cluster_of, shape_number + 1)
-        self.cluster_of[shape_number] = number
-        self._index(leaf, number)
-        self.widen(shape_number)
+    def add(self, numbers: Iterable[int]) -> None:
+        """New shapes join clusters, or found them, by the tree over their neighbourhood."""
+        shapes = {number: self._shapes[number] for number in numbers}
+        leaves = {number: self.grouper.leaf_of(shape) for number, shape in shapes.items()}
+        for cluster, members in self._placings(shapes, self._uncatalogued(leaves)):
+            self._join(cluster, members)
+        shape_of, neighbours = self._indexed()
+        for number, leaf in leaves.items():
+            if shape_of.setdefault(leaf, number) == number:
+                neighbours.add(leaf)
+        self._leaves |= leaves
         self.is_settled = False
 
-    def widen(self, shape_number: int) -> None:
+    def widen(self, shape: int) -> None:
         """Make the template of a shape's cluster cover that shape."""
-        self._widened.add(shape_number)
-        number = int(self.cluster_of[shape_number])
-        text = shown_text(self._shapes[shape_number], self.grouping.header_ends)
-        self._set_template(number, merge_templates([self.clusters[number].template, text]))
+        self._join(int(self.table.cluster_of[shape]), [shape])
 
-    def forget(self, shapes: Collection[int]) -> None:
-        self.cluster_of[list(shapes)] = 0
-        for number in self.clusters.keys() - set(self.cluster_of.tolist()):
-            self._retire(number, None)
-        leaves = {n: leaf for n, leaf in self.grouping.leaves.items() if self.cluster_of[n]}
-        self.grouping = replace(self.grouping, groups=[], leaves=leaves)
-        self._reindex()
-        self.is_settled = False
+    def forget_leaves(self) -> None:
+        """For when shapes have gone."""
+        self._leaves, self._index = {}, None
 
-    def plan(self, shapes: Mapping[int, Shape]) -> Grouping:
+    def placed_shapes(self) -> dict[int, Shape]:
+        return {n: self._shapes[n] for n in np.flatnonzero(self.table.cluster_of).tolist()}
+
+    def plan(self, shapes: Mapping[int, Shape]) -> Plan:
         """The slow half of a rebuild. It changes nothing, so another thread can run it."""
-        return self._grouper.group(shapes, self.grouping, self._catalogue.headers)
+        grouper, known_places = self._grouper_for(shapes), len(self.grouper.places)
+        leaves = self._leaves if grouper.header_ends == self.grouper.header_ends else {}
+        leaves = {
+            number: leaves[number]
+            if number in leaves
+            and (known_places == self._known_places or not grouper.places.fold(shape.text)[1])
+            else grouper.leaf_of(shape)
+            for number, shape in shapes.items()
+        }
+        return Plan(grouper, known_places, shapes, leaves, grouper.group(shapes, leaves))
 
-    def adopt(self, grouping: Grouping) -> None:
-        """The quick half: each old id goes to the group that holds its cluster's first shape."""
-        self.cluster_of = with_room(self.cluster_of, max(self._shapes, default=0) + 1)
-        before = self.cluster_of.tolist()
-        founders = {before[shape]: shape for shape in sorted(grouping.leaves, reverse=True)}
-        founders.pop(0, None)
-        late = [shape for shape in self._shapes if shape not in grouping.leaves and before[shape]]
-        self.grouping = grouping
-        after = before.copy()
-        for group, entry in self._apart_from_catalogue(grouping):
-            forebears = {
-                before[shape] for shape in group.shapes if founders.get(before[shape]) == shape
-            }
-            number = self._number_for(group, entry, forebears)
-            for shape in group.shapes:
-                after[shape] = number
-        self.cluster_of[:] = after
-        self._reindex()
-        for shape in late:  # arrived while the plan was being made
-            self.cluster_of[shape] = after[founders.get(before[shape], shape)]
-            grouping.leaves[shape] = self.leaf_of(self._shapes[shape])
-            self._index(grouping.leaves[shape], int(self.cluster_of[shape]))
-        for shape in self._widened & grouping.leaves.keys():  # the plan may have missed it
-            self.widen(shape)
-        self._widened.clear()
-        for number in self.clusters.keys() - set(self.cluster_of.tolist()):
-            self._retire(number, after[founders[number]] if number in founders else None)
-        self.is_settled = not late
+    def adopt(self, plan: Plan, may_split: bool = False) -> None:
+        """The quick half. Shapes that have no cluster get one, and clusters of one group merge."""
+        has_new_header = plan.grouper.header_ends != self.grouper.header_ends
+        self.grouper, self._known_places = plan.grouper, plan.known_places
+        if plan.leaves != self._leaves:
+            self._leaves, self._index = plan.leaves, None
+        self.is_settled = len(plan.leaves) == len(self._shapes)
+        self.table.make_room(max(self._shapes, default=0))
+        group_of = {shape: row for row, group in enumerate(plan.groups) for shape in group}
+        homes: defaultdict[int, list[int]] = defaultdict(list)  # clusters, by group
+        for cluster, members in self._members(sorted(plan.leaves)).items():
+            sides = [group_of[n] if may_split else plan.leaves[n].block for n in members]
+            kept = [n for n, side in zip(members, sides, strict=True) if side == sides[0]]
+            if self.id_of(cluster) in self._matcher.ids:
+                continue
+            if has_new_header or len(kept) < len(members):
+                self.table.cluster_of[list({*members} - {*kept})] = 0
+                shapes = (self._shapes[number] for number in kept)
+                self.table.set_template(cluster, self.grouper.template_of(shapes))
+            homes[Counter(group_of[number] for number in kept).most_common(1)[0][0]].append(cluster)
+        self._pin_whole_clusters()
+        placed = self.table.cluster_of.tolist()
+        unplaced = self._uncatalogued({n: leaf for n, leaf in plan.leaves.items() if not placed[n]})
+        for row, group in enumerate(plan.groups):
+            oldest = self._merge(sorted(homes[row])) if row in homes else 0
+            if new := [number for number in group if number in unplaced]:
+                self._join(oldest, new)
 
-    def _apart_from_catalogue(self, grouping: Grouping) -> Iterable[tuple[Group, Entry | None]]:
-        """The groups, with the shapes that the catalogue knows gathered under its entries."""
-        if not self._catalogued:
-            return ((group, None) for group in grouping.groups)
-        parts: dict[str | Leaf, tuple[Group, Entry | None]] = {}
-        for group in grouping.groups:
-            for shape in group.shapes:
-                entry = self._matcher.match(grouping.leaves[shape])
-                empty = group._replace(shapes=[]), entry
-                parts.setdefault(entry.id if entry else group.leaf, empty)[0].shapes.append(shape)
-        return parts.values()
+    def _grouper_for(self, shapes: Mapping[int, Shape]) -> Grouper:
+        ends = learn_header_ends(shapes.values()) | self._given_ends
+        return self.grouper._replace(header_ends=ends)
 
-    def _number_for(self, group: Group, entry: Entry | None, forebears: set[int]) -> int:
-        if entry:
-            return self._pinned(entry)
-        own = [number for number in forebears if self.clusters[number].id not in self._catalogued]
-        number = min(own) if own else self._create(self._new_id(group.leaf), group.template)
-        self._set_template(number, group.template)
-        return number
+    def _placings(
+        self, shapes: Mapping[int, Shape], leaves: Mapping[int, Leaf]
+    ) -> list[tuple[int, list[int]]]:
+        """For each group of these new shapes, the cluster that it joins, or 0."""
+        shape_of, neighbours = self._indexed()
+        cluster_of, placings = self.table.cluster_of, []
+        unknown = {number: leaf for number, leaf in leaves.items() if leaf not in shape_of}
+        for number in leaves.keys() - unknown.keys():
+            placings.append((int(cluster_of[shape_of[leaves[number]]]), [number]))
+        near = {shape_of[leaf]: leaf for leaf in neighbours.around(unknown.values())}
+        near_shapes = {number: self._shapes[number] for number in near}
+        for group in self.grouper.group({**near_shapes, **shapes}, near | unknown):
+            if new := [number for number in group if number in unknown]:
+                known = Counter(sorted(int(cluster_of[n]) for n in group if n in near))
+                placings.append((known.most_common(1)[0][0] if known else 0, new))
+        return placings
 
-    def _pinned(self, entry: Entry) -> int:
-        return self._numbers.get(entry.id) or self._create(entry.id, entry.template)
+    def _indexed(self) -> tuple[dict[Leaf, int], Neighbours]:
+        if not self._index:
+            shape_of: dict[Leaf, int] = {}
+            for number, shape in self.placed_shapes().items():
+                if number not in self._leaves:
+                    self._leaves[number] = self.grouper.leaf_of(shape)
+                shape_of.setdefault(self._leaves[number], number)
+            self._index = shape_of, Neighbours(shape_of)
+        return self._index
 
-    def _new_id(self, leaf: Leaf) -> str:
-        name = new_id(leaf, self._numbers)
-        return (
-            new_id(leaf, {*self._numbers, *self._catalogued}) if name in self._catalogued else name
-        )
+    def _members(self, shapes: Iterable[int]) -> dict[int, list[int]]:
+        members, cluster_of = defaultdict(list), self.table.cluster_of.tolist()
+        for shape in shapes:
+            members[cluster_of[shape]].append(shape)
+        members.pop(0, None)
+        return members
 
-    def _create(self, name: str, template: str) -> int:
-        self._last_number += 1
-        self.clusters[self._last_number] = Cluster(name, template)
-        self._numbers[name] = self._last_number
-        self._unsaved.add(self._last_number)
-        if self.aliases.pop(name, None):  # a merged cluster that has split off again
-            self._unsaved_aliases.add(name)
-        return self._last_number
+    def _uncatalogued(self, leaves: Mapping[int, Leaf]) -> dict[int, Leaf]:
+        """Put the shapes that the catalogue knows under its entries, and give the rest."""
+        rest = {}
+        for number, leaf in leaves.items():
+            if entry := self._matcher.match(leaf):
+                self._join(self.table.pinned(entry.id, entry.template), [number])
+            else:
+                rest[number] = leaf
+        return rest
 
-    def _retire(self, number: int, heir: int | None) -> None:
-        name = self.clusters.pop(number).id
-        del self._numbers[name]
-        self._unsaved.add(number)
-        for old in [name, *(old for old, new in self.aliases.items() if new == name)]:
-            self.aliases.pop(old, None)
-            if heir:
-                self.aliases[old] = self.clusters[heir].id
-            self._unsaved_aliases.add(old)
+    def _pin_whole_clusters(self) -> None:
+        """A cluster from before the catalogue takes the id of the entry that its founder fits."""
+        if self._matcher.ids:
+            for cluster, members in self._members(sorted(self._leaves)).items():
+                entry = self._matcher.match(self._leaves[members[0]])
+                if entry and self.id_of(cluster) not in self._matcher.ids:
+                    self.table.merge(cluster, self.table.pinned(entry.id, entry.template))
 
-    def _set_template(self, number: int, template: str) -> None:
-        if self.clusters[number].template != template:
-            self.clusters[number].template = template
-            self._unsaved.add(number)
+    def _join(self, cluster: int, members: list[int]) -> None:
+        shapes, table = [self._shapes[number] for number in members], self.table
+        template = self.grouper.template_of(shapes, [self.template_of(cluster)] if cluster else [])
+        if not cluster:
+            name = self.grouper.new_id(shapes, table.taken)
+            if name in self._matcher.ids:
+                name = self.grouper.new_id(shapes, {*table.taken, *self._matcher.ids})
+            cluster = table.create(name, template)
+        table.set_template(cluster, template)
+        table.make_room(max(members))
+        table.cluster_of[members] = cluster
 
-    def _index(self, leaf: Leaf, number: int) -> None:
-        if leaf not in self._by_leaf:
-            self._by_leaf[leaf] = number
-            self._patterns[leaf.block].append(leaf.pattern)
-
-    def _reindex(self) -> None:
-        self._by_leaf.clear()
-        self._patterns.clear()
-        numbers, variables = self.cluster_of.tolist(), self.grouping.variables
-        for shape, leaf in self.grouping.leaves.items():
-            general = variables[leaf.block].general if leaf.block in variables else {}
-            self._index(Leaf(leaf.block, general.get(leaf.pattern, leaf.pattern)), numbers[shape])
-            self._by_leaf.setdefault(leaf, numbers[shape])
+    def _merge(self, clusters: list[int]) -> int:
+        """Into the oldest. Two that the operator has told apart, by name or mute, stay apart."""
+        table = self.table
+        oldest, *others = [number for number in clusters if number in table.clusters] or [0]
+        for other in others:
+            marks = by_current_id(self.marks, self.aliases)
+            if len({marks.get(self.id_of(number)) for number in (oldest, other)} - {None}) < 2:
+                templates = map(self.template_of, (oldest, other))
+                table.set_template(oldest, self.grouper.template_of((), templates))
+                table.merge(other, oldest)
+        return oldest

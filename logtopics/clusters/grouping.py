@@ -1,15 +1,16 @@
 """Groups a set of shapes. The result does not depend on their order."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
-from logtopics.clusters.linkage import cut_tree
-from logtopics.clusters.patterns import pattern_of
-from logtopics.clusters.variables import Variables, shared_titles
-from logtopics.formats.columns import HeaderEnd, learn_header_ends, without_header
-from logtopics.settings import ClusterSettings
+from logtopics.clusters.identity import new_id
+from logtopics.clusters.leaves import Leaf, symbols_of
+from logtopics.clusters.linkage import cut_tree, families
+from logtopics.clusters.places import Places
+from logtopics.clusters.statements import Statement, statement_of
+from logtopics.formats.columns import HeaderEnd, without_header
+from logtopics.settings import EVEN_ODDS, ClusterSettings
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import Shape
 from logtopics.tokens.templates import merge_templates
@@ -17,77 +18,68 @@ from logtopics.tokens.templates import merge_templates
 _SEPARATORS = str.maketrans("|;,", "   ")
 
 
-class Leaf(NamedTuple):
-    block: str  # facts and outcome words: only shapes of one block may merge
-    pattern: str
+class Grouper(NamedTuple):
+    """All that decides how shapes are grouped, other than the shapes."""
 
+    settings: ClusterSettings
+    outcomes: Outcomes
+    places: Places
+    header_ends: Mapping[str, HeaderEnd]
 
-class Group(NamedTuple):
-    shapes: list[int]
-    leaf: Leaf  # the least of its generalised patterns, from which a new id is made
-    template: str
+    def leaf_of(self, shape: Shape) -> Leaf:
+        text, open_places = self.places.fold(shape.text)
+        message = without_header(text, shape.layout, self.header_ends)
+        open_places = [place - len(text) + len(message) for place in open_places]
+        return Leaf(self._block(shape, message), symbols_of(message, open_places))
 
+    def statement_of(self, shape: Shape) -> Statement:
+        message = without_header(self.places.fold(shape.text)[0], shape.layout, self.header_ends)
+        return statement_of(self._block(shape, message), message)
 
-@dataclass(frozen=True)
-class Grouping:
-    groups: list[Group]
-    header_ends: dict[str, HeaderEnd]
-    variables: dict[str, Variables]  # by block
-    leaves: dict[int, Leaf]  # by shape, before any variable was learned
+    def group(self, shapes: Mapping[int, Shape], leaves: Mapping[int, Leaf]) -> list[list[int]]:
+        """The numbers of the shapes in `leaves`, cluster by cluster."""
+        members: defaultdict[Leaf, list[int]] = defaultdict(list)
+        for number, leaf in leaves.items():
+            members[leaf].append(number)
+        # Clusters that come out with one template are one.
+        by_template: defaultdict[Leaf, list[int]] = defaultdict(list)
+        for cluster in cut_tree(members, self.settings):
+            numbers, leaf = [number for leaf in cluster for number in members[leaf]], cluster[0]
+            if len(cluster) > 1:
+                leaf = Leaf(leaf.block, symbols_of(self.template_of(shapes[n] for n in numbers)))
+            by_template[leaf] += numbers
+        if self.settings.cut <= EVEN_ODDS:
+            return [by_template[leaf] for leaf in sorted(by_template)]
+        return [
+            [number for leaf in family for number in by_template[leaf]]
+            for family in families(by_template, self.settings)
+        ]
 
+    def template_of(self, shapes: Iterable[Shape], covering: Iterable[str] = ()) -> str:
+        return merge_templates([*covering, *map(self.shown_text, shapes)])
 
-class Grouper:
-    def __init__(self, settings: ClusterSettings) -> None:
-        self.settings = settings
-        self._outcomes = Outcomes(settings.outcome_words)
+    def shown_text(self, shape: Shape) -> str:
+        text = without_header(shape.text, shape.layout, self.header_ends)
+        if shape.display == shape.text or text == shape.text:
+            return text if text != shape.text else shape.display
+        display = without_header(shape.display, shape.layout, self.header_ends)
+        return display if display != shape.display else text
 
-    def leaf_of(self, shape: Shape, header_ends: Mapping[str, HeaderEnd]) -> Leaf:
-        text = without_header(shape.text, shape.layout, header_ends)
-        outcomes = self._outcomes.of(text)
-        if text != shape.text:  # of a learned header, only whole words count
-            header = (
-                shape.text[: len(shape.text) - len(text)].translate(_SEPARATORS).lower().split()
-            )
-            outcomes += [w for word in header if (w := word.strip("[]:")) in self._outcomes.words]
-        return Leaf(" ".join((shape.facts, *outcomes)), pattern_of(text))
+    def new_id(self, shapes: Iterable[Shape], taken: Container[str]) -> str:
+        """For the cluster of these shapes."""
+        shapes = sorted(shapes, key=lambda shape: shape.key)
+        texts = (without_header(shape.text, shape.layout, self.header_ends) for shape in shapes)
+        template, first = merge_templates(texts), shapes[0]
+        outcome = (first.facts, *self.outcomes.of(template), *self._header_outcomes(first))
+        return new_id(" ".join(outcome), template, taken)
 
-    def group(
-        self,
-        shapes: Mapping[int, Shape],
-        previous: Grouping | None = None,
-        given_ends: Mapping[str, HeaderEnd] | None = None,
-    ) -> Grouping:
-        """`previous` only saves work; its leaves must be of the same shapes."""
-        ends = learn_header_ends(shapes.values()) | dict(given_ends or {})
-        known = previous.leaves if previous and previous.header_ends == ends else {}
-        leaves = {n: known.get(n) or self.leaf_of(shape, ends) for n, shape in shapes.items()}
-        blocks: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(
-            lambda: defaultdict(list)
+    def _block(self, shape: Shape, message: str) -> str:
+        return " ".join(
+            (shape.facts, *self.outcomes.telling(message), *self._header_outcomes(shape))
         )
-        for number, (block, pattern) in leaves.items():
-            blocks[block][pattern].append(number)
-        titles = shared_titles({leaf.pattern for leaf in leaves.values()})
 
-        groups, variables = [], {}
-        for block, members in blocks.items():
-            variables[block] = Variables({p: len(found) for p, found in members.items()}, titles)
-            general: defaultdict[str, list[int]] = defaultdict(list)
-            for pattern, generalised in variables[block].general.items():
-                general[generalised] += members[pattern]
-            for patterns in cut_tree(list(general), self.settings):
-                numbers = sorted(number for pattern in patterns for number in general[pattern])
-                template = template_of([shapes[number] for number in numbers], ends)
-                groups.append(Group(numbers, Leaf(block, min(patterns)), template))
-        return Grouping(sorted(groups, key=lambda group: group.leaf), ends, variables, leaves)
-
-
-def template_of(shapes: list[Shape], header_ends: Mapping[str, HeaderEnd]) -> str:
-    return merge_templates(shown_text(shape, header_ends) for shape in shapes)
-
-
-def shown_text(shape: Shape, header_ends: Mapping[str, HeaderEnd]) -> str:
-    text = without_header(shape.text, shape.layout, header_ends)
-    if shape.display == shape.text or text == shape.text:
-        return text if text != shape.text else shape.display
-    display = without_header(shape.display, shape.layout, header_ends)
-    return display if display != shape.display else text
+    def _header_outcomes(self, shape: Shape) -> list[str]:
+        """Of a learned header, only whole words count."""
+        length = len(shape.text) - len(without_header(shape.text, shape.layout, self.header_ends))
+        header = shape.text[:length].translate(_SEPARATORS).lower().split()
+        return [word for part in header if (word := part.strip("[]:")) in self.outcomes.words]

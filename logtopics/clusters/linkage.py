@@ -1,85 +1,148 @@
-"""The two distances, and the dendrogram over them."""
+"""The dendrogram: up to the default cut over the leaves, and above it over the templates."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
 
 import numpy as np
-from rapidfuzz.distance import Indel, Levenshtein
-from rapidfuzz.process import cdist
 
-from logtopics.settings import ClusterSettings
+from logtopics.clusters.distance import edit_distances, least_distances, log_odds
+from logtopics.clusters.gaps import Evidence, Gaps, Symbols
+from logtopics.clusters.leaves import Leaf
+from logtopics.clusters.neighbours import by_common_words, close_pairs
+from logtopics.clusters.textbook import textbook_distances
+from logtopics.settings import EVEN_ODDS, ClusterSettings
 
-# 1 - 2 * LCS / (m + n), and word edits over the longer length.
-DISTANCES: dict[str, Any] = {
-    "f-measure": Indel.normalized_distance,
-    "wer": Levenshtein.normalized_distance,
-}
-LARGEST_TREE = 2000  # leaves; SciPy needs 8 bytes for each pair of them
-_ROWS = 256
+_LARGEST_BATCH = 3000  # leaves that are compared together; it bounds the memory
+_LARGEST_TREE = 64  # leaves with every pair measured; the trees are then joined by one leaf each
 _ROUNDING = 1e-6
 
 
-def cut_of(settings: ClusterSettings) -> float:
-    return settings.cut + _ROUNDING
+def cut_tree(leaves: Iterable[Leaf], settings: ClusterSettings) -> list[list[Leaf]]:
+    """The clusters at the cut, or at the default one if that is lower.
 
-
-def tree_of(patterns: Sequence[str], settings: ClusterSettings) -> np.ndarray:
-    """SciPy's linkage matrix for two or more patterns."""
-    from scipy.cluster.hierarchy import linkage  # slow to import, and small logs seldom need it
-
-    square = _distances(patterns, patterns, settings)
-    pairs = square[np.triu(np.ones(square.shape, bool), 1)]
-    return np.asarray(linkage(pairs, settings.linkage))
-
-
-def cut_tree(patterns: Sequence[str], settings: ClusterSettings) -> list[list[str]]:
-    """The clusters below the cut.
-
-    No cluster spans patterns that no chain of near pairs connects, so each connected part gets
-    a small tree of its own, with the same result as one large tree.
+    No cluster spans leaves that no chain of near pairs connects, so each connected part gets
+    a small tree of its own.
     """
-    clusters = []
-    for part in _connected(sorted(patterns, key=lambda p: (len(p), p)), settings):
-        for start in range(0, len(part), LARGEST_TREE):
-            leaves = part[start : start + LARGEST_TREE]
-            clusters += _flat_clusters(leaves, settings)
+    cut, clusters = min(settings.cut, EVEN_ODDS), []
+    for batch in _batches(leaves):
+        parts = [[place] for place in range(len(batch))]
+        if len(pairs := close_pairs(batch)):
+            gaps = Gaps(Symbols(batch), pairs, settings.distance)
+            evidence = Evidence(gaps)
+            is_near = least_distances(gaps, log_odds(gaps, evidence)) <= cut
+            parts = _cut_parts(_connected(len(batch), pairs[is_near]), gaps.of, evidence, settings)
+        clusters += [[batch[place] for place in part] for part in parts]
     return clusters
 
 
-def _flat_clusters(leaves: list[str], settings: ClusterSettings) -> list[list[str]]:
-    if len(leaves) == 1 or _distances(leaves, leaves, settings).max() <= cut_of(settings):
-        return [leaves]
-    from scipy.cluster.hierarchy import fcluster
+def family_joins(
+    templates: Iterable[Leaf], settings: ClusterSettings
+) -> Iterator[tuple[float, Leaf, Leaf]]:
+    """The tree above the default cut: each join's height, and a leaf of either branch."""
+    for _, block in groupby(sorted(templates), key=lambda leaf: leaf.block):
+        for leaves in _batches(block):
+            if len(leaves) < 2:
+                continue
+            # Leaves that are no neighbours have no evidence for a cost below one.
+            square = textbook_distances(leaves, leaves, settings.distance)
+            square = np.maximum(square, 2 * EVEN_ODDS)
+            gaps = Gaps(Symbols(leaves), pairs := close_pairs(leaves), settings.distance)
+            odds = log_odds(gaps, Evidence(gaps))
+            least = np.maximum(least_distances(gaps, odds), EVEN_ODDS + 2 * _ROUNDING)
+            square[*pairs.T] = np.maximum(least, edit_distances(gaps, odds, settings.distance))
+            distances = square[np.triu(np.ones(square.shape, bool), 1)]
+            for first, second, height, _ in _tree(distances, settings).tolist():
+                leaves.append(leaves[int(first)])
+                yield height, leaves[-1], leaves[int(second)]
 
-    clusters: dict[int, list[str]] = {}
-    labels = fcluster(tree_of(leaves, settings), cut_of(settings), "distance")
-    for leaf, label in zip(leaves, labels.tolist(), strict=True):
-        clusters.setdefault(label, []).append(leaf)
-    return list(clusters.values())
+
+def families(templates: Collection[Leaf], settings: ClusterSettings) -> list[list[Leaf]]:
+    """The branches of that tree at the cut."""
+    leaves, joins = sorted(templates), family_joins(templates, settings)
+    place = {leaf: number for number, leaf in enumerate(leaves)}
+    links = [(place[a], place[b]) for height, a, b in joins if height <= settings.cut + _ROUNDING]
+    return [
+        [leaves[number] for number in part] for part in _connected(len(leaves), np.array(links))
+    ]
 
 
-def _distances(
-    rows: Sequence[str], columns: Sequence[str], settings: ClusterSettings
-) -> np.ndarray:
-    return cdist(rows, columns, scorer=DISTANCES[settings.distance], dtype=np.float32)
+def _batches(leaves: Iterable[Leaf]) -> Iterator[list[Leaf]]:
+    """Whole blocks, unless a block is larger than a batch."""
+    batch: list[Leaf] = []
+    for _, members in groupby(sorted(leaves, key=by_common_words), key=lambda leaf: leaf.block):
+        block = list(members)
+        for start in range(0, len(block), _LARGEST_BATCH):
+            if len(batch) + len(part := block[start : start + _LARGEST_BATCH]) > _LARGEST_BATCH:
+                yield batch
+                batch = []
+            batch += part
+    yield from filter(None, [batch])
 
 
-def _connected(patterns: list[str], settings: ClusterSettings) -> list[list[str]]:
-    """`patterns` come shortest first: only those of similar length can be near."""
-    cut, lengths = min(cut_of(settings), 1), [len(pattern) for pattern in patterns]
-    part_of = np.arange(len(patterns))
-    # Two different patterns are at least one edit apart.
-    first = bisect_right(lengths, 0.5 / cut - 1) if len(patterns) > 1 else len(patterns)
-    for start in range(first, len(patterns), _ROWS):
-        rows = patterns[start : start + _ROWS]
-        end = bisect_right(lengths, len(rows[-1]) * (1 + cut) / max(1 - cut, _ROUNDING))
-        is_near = _distances(rows, patterns[start:end], settings) <= cut
-        for row in np.flatnonzero(is_near.sum(axis=1) > 1).tolist():
-            joined = np.unique(part_of[start:end][is_near[row]])
-            if len(joined) > 1:
-                part_of[np.isin(part_of, joined)] = joined[0]
-    parts: dict[int, list[str]] = {}
-    for pattern, part in zip(patterns, part_of.tolist(), strict=True):
-        parts.setdefault(part, []).append(pattern)
-    return [sorted(part) for part in parts.values()]
+def _connected(size: int, links: np.ndarray) -> list[list[int]]:
+    leaders = list(range(size))
+
+    def leader(member: int) -> int:
+        while leaders[member] != member:
+            leaders[member] = leaders[leaders[member]]
+            member = leaders[member]
+        return member
+
+    for one, other in links.tolist():
+        leaders[leader(one)] = leader(other)
+    parts = defaultdict(list)
+    for member in range(size):
+        parts[leader(member)].append(member)
+    return list(parts.values())
+
+
+def _cut_parts(
+    parts: list[list[int]], symbols: Symbols, evidence: Evidence, settings: ClusterSettings
+) -> list[list[int]]:
+    """Cut the tree of each part. The pairs of all the trees are measured at once."""
+    cut, done = min(settings.cut, EVEN_ODDS), [part for part in parts if len(part) <= 2]
+    waiting = [[[leaf] for leaf in part] for part in parts if len(part) > 2]  # parts, by cluster
+    while waiting:
+        trees = [
+            (number, part[start : start + _LARGEST_TREE])
+            for number, part in enumerate(waiting)
+            for start in range(0, len(part), _LARGEST_TREE)
+        ]
+        pairs = [_all_pairs([cluster[0] for cluster in clusters]) for _, clusters in trees]
+        gaps = Gaps(symbols, np.concatenate(pairs), settings.distance)
+        distances = least_distances(gaps, log_odds(gaps, evidence))
+        bounds = np.cumsum([len(own) for own in pairs])[:-1]
+        joined: list[list[list[int]]] = [[] for _ in waiting]
+        for (number, clusters), own in zip(trees, np.split(distances, bounds), strict=True):
+            for branch in _branches(len(clusters), own, cut, settings):
+                joined[number].append([leaf for place in branch for leaf in clusters[place]])
+        parts_before, waiting = waiting, []
+        for before, after in zip(parts_before, joined, strict=True):
+            if len(before) > _LARGEST_TREE and len(after) < len(before):
+                waiting.append(after)
+            else:
+                done += after
+    return done
+
+
+def _all_pairs(leaves: list[int]) -> np.ndarray:
+    return np.array(leaves, np.int64)[np.column_stack(np.triu_indices(len(leaves), 1))]
+
+
+def _branches(
+    size: int, distances: np.ndarray, cut: float, settings: ClusterSettings
+) -> list[list[int]]:
+    if distances.max(initial=0) <= cut:
+        return [list(range(size))]
+    branches = {leaf: [leaf] for leaf in range(size)}
+    for node, (first, second, height, _) in enumerate(_tree(distances, settings).tolist(), size):
+        if height <= cut:
+            branches[node] = branches.pop(first) + branches.pop(second)
+    return list(branches.values())
+
+
+def _tree(distances: np.ndarray, settings: ClusterSettings) -> np.ndarray:
+    from scipy.cluster.hierarchy import linkage  # slow to import, and small logs seldom need it
+
+    return np.asarray(linkage(distances, settings.linkage))

@@ -5,8 +5,7 @@ import time
 from collections.abc import Collection, Mapping
 from concurrent.futures import Future
 
-from logtopics.clusters.engine import Dendrogram
-from logtopics.clusters.grouping import Grouping
+from logtopics.clusters.engine import Dendrogram, Plan
 from logtopics.tokens.shapes import Shape
 
 _LEAST_PAUSE = 2.0  # seconds
@@ -18,7 +17,7 @@ _ARRIVAL_COST = 8  # one arrival costs as much as this many shapes of a rebuild
 class Rebuilds:
     def __init__(self, dendrogram: Dendrogram, shapes: Mapping[int, Shape]) -> None:
         self._dendrogram, self._shapes = dendrogram, shapes
-        self._running: Future[Grouping] | None = None
+        self._running: Future[Plan] | None = None
         self._started = self._ended = self._took = 0.0
         self._rebuilt_size = 0
 
@@ -26,15 +25,14 @@ class Rebuilds:
         """Give every new shape a cluster, one by one or by a rebuild, whichever is quicker."""
         if new and (at_once or len(new) * _ARRIVAL_COST > max(len(self._shapes), 100)):
             self.rebuild_now()
-            return
-        for shape in new:
-            self._dendrogram.add(shape)
+        elif new:
+            self._dendrogram.add(new)
         for shape in redisplayed:
             self._dendrogram.widen(shape)
 
-    def forget(self, shapes: Collection[int]) -> None:
+    def forget(self) -> None:
         self.abandon()
-        self._dendrogram.forget(shapes)
+        self._dendrogram.forget_leaves()
 
     def advance(self, now: float) -> None:
         if self._running and self._running.done():
@@ -43,7 +41,7 @@ class Rebuilds:
             self._note_rebuild(self._started)
         elif not self._running and not self._dendrogram.is_settled and self._is_due(now):
             self._running, self._started = Future(), now
-            placed = {number: self._shapes[number] for number in self._dendrogram.grouping.leaves}
+            placed = self._dendrogram.placed_shapes()
             # Not an executor's thread: the process must be able to exit without waiting for it.
             threading.Thread(target=self._plan, args=(self._running, placed), daemon=True).start()
 
@@ -55,10 +53,10 @@ class Rebuilds:
         if self._has_grown():
             self.settle()
 
-    def rebuild_now(self) -> None:
+    def rebuild_now(self, may_split: bool = False) -> None:
         self.abandon()
         started = time.monotonic()
-        self._dendrogram.adopt(self._dendrogram.plan(self._shapes))
+        self._dendrogram.adopt(self._dendrogram.plan(self._shapes), may_split)
         self._note_rebuild(started)
 
     def abandon(self) -> None:
@@ -75,7 +73,7 @@ class Rebuilds:
         self._ended, self._rebuilt_size = time.monotonic(), len(self._shapes)
         self._took = self._ended - started
 
-    def _plan(self, result: Future[Grouping], shapes: Mapping[int, Shape]) -> None:
+    def _plan(self, result: Future[Plan], shapes: Mapping[int, Shape]) -> None:
         try:
             result.set_result(self._dendrogram.plan(shapes))
         except Exception as error:

@@ -25,36 +25,29 @@ class Naming:
 
     def cluster_numbers(self, shapes: np.ndarray) -> np.ndarray:
         """-1 for overflow."""
-        dendrogram, topics = self._pipeline.dendrogram, self._pipeline.topics
         numbers, placed = np.full(len(shapes), -1), shapes != OVERFLOW
-        if dendrogram:
-            numbers[placed] = dendrogram.cluster_of[shapes[placed]]
-        elif topics:
-            numbers[placed] = topics.topic_of[shapes[placed]]
+        numbers[placed] = self._pipeline.clusters.numbers(shapes[placed])
         return numbers
 
     def id_of(self, number: int) -> str:
-        dendrogram = self._pipeline.dendrogram
-        return dendrogram.clusters[number].id if dendrogram else str(number)
+        return self._pipeline.clusters.id_of(number)
 
     def current_id(self, cluster: str) -> str:
-        dendrogram = self._pipeline.dendrogram
-        return dendrogram.aliases.get(cluster, cluster) if dendrogram else cluster
+        return self._pipeline.clusters.aliases.get(cluster, cluster)
 
     def marks(self) -> dict[str, Mark]:
-        dendrogram = self._pipeline.dendrogram
-        return by_current_id(self._pipeline.marks, dendrogram.aliases if dendrogram else {})
+        return by_current_id(self._pipeline.marks, self._pipeline.clusters.aliases)
 
     def template(self, cluster: str) -> str | None:
         """None once the cluster is gone."""
         if dendrogram := self._pipeline.dendrogram:
             number = dendrogram.number_of(cluster)
-            return self.text(dendrogram.clusters[number].template) if number else None
+            return self.text(dendrogram.template_of(number)) if number else None
         return self.titles.get(int(cluster))
 
     def template_of_shape(self, shape: int) -> str:
         if dendrogram := self._pipeline.dendrogram:
-            return self.text(dendrogram.clusters[dendrogram.cluster_of[shape]].template)
+            return self.text(dendrogram.template_of(dendrogram.table.cluster_of[shape]))
         return self.text(self._pipeline.ledger.shapes[shape].display)
 
     def program(self, origin: int, shape: int) -> str:

@@ -8,7 +8,7 @@ import msgspec
 from logtopics.metrics.exposition import family, labels, single
 from logtopics.metrics.naming import Naming
 from logtopics.mining.pipeline import Pipeline, Update
-from logtopics.signals.novelty import Judge, Novelty
+from logtopics.signals.novelty import Novelties, Novelty
 from logtopics.state.marks import Mark
 from logtopics.state.staging import Changes
 from logtopics.tokens.levels import LEVELS
@@ -47,7 +47,7 @@ class Record(msgspec.Struct):
 class News:
     def __init__(self, pipeline: Pipeline, naming: Naming) -> None:
         self._pipeline, self._naming = pipeline, naming
-        self._judge = Judge(pipeline, naming)
+        self._novelties = Novelties(pipeline)
         self._saved = pipeline.store.records(SECTION).get("news")
         self._record = (
             msgspec.msgpack.decode(self._saved, type=Record) if self._saved else Record(time.time())
@@ -66,7 +66,7 @@ class News:
         if not update.new_shapes:
             return
         now, record = time.time(), self._record
-        novelties = list(self._judge.judge(update.new_shapes))
+        novelties = list(self._novelties.among(update.new_shapes))
         if not novelties or now < record.learning_until:
             return
         record.items = [item for item in record.items if not item.is_over(now)]
@@ -88,7 +88,7 @@ class News:
         items = [
             i for i in self._record.items if not marks.get(current_id(i.cluster), Mark()).muted
         ]
-        new_clusters, found = self._judge.new_clusters, self._found
+        new_clusters, found = self._novelties.new_clusters, self._found
 
         def render() -> str:
             now = time.time()
@@ -114,12 +114,13 @@ class News:
     def _add(self, novelty: Novelty, origin: int, now: float) -> None:
         record, naming = self._record, self._naming
         self._found += 1
-        level = LEVELS[self._pipeline.ledger.shapes[novelty.shape].level]
-        program = naming.program(origin, novelty.shape)
+        shape = self._pipeline.ledger.shapes[novelty.shape]
+        level, program = LEVELS[shape.level], naming.program(origin, novelty.shape)
         own = sum(item.program == program for item in record.items)
         if len(record.items) < _MOST and own < _MOST_OF_A_PROGRAM:
-            text = naming.template_of_shape(novelty.shape), naming.text(novelty.subject)
-            fields = (novelty.cluster, level, program, *text)
+            own_text = naming.text(self._pipeline.grouper.shown_text(shape))
+            template = own_text if novelty.is_new_word else naming.template_of_shape(novelty.shape)
+            fields = (novelty.cluster, level, program, template, naming.text(novelty.subject))
         elif all(item.cluster != "other" for item in record.items):
             fields = ("other", level, "other", "more new messages than can be listed", "")
         else:

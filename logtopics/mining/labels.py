@@ -21,12 +21,10 @@ class Label(NamedTuple):
 def label_of(pipeline: Pipeline, shape: int) -> Label:
     if shape == OVERFLOW:
         return Label(None, None, None)
-    dendrogram, topics = pipeline.dendrogram, pipeline.topics
+    clusters, topics = pipeline.clusters, pipeline.topics
+    number = int(clusters.numbers(np.array(shape)))
     topic = int(topics.topic_of[shape]) if topics else None
-    if dendrogram:
-        cluster = dendrogram.clusters[dendrogram.cluster_of[shape]]
-        return Label(cluster.id, cluster.template, topic)
-    return Label(str(topic), pipeline.topic_titles().get(topic or 0, ""), topic)
+    return Label(clusters.id_of(number), clusters.template_of(number), topic)
 
 
 class SeriesLabels(dict[int, Label]):

@@ -1,5 +1,7 @@
 """Finds where a line would land, and changes nothing."""
 
+from functools import partial
+
 from logtopics.mining.labels import Label, label_of
 from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Scanner
@@ -21,7 +23,8 @@ class Lookup:
         if not self._scratch or len(self._scratch[0].shapes) > _SCRATCH_SHAPES:
             settings = self._pipeline.settings
             ledger = Ledger(Store.in_memory(), LimitSettings(), keeps_history=False)
-            self._scratch = ledger, Scanner(settings, ledger)
+            fold = partial(self._pipeline.places.fold_shape, learn=False)
+            self._scratch = ledger, Scanner(settings, ledger, fold)
         ledger, scanner = self._scratch
         scanner.start_afresh(self._source)
         counted = scanner.feed(self._source, chunk, is_final=True).lines["series"]
@@ -34,16 +37,6 @@ class Lookup:
             return None
         if (known := pipeline.ledger.table.find(shape)) is not None:
             return label_of(pipeline, known)
-        dendrogram, topics = pipeline.dendrogram, pipeline.topics
+        found, topics = pipeline.clusters.match(shape), pipeline.topics
         topic = topics.infer(shape.text) if topics and pipeline.ledger.shapes else None
-        if not dendrogram:
-            return (
-                None if topic is None else Label(str(topic), pipeline.topic_titles()[topic], topic)
-            )
-        leaf = dendrogram.leaf_of(shape)
-        if entry := dendrogram.catalogued_as(leaf):
-            return Label(entry.id, entry.template, topic)
-        number = dendrogram.match(leaf)
-        if not number:
-            return None
-        return Label(dendrogram.clusters[number].id, dendrogram.clusters[number].template, topic)
+        return Label(*found, topic) if found else None

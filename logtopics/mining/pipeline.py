@@ -1,23 +1,31 @@
 """The way of a line: scanner, ledger, the two engines, store. Every interface drives this."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Hashable, Mapping
+from itertools import product
+from string import ascii_lowercase
 from typing import NamedTuple, Protocol
 
 import msgspec
 import numpy as np
 
+from logtopics.clusters import places
 from logtopics.clusters.catalogue import Catalogue, read_catalogue
 from logtopics.clusters.engine import Dendrogram
+from logtopics.clusters.grouping import Grouper
 from logtopics.clusters.rebuilds import Rebuilds
+from logtopics.mining.engines import Clusters, TopicsAsClusters
+from logtopics.mining.housekeeping import fold_shapes, shed_shapes
 from logtopics.scanner.scanner import Batch, Scanner
 from logtopics.settings import Settings
 from logtopics.sources.lines import Chunk
 from logtopics.state import marks, schema
+from logtopics.state.cluster_table import ClusterTable
 from logtopics.state.ledger import Ledger
 from logtopics.state.staging import Changes, Staging
 from logtopics.state.writer import Store
-from logtopics.tokens.shapes import OVERFLOW, TITLE_WORDS
+from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.shapes import OVERFLOW
 from logtopics.topics.model import TopicModel
 
 _CELLS_IN_MEMORY = 2_000_000
@@ -50,30 +58,45 @@ class Pipeline:
     ) -> None:
         self.settings, self.store, self._online = settings, store, online
         self.observers: list[Observer] = []
-        self.catalogue = read_catalogue(settings.catalogue) if settings.catalogue else Catalogue()
+        self.catalogue = Catalogue()
+        if settings.catalogue:
+            self.catalogue = read_catalogue(settings.catalogue, settings.clusters.outcome_words)
         self.dendrogram: Dendrogram | None = None
         self.topics: TopicModel | None = None
         self._rebuilds: Rebuilds | None = None
         self._next_sync = self._next_expiry = 0.0
         self._last_message = self._last_idle = time.monotonic()
         self._others_version = -1
-        self._titles: dict[int, str] | None = None
+        self._folded_size = 0
+        self.removals = 0  # how often shapes have been taken out of the table
+        outcomes = Outcomes(settings.clusters.outcome_words)
         with schema.reading(store.path):
+            self.places = places.Places(settings.clusters, outcomes, store.records(places.SECTION))
+            self._grouper = Grouper(settings.clusters, outcomes, self.places, {})
             self.ledger = Ledger(store, settings.limits, keeps_history)
-            self.scanner = Scanner(settings, self.ledger, store.records("streams"))
+            self.ledger.table.statement_of = self._grouper.statement_of
+            streams = store.records("streams")
+            self.scanner = Scanner(settings, self.ledger, self.places.fold_shape, streams)
             self._staging = Staging(store)
             # While the dendrogram is off, shapes keep their clusters for its return.
-            self._resting_clusters = self._staging.assignments["cluster"].copy()
-            self._start_engines()
-        marks.adopt(store, self.catalogue.clusters)
-        self.marks = marks.read_marks(store.connection)
+            self._table = ClusterTable(store.connection, self._staging.assignments["cluster"])
+            marks.adopt(store, self.catalogue.clusters)
+            self.marks = marks.read_marks(store.connection)
+            self.clusters = self._start_engines()
+        self.ledger.table.set_dormant(self.ledger.dormant_shapes())
         self._staging.add_settings(msgspec.json.encode(self.settings))
+
+    @property
+    def grouper(self) -> Grouper:
+        return self.dendrogram.grouper if self.dendrogram else self._grouper
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them, on a scratch state."""
         settings = Settings(engine=self.settings.engine, topics=self.settings.topics)
         scratch = Pipeline(settings, Store.in_memory())
         scratch.feed("", b'{"msg": "warming up"}\nwarming up the kernels\n')
+        names = product(b"xz", ascii_lowercase.encode())  # enough of them for a mask
+        scratch.feed("", b"".join(b"warming up for q%c%c\n" % name for name in names))
         scratch.finish()
         scratch.close()
 
@@ -104,7 +127,7 @@ class Pipeline:
         if self._rebuilds:
             self._rebuilds.take_in(new, redisplayed, at_once=not self._online)
         if self.topics:
-            self._titles = None
+            self._retitle()
             self.topics.add(new, [ledger.shapes[number].text for number in new])
             by_shape = np.bincount(ledger.series["shape"][series], counts).astype(np.int64)
             by_shape[OVERFLOW] = 0
@@ -132,7 +155,7 @@ class Pipeline:
         if clock >= self._next_expiry:
             self._next_expiry = clock + _EXPIRY_SECONDS
             self.sync()
-            self._drop_shapes(self.ledger.stale_shapes())
+            self._make_room()
             if self.ledger.fold_stale_series():
                 self.scanner.forget_forms()
 
@@ -144,7 +167,7 @@ class Pipeline:
         self.rebuild()
         if self.topics:
             self.topics.settle()
-            self._titles = None
+            self._retitle()
 
     def rebuild(self) -> None:
         """Rebuild the tree now, if shapes have come or gone since the last time."""
@@ -158,43 +181,31 @@ class Pipeline:
         if self._rebuilds:
             self._rebuilds.settle_if_grown()
 
-    def topic_titles(self) -> dict[int, str]:
-        """Each topic's top words, which stand for a template when LDA runs alone."""
-        if self._titles is None:
-            top = self.topics.top_words(TITLE_WORDS) if self.topics else {}
-            self._titles = {topic: " ".join(word for word, _ in top[topic]) for topic in top}
-        return self._titles
-
     def commit(self, records: Changes | None = None) -> None:
         """Store all that changed, and `records`, or nothing. After StoreFull, call it again."""
         self.sync()
         self._staging.add(records or {})
         self._staging.add({"streams": self.scanner.changed_records()})
+        self._staging.add({places.SECTION: self.places.changed_records()})
         if self.topics:
             self._staging.add({"topics": self.topics.changed_records()})
         for observer in self.observers:
             self._staging.add(observer.changed_records())
         self._staging.add_assignments(self.assignments())
-        dendrogram = self.dendrogram
-        if not (
-            self._staging or self.ledger.has_unsaved or (dendrogram and dendrogram.has_unsaved)
-        ):
+        if not (self._staging or self.ledger.has_unsaved or self._table.has_unsaved):
             return
         with self.store.transaction():
             self.ledger.save()
-            if dendrogram:
-                dendrogram.save(self.store.connection)
+            self._table.save(self.store.connection)
             self._staging.save()
-        self._staging.saved()
-        self.ledger.saved()
-        if dendrogram:
-            dendrogram.saved()
+        for part in (self._staging, self.ledger, self._table):
+            part.saved()
 
     def assignments(self) -> np.ndarray:
         """ASSIGNMENT by shape number, as of the last `sync`."""
         length = max(self.ledger.table.highest_number + 1, len(self._staging.assignments))
         current = np.full(-(-length // schema.PAGE) * schema.PAGE, -1, schema.ASSIGNMENT)
-        numbers = self.dendrogram.cluster_of[:length] if self.dendrogram else self._resting_clusters
+        numbers = self._table.cluster_of[:length]
         current["cluster"][: len(numbers)] = np.where(numbers > 0, numbers, -1)
         if self.topics:
             ids = self.topics.topic_of[:length]
@@ -215,14 +226,18 @@ class Pipeline:
         if self._rebuilds:
             self._rebuilds.abandon()
 
-    def _start_engines(self) -> None:
+    def _start_engines(self) -> Clusters:
         settings, shapes = self.settings, self.ledger.shapes
         if settings.engine != "lda":
-            self.dendrogram = Dendrogram(settings.clusters, shapes, self.catalogue)
-            self.dendrogram.load(self.store.connection, self._resting_clusters)
+            self.dendrogram = Dendrogram(self._grouper, shapes, self._table, self.catalogue)
+            self.dendrogram.marks = self.marks
             self._rebuilds = Rebuilds(self.dendrogram, shapes)
-            if shapes:
-                self._rebuilds.rebuild_now()
+            stored = self.store.records("settings").get("current")
+            before = msgspec.json.decode(stored, type=Settings) if stored else settings
+            has_new_rules = before.clusters != settings.clusters
+            has_unplaced = np.count_nonzero(self._table.cluster_of) < len(shapes)
+            if shapes and (has_new_rules or has_unplaced or self.catalogue.clusters):
+                self._rebuilds.rebuild_now(may_split=has_new_rules)
         if settings.engine != "dendrogram":
             self.topics = TopicModel(settings.topics, settings.seed, self.store.records("topics"))
             if self.catalogue.topics:
@@ -232,6 +247,14 @@ class Pipeline:
             self.topics.forget(sorted(known - shapes.keys()))
             missing = sorted(shapes.keys() - known)
             self.topics.add(missing, [shapes[number].text for number in missing])
+            if not self.dendrogram:
+                return TopicsAsClusters(self.topics, shapes)
+        assert self.dendrogram
+        return self.dendrogram
+
+    def _retitle(self) -> None:
+        if isinstance(self.clusters, TopicsAsClusters):
+            self.clusters.refresh()
 
     def _let_time_pass(self, nothing: np.ndarray, clock: float) -> None:
         """In a silence, the topic model's view of "recently" must still move on."""
@@ -242,19 +265,40 @@ class Pipeline:
     def _follow_operator(self) -> None:
         self.marks = marks.read_marks(self.store.connection)
         forgotten = marks.read_forgotten(self.store.connection)
+        if self.dendrogram:
+            self.dendrogram.marks = self.marks
         if forgotten and self.dendrogram:
             self.sync()
             numbers = [number for name in forgotten if (number := self.dendrogram.number_of(name))]
-            self._drop_shapes(np.flatnonzero(np.isin(self.dendrogram.cluster_of, numbers)).tolist())
+            shapes = np.flatnonzero(np.isin(self._table.cluster_of, numbers)).tolist()
+            self._remove_shapes(dict.fromkeys(shapes, OVERFLOW))
             self._staging.add({marks.FORGOTTEN: dict.fromkeys(forgotten)})
 
-    def _drop_shapes(self, shapes: Collection[int]) -> None:
-        if not shapes:
+    def _make_room(self) -> None:
+        ledger, table = self.ledger, self.ledger.table
+        self._table.make_room(table.highest_number)
+        cluster_numbers = self._table.cluster_of.tolist()
+
+        def cluster_of(shape: int) -> Hashable:
+            return cluster_numbers[shape] or (not self.dendrogram and table.shapes[shape].facts)
+
+        if len(table.shapes) > max(self._folded_size * 1.25, table.cap // 10):
+            self._remove_shapes(fold_shapes(ledger, self.places, cluster_of))
+            self._folded_size = len(table.shapes)
+        if table.has_refused:  # what overflowed may fit now
+            self.scanner.forget_forms()
+        table.set_dormant(ledger.dormant_shapes())
+        marked = set(map(self._table.number_of, self.marks))
+        self._remove_shapes(shed_shapes(ledger, cluster_of, marked))
+
+    def _remove_shapes(self, successors: Mapping[int, int]) -> None:
+        if not successors:
             return
-        self.ledger.drop_shapes(shapes)
-        self._resting_clusters[[n for n in shapes if n < len(self._resting_clusters)]] = -1
+        self.removals += 1
+        self.ledger.remove_shapes(successors)
+        self._table.remove(successors)
         self.scanner.forget_forms()
         if self._rebuilds:
-            self._rebuilds.forget(shapes)
+            self._rebuilds.forget()
         if self.topics:
-            self.topics.forget(list(shapes))
+            self.topics.forget(list(successors))

@@ -1,62 +1,72 @@
 """Makes a catalogue of a state, for other hosts to start from."""
 
 from collections import defaultdict
+from typing import Any
 
-from logtopics.clusters.catalogue import Catalogue, Entry, Matcher
-from logtopics.clusters.grouping import Grouper, Leaf
-from logtopics.formats.columns import learn_header_ends, without_header
+from logtopics.clusters.catalogue import Catalogue, Entry, Matcher, hashed, pattern_of, shared_block
+from logtopics.clusters.leaves import Leaf, symbols_of
+from logtopics.queries.regrouping import clustered_shapes
 from logtopics.state.marks import Mark
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import WARNING
-from logtopics.tokens.shapes import Shape
 from logtopics.tokens.subjects import subject_of
+from logtopics.tokens.wording import wording_only
+from logtopics.topics.words import words_of
 
 
 def catalogue_of(snapshot: Snapshot, inherited: Catalogue) -> Catalogue:
     """What the state's own catalogue held is kept, whether or not this host has seen it."""
-    catalogue = Catalogue(topics=_topics_of(snapshot))
+    catalogue = Catalogue(headers=inherited.headers)
     entries = {entry.id: entry for entry in inherited.clusters}
     if not snapshot.topics_are_clusters:
-        shapes = snapshot.shapes()
-        catalogue.headers = learn_header_ends(shapes.values()) | inherited.headers
-        _add_clusters(snapshot, shapes, catalogue, entries)
+        _add_clusters(snapshot, catalogue, entries)
     for entry in entries.values():
         entry.name, entry.muted = snapshot.marks.get(entry.id, Mark())
+        entry.template = wording_only(entry.template)
     catalogue.clusters = sorted(entries.values(), key=lambda entry: (entry.template, entry.id))
+    if snapshot.has_topics:
+        texts = [entry.template for entry in entries.values()]
+        texts = texts or [wording_only(shape.text) for shape in snapshot.shapes().values()]
+        catalogue.topics = _topics_of(snapshot, texts)
     return catalogue
 
 
-def _add_clusters(
-    snapshot: Snapshot, shapes: dict[int, Shape], catalogue: Catalogue, entries: dict[str, Entry]
-) -> None:
+def _add_clusters(snapshot: Snapshot, catalogue: Catalogue, entries: dict[str, Entry]) -> None:
     ids, templates, row_of_shape = snapshot.clusters
-    grouper = Grouper(snapshot.settings.clusters)
-    texts: dict[Leaf, tuple[str, Entry]] = {}
+    shapes, grouper = clustered_shapes(snapshot)
+    catalogue.headers = {**grouper.header_ends, **catalogue.headers}
+    grouper = grouper._replace(header_ends=catalogue.headers)
+    owners: dict[Leaf, Entry] = {}
     subjects: defaultdict[str, set[str]] = defaultdict(set)
     for number, shape in shapes.items():
-        if (row := row_of_shape[number]) < 0:
-            continue
-        leaf = grouper.leaf_of(shape, catalogue.headers)
-        entry = entries.setdefault(ids[row], Entry(ids[row], templates[row], leaf.block, 0))
-        entry.words = max(entry.words, len(leaf.pattern))
-        texts[leaf] = without_header(shape.text, shape.layout, catalogue.headers), entry
-        if shape.level >= WARNING:
-            subjects[entry.id].add(subject_of(shape.text))
+        row, leaf = row_of_shape[number], grouper.leaf_of(shape)
+        if ids[row] not in entries:
+            patterns = [pattern_of(symbols_of(templates[row]))]
+            block = shared_block(leaf.block)
+            entries[ids[row]] = Entry(ids[row], templates[row], block, 0, patterns=patterns)
+        entry = owners[leaf] = entries[ids[row]]
+        entry.words = max(entry.words, len(leaf.words()))
+        if shape.level >= WARNING and (subject := subject_of(shape.text)):
+            subjects[entry.id].add(hashed(subject))
     for cluster, seen in subjects.items():
-        entries[cluster].subjects = sorted({*seen, *entries[cluster].subjects} - {""})
-    # A variant may attract another cluster's shape, which then needs one too.
+        entries[cluster].subjects = sorted({*seen, *entries[cluster].subjects})
+    # A further pattern may attract another cluster's shape, which then needs one too.
     matcher = Matcher(list(entries.values()))
     for _ in range(2):
-        for leaf, (text, entry) in texts.items():
-            if matcher.match(leaf) is not entry and text not in entry.variants:
-                entry.variants.append(text)
-                matcher.add(leaf.pattern, entry)
+        for leaf, entry in owners.items():
+            if matcher.match(leaf) is not entry and pattern_of(leaf.symbols) not in entry.patterns:
+                entry.patterns.append(pattern_of(leaf.symbols))
+                matcher.add(entry.patterns[-1], entry)
 
 
-def _topics_of(snapshot: Snapshot) -> object:
-    if not snapshot.has_topics:
-        return None
+def _topics_of(snapshot: Snapshot, texts: list[str]) -> Any:
+    """With only the words that these texts show."""
     from logtopics.topics.model import TopicModel  # brings in numba
 
     settings = snapshot.settings
-    return TopicModel(settings.topics, settings.seed, snapshot.records("topics")).export()
+    exported = TopicModel(settings.topics, settings.seed, snapshot.records("topics")).export()
+    shown = {word for text in texts for word in words_of(text)}
+    for topic in exported["topics"]:
+        topic["words"] = {word: count for word, count in topic["words"].items() if word in shown}
+    exported["topics"] = [topic for topic in exported["topics"] if topic["words"]]
+    return exported

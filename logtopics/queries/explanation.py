@@ -4,8 +4,6 @@ from datetime import datetime
 
 import msgspec
 
-from logtopics.clusters.grouping import shown_text
-from logtopics.clusters.linkage import cut_of
 from logtopics.errors import LogtopicsError
 from logtopics.queries.mixtures import TopicShare, WordTopic, topics_of, words_by_topic
 from logtopics.queries.nearest import Neighbour, nearest_clusters
@@ -53,7 +51,7 @@ def explain_line(snapshot: Snapshot, line: bytes, source: str) -> Explanation:
     series, time = _read(replay, line, source, snapshot.present)
     *_, number, origin_number, level = ledger.series[series].item()
     shape, origin = ledger.shapes[number], ledger.origins.keys[origin_number]
-    text = shown_text(shape, dendrogram.grouping.header_ends) if dendrogram else shape.display
+    text = replay.pipeline.grouper.shown_text(shape)
     decoded, row = line.decode(errors="backslashreplace"), replay.row_of(number)
     masks = masked_values(text, decoded) or []
     template = snapshot.clusters.templates[row] if row >= 0 else None
@@ -75,7 +73,7 @@ def explain_line(snapshot: Snapshot, line: bytes, source: str) -> Explanation:
         cluster=snapshot.clusters.ids[row] if row >= 0 else None,
         template=template,
         distance=snapshot.settings.clusters.distance,
-        cut=round(cut_of(snapshot.settings.clusters), 4),
+        cut=snapshot.settings.clusters.cut,
         nearest=_candidates(snapshot, replay, number, text),
         topics=topics_of(snapshot, [(shape.text, 1)]),
         words=words_by_topic(snapshot, shape.text),
@@ -103,14 +101,12 @@ def _header_text(line: str, shape: str, masks: list[str]) -> str | None:
 
 
 def _candidates(snapshot: Snapshot, replay: Replay, number: int, text: str) -> list[Candidate]:
-    dendrogram, shapes = replay.pipeline.dendrogram, replay.pipeline.ledger.shapes
-    if not dendrogram:
-        return []
-    own, candidates = dendrogram.leaf_of(shapes[number]).block, []
+    grouper, shapes = replay.pipeline.grouper, replay.pipeline.ledger.shapes
+    own, candidates = grouper.leaf_of(shapes[number]).block, []
     for neighbour in nearest_clusters(snapshot, text):
         row = snapshot.clusters.ids.index(neighbour.id)
         member = shapes.get(int((snapshot.clusters.of_shape == row).argmax()))
-        other = dendrogram.leaf_of(member).block if member else own
+        other = grouper.leaf_of(member).block if member else own
         candidates.append(Candidate(**msgspec.structs.asdict(neighbour), apart=_apart(own, other)))
     return candidates
 

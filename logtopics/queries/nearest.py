@@ -1,13 +1,11 @@
 """The clusters whose templates are most like a text."""
 
-from typing import Any
-
 import msgspec
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extract
 
-from logtopics.clusters.linkage import DISTANCES
-from logtopics.clusters.patterns import pattern_of
+from logtopics.clusters.leaves import Leaf, symbols_of
+from logtopics.clusters.textbook import textbook_distances
 from logtopics.state.snapshot import Snapshot
 
 _NEAREST = 5
@@ -22,18 +20,18 @@ class Neighbour(msgspec.Struct):
 
 
 def nearest_clusters(snapshot: Snapshot, text: str, but: int | None = None) -> list[Neighbour]:
-    """Making every template's pattern would be slow, so spelling picks the candidates."""
+    """Making every template's leaf would be slow, so spelling picks the candidates."""
     if snapshot.topics_are_clusters:
         return []
     ids, templates, _ = snapshot.clusters
     starts = [template[:_COMPARED] for template in templates]
     similar = extract(text[:_COMPARED], starts, scorer=Indel.normalized_distance, limit=_CANDIDATES)
-    distance: Any = DISTANCES[snapshot.settings.clusters.distance]
-    pattern = pattern_of(text)
+    rows = [row for _, _, row in similar if row != but]
+    own, *others = (Leaf("", symbols_of(t)) for t in (text, *(templates[row] for row in rows)))
+    (distances,) = textbook_distances([own], others, snapshot.settings.clusters.distance).tolist()
     neighbours = [
-        Neighbour(ids[row], round(distance(pattern, pattern_of(templates[row])), 4), templates[row])
-        for _, _, row in similar
-        if row != but
+        Neighbour(ids[row], round(distance, 4), templates[row])
+        for row, distance in zip(rows, distances, strict=True)
     ]
     neighbours.sort(key=lambda neighbour: neighbour.distance)
     return [neighbour for neighbour in neighbours[:_NEAREST] if neighbour.distance < 1]

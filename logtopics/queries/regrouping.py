@@ -3,19 +3,25 @@
 import msgspec
 import numpy as np
 
-from logtopics.clusters.grouping import Group, Grouper
-from logtopics.clusters.identity import new_id
+from logtopics.clusters import places
+from logtopics.clusters.grouping import Grouper
 from logtopics.errors import LogtopicsError
+from logtopics.formats.columns import learn_header_ends
 from logtopics.queries.selection import totals
 from logtopics.state.snapshot import Partition, Snapshot
+from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.shapes import Shape
 
 
-def groups_at(snapshot: Snapshot, cut: float) -> list[Group]:
+def clustered_shapes(snapshot: Snapshot) -> tuple[dict[int, Shape], Grouper]:
+    """The shapes that are in a cluster, and how the state's writer groups them."""
     if snapshot.topics_are_clusters:
         raise LogtopicsError("with --engine lda there is no dendrogram; try `topics --tree`")
-    shapes, kept = snapshot.shapes(), snapshot.clusters.of_shape
-    settings = msgspec.structs.replace(snapshot.settings.clusters, cut=cut)
-    return Grouper(settings).group({n: shape for n, shape in shapes.items() if kept[n] >= 0}).groups
+    shapes, settings = snapshot.shapes(), snapshot.settings.clusters
+    outcomes, kept = Outcomes(settings.outcome_words), snapshot.clusters.of_shape
+    learned = places.Places(settings, outcomes, snapshot.records(places.SECTION))
+    grouper = Grouper(settings, outcomes, learned, learn_header_ends(shapes.values()))
+    return {number: shape for number, shape in shapes.items() if kept[number] >= 0}, grouper
 
 
 def regroup(snapshot: Snapshot, cut: float | None, distance: str | None) -> None:
@@ -26,19 +32,21 @@ def regroup(snapshot: Snapshot, cut: float | None, distance: str | None) -> None
     if settings == snapshot.settings.clusters:
         return
     snapshot.settings = replace(snapshot.settings, clusters=settings)
-    groups, stored = groups_at(snapshot, cut), snapshot.clusters
+    (shapes, grouper), stored = clustered_shapes(snapshot), snapshot.clusters
+    groups = grouper.group(shapes, {n: grouper.leaf_of(shape) for n, shape in shapes.items()})
     counts = totals(snapshot.series["shape"], snapshot.series["count"], len(stored.of_shape))
-    groups.sort(key=lambda group: -counts[group.shapes].sum())
-    ids: dict[str, None] = {}
-    heirs: dict[str, str] = {}
+    groups.sort(key=lambda group: -counts[group].sum())
+    templates: dict[str, str] = {}
+    aliases: dict[str, str] = {}
     taken, of_shape = set(stored.ids), np.full_like(stored.of_shape, -1)
     for row, group in enumerate(groups):
-        donors, places = np.unique(stored.of_shape[group.shapes], return_inverse=True)
-        name = stored.ids[donors[np.bincount(places, counts[group.shapes]).argmax()]]
-        name = new_id(group.leaf, taken) if name in ids else name
-        ids[name], of_shape[group.shapes] = None, row
+        members = [shapes[number] for number in group]
+        donors, inverse = np.unique(stored.of_shape[group], return_inverse=True)
+        name = stored.ids[donors[np.bincount(inverse, counts[group]).argmax()]]
+        name = grouper.new_id(members, taken) if name in templates else name
+        templates[name], of_shape[group] = grouper.template_of(members), row
         taken.add(name)
-        heirs |= {stored.ids[donor]: name for donor in donors if stored.ids[donor] not in heirs}
-    heirs |= {old: heirs.get(new, new) for old, new in snapshot.aliases.items()}
-    snapshot.aliases = {old: new for old, new in heirs.items() if old not in ids}
-    snapshot.clusters = Partition(list(ids), [group.template for group in groups], of_shape)
+        aliases |= {stored.ids[donor]: name for donor in donors if stored.ids[donor] not in aliases}
+    aliases |= {old: aliases.get(new, new) for old, new in snapshot.aliases.items()}
+    snapshot.aliases = {old: new for old, new in aliases.items() if old not in templates}
+    snapshot.clusters = Partition(list(templates), list(templates.values()), of_shape)

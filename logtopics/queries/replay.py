@@ -47,7 +47,7 @@ class Replay:
             snapshot.settings,
             engine="lda" if snapshot.topics_are_clusters else "dendrogram",
             catalogue=None,
-            # Masks that the writer had learned must be learned again, which takes new shapes.
+            # What the writer had no room for must not hide what it had.
             limits=replace(limits, shapes=4 * limits.shapes, series=4 * limits.series),
         )
         self.pipeline = Pipeline(
@@ -57,23 +57,16 @@ class Replay:
 
     def row_of(self, shape_number: int) -> int:
         """The snapshot's cluster that a shape is in or would join, or -1."""
-        clusters, dendrogram = self._snapshot.clusters, self.pipeline.dendrogram
         if shape_number == OVERFLOW:
             return -1
         if shape_number in self._stored_shapes:
-            return int(clusters.of_shape[shape_number])
-        shape = self.pipeline.ledger.shapes[shape_number]
-        if dendrogram:
-            return self._rows.get(dendrogram.match(dendrogram.leaf_of(shape)), -1)
-        topics = self._snapshot.topic_view.mixture(shape.text)
-        return clusters.ids.index(str(next(iter(topics)))) if topics else -1
+            return int(self._snapshot.clusters.of_shape[shape_number])
+        found = self.pipeline.clusters.match(self.pipeline.ledger.shapes[shape_number])
+        return self._rows.get(found[0], -1) if found else -1
 
     @cached_property
-    def _rows(self) -> dict[int | None, int]:
-        """By the dendrogram's cluster numbers."""
-        assert self.pipeline.dendrogram
-        numbers, rows = self.pipeline.dendrogram.cluster_of, self._snapshot.clusters.of_shape
-        return {int(numbers[shape]): int(rows[shape]) for shape in self._stored_shapes}
+    def _rows(self) -> dict[str, int]:
+        return {cluster: row for row, cluster in enumerate(self._snapshot.clusters.ids)}
 
 
 def lines_of(selection: Selection, row: int) -> Iterator[Line]:

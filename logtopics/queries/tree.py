@@ -1,6 +1,5 @@
 """The dendrogram above the clusters."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from math import ceil
 from typing import NamedTuple
@@ -8,13 +7,13 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from logtopics.clusters.linkage import cut_of, tree_of
+from logtopics.clusters.leaves import Leaf, symbols_of
+from logtopics.clusters.linkage import family_joins
 from logtopics.queries.clusters import ClusterTable
-from logtopics.queries.regrouping import groups_at
+from logtopics.queries.regrouping import clustered_shapes
 from logtopics.queries.selection import Selection
 from logtopics.state.snapshot import Snapshot
 
-_LARGEST_TREE = 4000  # leaves; memory grows with the square
 _LEVELS = 10  # of nesting, at most
 
 
@@ -71,22 +70,19 @@ def cluster_tree(selection: Selection, limit: int | None) -> Tree:
         nodes[first] = _joined(height, nodes[first], nodes.pop(second))
     settings = snapshot.settings.clusters
     roots = sorted(nodes.values(), key=lambda node: -node.count)
-    return Tree(settings.distance, round(cut_of(settings), 4), len(order), roots)
+    return Tree(settings.distance, settings.cut, len(order), roots)
 
 
 def _links(snapshot: Snapshot) -> Iterator[tuple[float, int, int]]:
-    """Heights and clusters. The leaves are the engine's own, so that `clusters --cut` agrees."""
-    blocks: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
-    for group in groups_at(snapshot, 0):
-        row = int(snapshot.clusters.of_shape[group.shapes[0]])
-        blocks[group.leaf.block].append((group.leaf.pattern, row))
-    for leaves in map(sorted, blocks.values()):
-        for start in range(0, len(leaves) - 1, _LARGEST_TREE):
-            part = leaves[start : start + _LARGEST_TREE]
-            patterns, rows = [pattern for pattern, _ in part], [row for _, row in part]
-            for first, second, height, _ in tree_of(patterns, snapshot.settings.clusters).tolist():
-                rows.append(rows[int(first)])
-                yield round(height, 6), rows[-1], rows[int(second)]
+    """Heights and clusters, by the tree that `clusters --cut` cuts."""
+    (shapes, grouper), (_, templates, row_of) = clustered_shapes(snapshot), snapshot.clusters
+    members = {int(row_of[number]): shape for number, shape in shapes.items()}
+    rows = {
+        Leaf(grouper.leaf_of(shape).block, symbols_of(templates[row])): row
+        for row, shape in members.items()
+    }
+    for height, one, other in family_joins(rows, grouper.settings):
+        yield round(height, 6), rows[one], rows[other]
 
 
 def _leader(leaders: list[int], row: int) -> int:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from logtopics.clusters.linkage import cut_of
 from logtopics.queries.changes import CONTEXT, Changes, changes_in
 from logtopics.queries.clusters import ClusterRow, ClusterTable
 from logtopics.queries.examples import Examples, latest
@@ -147,4 +146,4 @@ def _entries(table: ClusterTable, order: np.ndarray) -> list[Entry]:
 
 def _dendrogram(snapshot: Snapshot, order: np.ndarray) -> Dendrogram:
     settings = snapshot.settings.clusters
-    return Dendrogram(settings.distance, round(cut_of(settings), 4), joins_of(snapshot, order))
+    return Dendrogram(settings.distance, settings.cut, joins_of(snapshot, order))

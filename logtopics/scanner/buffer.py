@@ -19,18 +19,19 @@ from logtopics.scanner.kernels.records import (
 from logtopics.scanner.kernels.unwrap import SLOTS, insert_keys, unwrap
 from logtopics.settings import LINE_LIMIT
 from logtopics.sources.lines import Chunk
-from logtopics.tokens.levels import LEVEL_WORDS
+from logtopics.tokens.levels import TELLING_WORDS
 from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.subjects import UNIT_KINDS
 
 _TAIL = b"0\n" * (PADDING // 2)  # ends every search for a bit
 
 
 class Buffer:
     def __init__(self, outcomes: Outcomes) -> None:
-        # No learned mask may hide these words.
-        self.protected = {*outcomes.words, *LEVEL_WORDS, "false"} - {"log", "context", "detail"}
-        self.known = np.zeros((1 << (8 * len(self.protected)).bit_length(), 2), np.int64)
-        insert_words(self.known, *_packed(dict.fromkeys(self.protected, PROTECTED)))
+        # No mask may hide these words.
+        protected = {*outcomes.words, *outcomes.scale, *TELLING_WORDS, *UNIT_KINDS, "false"}
+        self.known = np.zeros((1 << (8 * len(protected)).bit_length(), 2), np.int64)
+        insert_words(self.known, *packed(dict.fromkeys(protected, PROTECTED)))
         self._has_keys = False
         self._slots = np.zeros((SLOTS, 4), np.int64)
         self._unwrapped = np.zeros(0, np.uint8)
@@ -66,7 +67,7 @@ class Buffer:
     def _unwrap(self, text: np.ndarray, start: int, end: int) -> memoryview:
         if not self._has_keys:  # late, so that only those who have JSON wait for its kernels
             entries = {key: rank << 8 | slot << 1 for key, (slot, rank) in KEY_SLOTS.items()}
-            insert_keys(self.known, *_packed(entries))
+            insert_keys(self.known, *packed(entries))
             self._has_keys = True
         out = self._unwrapped = with_room(self._unwrapped, 4 * (end - start) + PADDING)
         return out.data[: unwrap(text, start, end, out, self.known, self._slots)]
@@ -89,7 +90,7 @@ def _allocate(size: int) -> Workspace:
     )
 
 
-def _packed(entries: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
+def packed(entries: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
     text, rows = bytearray(), []
     for word, value in entries.items():
         start = len(text)

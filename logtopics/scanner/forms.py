@@ -1,7 +1,7 @@
 """Answers the kernels' misses, and remembers the answers. All of it can be dropped at any time."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from operator import or_
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.envelopes import CONTAINER
 from logtopics.scanner.kernels.records import ENVELOPE, FORM, MAX_VALUES, NO_ZONE, Cursor
-from logtopics.scanner.mask_learner import MaskLearner
+from logtopics.scanner.masks import Masks
 from logtopics.tokens.levels import ERROR, INFO, NOTICE, WARNING, severity
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import Origin, Shape
@@ -22,6 +22,8 @@ from logtopics.tokens.shapes import Origin, Shape
 _MOST_FORMS = 40_000
 _MOST_ENTRIES = 500_000
 EMPTY_TEXT = "(empty)"
+
+Fold = Callable[[str, str], tuple[str, str]]  # masks the open places in a text and its display
 
 
 class _Asked(NamedTuple):
@@ -48,11 +50,11 @@ def _bits(indices: Iterable[int]) -> int:
 
 
 class Forms:
-    def __init__(self, buffer: Buffer, outcomes: Outcomes) -> None:
-        self._buffer, self._outcomes = buffer, outcomes
+    def __init__(self, buffer: Buffer, outcomes: Outcomes, fold: Fold) -> None:
+        self._buffer, self._outcomes, self._fold = buffer, outcomes, fold
         self._reader = Reader(outcomes, buffer.unwrap_line)
         self.cache = Cache()
-        self.masks = MaskLearner(self.cache, buffer.protected)
+        self.masks = Masks(self.cache, buffer)
         self.forms = np.zeros(1024, FORM)
         self.envelopes = np.zeros(256, ENVELOPE)
         self.readings: list[Reading] = []
@@ -82,9 +84,12 @@ class Forms:
     def add_skeleton(self, miss: Cursor) -> None:
         body, values = self._body(miss)
         reading = self._read(miss.key, body, values, {}, _Asked())
+
+        def reread(masked: list[tuple[int, int]]) -> Hashable:
+            return _answer(self._folded(self._reader.read(body, sorted(values + masked), {})))
+
         if miss.token_count:
-            tokens = self._buffer.work.tokens[: miss.token_count, :3] - (miss.body, miss.body, 0)
-            self.masks.observe(miss.root, body, tokens.tolist(), reading)
+            self.masks.observe(miss, _answer(reading), reread)
 
     def add_variant(self, miss: Cursor) -> None:
         (body, values), key, form = self._body(miss), miss.key, miss.form
@@ -108,8 +113,9 @@ class Forms:
             self._shapes[key] = _shape(reading, names, writer.level, bool(envelope))
         return self._shapes[key]
 
-    def note_overflow(self, source: int, envelope: int) -> None:
-        self.masks.flooded.add(source << 32 | int(self.envelopes[envelope]["family"]))
+    def note_overflow(self, source: int, envelope: int, known: Iterable[Shape]) -> None:
+        root = source << 32 | int(self.envelopes[envelope]["family"])
+        self.masks.note_overflow(root, (shape.text for shape in known))
 
     def origin_of(self, source: str, envelope: int, form: int) -> Origin:
         reading, (host, program, unit, _) = self.readings[form], self.writers[envelope]
@@ -129,7 +135,7 @@ class Forms:
         asked: _Asked,
     ) -> Reading:
         """Enter the line's form under `key`, with probes for what has not been asked on the way."""
-        reading = self._reader.read(body, values, varied)
+        reading = self._folded(self._reader.read(body, values, varied))
         limits = {at: most for at, most in reading.text_probes.items() if not asked.texts >> at & 1}
         asks = _Asked(
             _bits(reading.kind_probes) & ~asked.kinds,
@@ -141,6 +147,10 @@ class Forms:
             self._probed[form] = _Probed(key, limits, varied, asked, asks)
             self._last_read = body, form
         self.cache.put(key, form)
+        return reading
+
+    def _folded(self, reading: Reading) -> Reading:
+        reading.text, reading.display = self._fold(reading.text, reading.display)
         return reading
 
     def _add(self, reading: Reading, values: list[tuple[int, int]], asks: _Asked) -> int:
@@ -160,6 +170,11 @@ class Forms:
             reading.names_exception,
         )
         return form
+
+
+def _answer(reading: Reading) -> Hashable:
+    levels = reading.level, reading.implied_level, reading.status
+    return reading.text, reading.name, reading.program, reading.host, reading.role, *levels
 
 
 def _shape(reading: Reading, exceptions: list[str], level: int | None, has_envelope: bool) -> Shape:

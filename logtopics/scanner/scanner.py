@@ -13,7 +13,7 @@ from logtopics.formats.user_rules import UserRules
 from logtopics.globs import matcher
 from logtopics.jit import without_dispatch
 from logtopics.scanner.buffer import Buffer
-from logtopics.scanner.forms import Forms
+from logtopics.scanner.forms import Fold, Forms
 from logtopics.scanner.kernels import records
 from logtopics.scanner.kernels.assemble import assemble
 from logtopics.scanner.kernels.recognise import recognise
@@ -54,9 +54,13 @@ class _Stream:
 
 class Scanner:
     def __init__(
-        self, settings: Settings, ledger: Ledger, carried: Mapping[str, bytes] | None = None
+        self,
+        settings: Settings,
+        ledger: Ledger,
+        fold: Fold,
+        carried: Mapping[str, bytes] | None = None,
     ) -> None:
-        self._settings, self._ledger = settings, ledger
+        self._settings, self._ledger, self._fold = settings, ledger, fold
         self._outcomes = Outcomes(settings.clusters.outcome_words)
         self._buffer = Buffer(self._outcomes)
         self._streams: dict[str, _Stream] = {}
@@ -75,7 +79,7 @@ class Scanner:
         self.forget_forms()
 
     def forget_forms(self) -> None:
-        self.forms = Forms(self._buffer, self._outcomes)
+        self.forms = Forms(self._buffer, self._outcomes, self._fold)
 
     def feed(
         self, source: str, chunk: Chunk, written_by: float | None = None, is_final: bool = False
@@ -241,9 +245,12 @@ class Scanner:
             if excluded and matcher(excluded)(origin.program):
                 series = EXCLUDED
             else:
-                series = ledger.series_of(forms.shape_of(envelope, form, traces), origin)
+                shape = forms.shape_of(envelope, form, traces)
+                series = ledger.series_of(shape, origin)
                 if ledger.shape_of(series) == OVERFLOW:
-                    forms.note_overflow(stream.number, envelope)
+                    forms.note_overflow(stream.number, envelope, ledger.shapes.values())
+                else:
+                    forms.masks.note_known([shape.text])
             forms.cache.put(progress["key"], series)
             counts = ledger.tally
         ledger.end_chunk(lines, self._buffer.work.text)

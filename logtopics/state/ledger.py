@@ -1,7 +1,7 @@
 """Counts by series: the messages of one shape, from one origin, at one level."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection
+from collections.abc import Mapping
 from functools import partial
 
 import msgspec
@@ -40,11 +40,11 @@ class Ledger:
         self._saved_clock = self._host_clock
         used = [OVERFLOW, *np.flatnonzero(self.series["count"]).tolist()]
         identities = self.series[["shape", "origin", "level"]][used].tolist()
-        # A series whose shape was dropped keeps its number, and so its history, in the key.
-        self._series = Registry(
-            (number, key if key[0] != OVERFLOW else (OVERFLOW, number, 0))
-            for number, key in zip(used, identities, strict=True)
-        )
+        keys: dict[tuple[int, int, int], int] = {}
+        for number, key in zip(used, identities, strict=True):
+            is_retired = key in keys or (key[0] == OVERFLOW and number != OVERFLOW)
+            keys[_retired(key[0], number) if is_retired else key] = number
+        self._series = Registry((number, key) for key, number in keys.items())
         live = np.zeros(len(self.series), LIVE_SERIES)
         live[_COUNTS] = self.series[_COUNTS]
         numbers = np.zeros(len(live), np.int32)
@@ -141,40 +141,37 @@ class Ledger:
         self.newest = clock.latest_of(self.newest, live["last"], live["minute"] * 60)
         return touched, live["fresh"]
 
-    def drop_shapes(self, shapes: Collection[int]) -> None:
-        """Their messages count as overflow from now on. The scanner must forget its forms."""
-        for number in np.flatnonzero(np.isin(self.series["shape"], list(shapes))).tolist():
-            self._series.rename(number, (OVERFLOW, number, 0))
-            self.series[number]["shape"] = OVERFLOW
+    def remove_shapes(self, successors: Mapping[int, int]) -> None:
+        """Their messages go to their successors. The scanner must forget its forms."""
+        for number in np.flatnonzero(np.isin(self.series["shape"], list(successors))).tolist():
+            successor = successors[self.series[number]["shape"]]
+            self._series.rename(number, _retired(successor, number))
+            self.series[number]["shape"] = successor
             self._unsaved_series[number] = True
-        for shape in shapes:
+        for shape in successors:
             self.table.remove(shape)
             self._examples.pop(shape, None)
-        self._dropped_shapes.update(shapes)
+        self._dropped_shapes.update(successors)
 
-    def stale_shapes(self) -> list[int]:
-        """If the table is filling up, the shapes that have not occurred within the retention."""
-        if len(self.shapes) < self.table.cap // 2:
-            return []
+    def dormant_shapes(self) -> set[int]:
+        """Those that have not occurred within the retention."""
         recent = self.series["shape"][self.series["last"] >= self._oldest() - 3600]
-        return list(self.shapes.keys() - set(recent.tolist()))
+        return self.shapes.keys() - set(recent.tolist())
 
     def fold_stale_series(self) -> bool:
         """If series or origins are running out, free those past the retention. Totals stay."""
         if len(self._series) < self.limits.series // 2 and len(self.origins) < _MOST_ORIGINS // 2:
             return False
         is_stale = (self.series["last"] < self._oldest() - 3600) & (self.series["count"] > 0)
-        is_stale &= (self.series["origin"] > 0) | (self.series["shape"] == OVERFLOW)
-        is_stale[OVERFLOW] = False
-        stale = np.flatnonzero(is_stale).tolist()
+        stale = [n for n in np.flatnonzero(is_stale).tolist() if self._series.keys[n][1] != 0]
         for number in stale:
             count, first, last, shape, _, level = self.series[number].item()
-            heir = OVERFLOW if shape == OVERFLOW else self._series_number((shape, 0, level))
-            kept, kept_first, kept_last = self.series[_COUNTS][heir].item()
+            successor = OVERFLOW if shape == OVERFLOW else self._series_number((shape, 0, level))
+            kept, kept_first, kept_last = self.series[_COUNTS][successor].item()
             totals = (kept + count, min(first, kept_first or first), max(last, kept_last))
-            self.series[_COUNTS][heir] = self.tally.series[_COUNTS][heir] = totals
+            self.series[_COUNTS][successor] = self.tally.series[_COUNTS][successor] = totals
             self.series[number], self.tally.series[number] = 0, 0
-            self._unsaved_series[[number, heir]] = True
+            self._unsaved_series[[number, successor]] = True
             self._series.remove(number)
         for origin in self.origins.keys.keys() - {0, *self.series["origin"].tolist()}:
             self.origins.remove(origin)
@@ -243,3 +240,8 @@ class Ledger:
         else:
             hours = self.series["last"][self.series["count"] > 0] // 3600
         return clock.retained_from(hours, parse_duration(self.limits.retention))
+
+
+def _retired(shape: int, series: int) -> tuple[int, int, int]:
+    """The key of a series that takes no more messages. It keeps its number, and so its history."""
+    return shape, -series, 0

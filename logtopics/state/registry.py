@@ -26,9 +26,15 @@ class Registry(Generic[Key]):
         return number
 
     def remove(self, number: int) -> None:
-        del self.numbers[self.keys.pop(number)]
+        self._release(number)
+        del self.keys[number]
         self._free.append(number)
 
     def rename(self, number: int, key: Key) -> None:
-        del self.numbers[self.keys[number]]
+        self._release(number)
         self.keys[number], self.numbers[key] = key, number
+
+    def _release(self, number: int) -> None:
+        # Stored entries may share a key, as shapes do once a secret is taken out of them.
+        if self.numbers.get(self.keys[number]) == number:
+            del self.numbers[self.keys[number]]

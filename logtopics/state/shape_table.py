@@ -1,7 +1,9 @@
 """The known shapes, and who may add one when room runs short."""
 
 import sqlite3
+import time
 from collections import Counter
+from collections.abc import Callable, Hashable
 
 import msgspec
 
@@ -10,15 +12,24 @@ from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import OVERFLOW, Shape
 from logtopics.tokens.templates import merge_templates
 
+_ERROR_BURST, _ERROR_SECONDS = 10, 60  # a program's allowance of new errors, once there is no room
+
+Share = tuple[str, bool]  # a program, and whether its warnings and errors are meant
+
 
 class ShapeTable:
+    """Dormant shapes, which have not occurred within the retention, take no room from the rest."""
+
     def __init__(self, connection: sqlite3.Connection, cap: int) -> None:
         self.cap = cap
         rows = connection.execute("SELECT * FROM shapes")
         self.shapes = {number: Shape(*fields) for number, *fields in rows}
         keys = ((number, shape.key) for number, shape in self.shapes.items())
         self._registry = Registry([(OVERFLOW, ("", "", "")), *keys])
-        self._shares = Counter(map(_share, self.shapes.values()))
+        self.statement_of: Callable[[Shape], Hashable] = id
+        self._by_statement: dict[Hashable, int] | None = None  # made when room first runs out
+        self._allowance_used: dict[str, float] = {}  # by program, up to a time of the clock
+        self.set_dormant(set())
         self.new: list[int] = []  # both for the engines to take
         self.redisplayed: set[int] = set()
         self.unsaved: set[int] = set()
@@ -31,18 +42,14 @@ class ShapeTable:
         return self._registry.numbers.get(shape.key)
 
     def number_of(self, shape: Shape, program: str) -> int:
-        """The shape's number, new if `program` has room for it, or OVERFLOW."""
+        """The shape's number, new if `program` has room for it.
+
+        With no room, it is that of a known shape of the same statement, or OVERFLOW.
+        """
         number = self.find(shape)
         if number is None:
-            shape = msgspec.structs.replace(shape, program=program)
-            if not self._has_room_for(shape):
-                return OVERFLOW
-            number = self._registry.add(shape.key)
-            self.shapes[number] = shape
-            self._shares[_share(shape)] += 1
-            self.new.append(number)
-            self.unsaved.add(number)
-        elif (known := self.shapes[number]).display not in (shape.display, known.text):
+            return self._admit(msgspec.structs.replace(shape, program=program))
+        if (known := self.shapes[number]).display not in (shape.display, known.text):
             display = merge_templates([known.display, shape.display])
             shape.display = display  # the scanner keeps this shape, and will ask again
             if display != known.display:
@@ -51,9 +58,21 @@ class ShapeTable:
                 self.unsaved.add(number)
         return number
 
+    def set_dormant(self, dormant: set[int]) -> None:
+        self.dormant, self.has_refused = dormant, False
+        self._shares = Counter(share_of(s) for n, s in self.shapes.items() if n not in dormant)
+
+    def reword(self, number: int, text: str, display: str) -> None:
+        shape = msgspec.structs.replace(self.shapes[number], text=text, display=display)
+        self.shapes[number] = shape
+        self._registry.rename(number, shape.key)
+        self.unsaved.add(number)
+
     def remove(self, number: int) -> None:
-        self._shares[_share(self.shapes.pop(number))] -= 1
+        self._shares[share_of(self.shapes.pop(number))] -= number not in self.dormant
         self._registry.remove(number)
+        self._by_statement = None
+        self.dormant.discard(number)
         self.redisplayed.discard(number)
         self.unsaved.add(number)
 
@@ -66,13 +85,40 @@ class ShapeTable:
         gone = ((number,) for number in self.unsaved - kept)
         connection.executemany("DELETE FROM shapes WHERE number = ?", gone)
 
+    def _admit(self, shape: Shape) -> int:
+        if not self._has_room_for(shape):
+            self.has_refused = True
+            if self._by_statement is None:
+                self._by_statement = {self.statement_of(s): n for n, s in self.shapes.items()}
+            number = self._by_statement.get(self.statement_of(shape), OVERFLOW)
+            if number != OVERFLOW or not self._spends_allowance(shape):
+                return number
+        number = self._registry.add(shape.key)
+        self.shapes[number] = shape
+        self._shares[share_of(shape)] += 1
+        if self._by_statement is not None:
+            self._by_statement[self.statement_of(shape)] = number
+        self.new.append(number)
+        self.unsaved.add(number)
+        return number
+
     def _has_room_for(self, shape: Shape) -> bool:
-        """The last fifth is for programs with few shapes, and the last tenth for their errors."""
-        used, share = len(self.shapes) / self.cap, self._shares[_share(shape)] / self.cap
-        if used < 0.8:
-            return share < 0.5
-        return share < 0.01 and used < (1 if shape.level >= WARNING else 0.9)
+        """No share may outgrow what is still free, so a flood always leaves room for the next.
+
+        The last tenth is for warnings and errors.
+        """
+        free = self.cap - len(self.shapes) + len(self.dormant)
+        reserved = self.cap // 10 * (shape.level < WARNING)
+        return self._shares[share_of(shape)] < free and free > reserved
+
+    def _spends_allowance(self, shape: Shape) -> bool:
+        now = time.monotonic()
+        used = max(self._allowance_used.get(shape.program, now), now) + _ERROR_SECONDS
+        is_allowed = shape.level >= WARNING and used <= now + _ERROR_BURST * _ERROR_SECONDS
+        if is_allowed := is_allowed and len(self.shapes) - len(self.dormant) < 2 * self.cap:
+            self._allowance_used[shape.program] = used
+        return is_allowed
 
 
-def _share(shape: Shape) -> tuple[str, bool]:
+def share_of(shape: Shape) -> Share:
     return shape.program, shape.level >= WARNING

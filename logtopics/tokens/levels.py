@@ -57,6 +57,7 @@ _IMPLIED = {
     )
     for word in words.split()
 }
+TELLING_WORDS = {*_IMPLIED, *LEVEL_WORDS} - {"log", "context", "detail"}
 _PHRASES = {
     ERROR: re.compile(
         "could not|timed out|out of memory|segmentation fault|core dumped|dumped core|crash loop"

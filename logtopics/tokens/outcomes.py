@@ -6,10 +6,28 @@ Of a pair of opposites, one word is enough: "off" parts a message from its twin 
 import errno
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from logtopics.tokens.vocabulary import listed_words, parts_of
+from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.tokeniser import (
+    ASSIGNED,
+    DATA,
+    ENCLOSED,
+    KEY,
+    LABEL,
+    MASKED,
+    QUOTED,
+    Token,
+    tokenise,
+)
+from logtopics.tokens.vocabulary import (
+    NAMING_WORDS,
+    common_words,
+    is_inflected,
+    listed_words,
+    parts_of,
+)
 
 _FAILURE = """
     abnormal abnormally abort aborted aborting bad blocked bounced broken canceled cancelled corrupt
@@ -40,6 +58,10 @@ _OTHER_LANGUAGES = """
     erfolgreich fehler fehlgeschlagen nicht échec échoué erreur réussi éxito fallido falló falha
     sucesso não ошибка сбой успешно не
 """
+# These part messages as the words above do, but are no part of an id.
+_SCALE = "above below higher lower high low rising falling nak nack decline"
+POLAR_PREFIXES = ("under", "over", "non", "mis", "dis", "un", "de", "in", "im")
+_POLAR = re.compile(rf"(?:{'|'.join(POLAR_PREFIXES)})(?=[a-z]{{4}})")
 _UNSPACED = re.compile("失败|失敗|成功|错误|錯誤|エラー|실패|성공|오류|[✅✓✔❌✗✘]")
 
 _LETTERS = re.compile("[a-z]+")
@@ -49,6 +71,8 @@ for _text in sorted({os.strerror(code).lower() for code in errno.errorcode}):
 
 _WORD = re.compile(r"\w+(?:[-.'/]\w+)*")
 _EXCEPTION = re.compile(r"[A-Z]\w*(?:Exception|Error)$")
+_NAMING_KEYS = ("name=", *(f"{word}=" for word in NAMING_WORDS - {"login"}))
+_ASSIGNING = (":", ": ", ": u", "=", "=u")
 VERDICT = re.compile(r"\b(?:status|result|outcome|verdict)=\"?([a-z][a-z_-]*)")
 _FLAG = re.compile(
     r"(?:success|succeeded|successful|ok|healthy|valid|passed|allowed|authenticated|authorized|failed|err(?:or)?)"
@@ -66,6 +90,10 @@ class Outcomes:
     def __init__(self, extra_words: Iterable[str] = ()) -> None:
         listed = " ".join((_FAILURE, _SUCCESS, _STATE, _NEGATION, _OTHER_LANGUAGES)).split()
         self.words = frozenset((*listed, *_negated_words(), *(w.lower() for w in extra_words)))
+        self.failures = frozenset(_FAILURE.split())
+        self.scale = frozenset(_SCALE.split())
+        self._verbs = tuple(word.upper() for word in self.failures | {"nak", "nack", "decline"})
+        self._opposites = lru_cache(maxsize=1 << 15)(self._opposites_in)
         self.in_word = lru_cache(maxsize=1 << 15)(self._in_word)
 
     def of(self, text: str) -> list[str]:
@@ -80,6 +108,53 @@ class Outcomes:
             found += _UNSPACED.findall(text)
         found += error_texts(lowered)
         return list(dict.fromkeys(found)) if len(found) > 8 else found
+
+    def telling(self, text: str) -> list[str]:
+        """Those that say how this message went, and not what a field or a list item is called."""
+        in_data: set[str] = set()
+        wording, position = [], 0
+        tokens, opposites = tokenise(text), []
+        for place, token in enumerate(tokens):
+            if token.kind == MASKED:
+                continue
+            if token.kind == ASSIGNED and tokens[place - 1].text.lower().endswith(_NAMING_KEYS):
+                wording.append(text[position : token.start])
+                position = token.end
+            elif token.kind != KEY and not token.setting & DATA:
+                opposites += self._opposites(token.text)
+            elif found := [o for word in _WORD.findall(token.text) for o in self.in_word(word)]:
+                wording.append(text[position : token.start])
+                position = token.end
+                in_data.update(o for o in found if self._tells(o, text, tokens[place : place + 2]))
+        if not wording:
+            return [word for word in self.of(text) if word != "login"] + opposites
+        in_data.update("false" for _ in _FLAG.finditer(text.lower()))
+        in_data.update(error_texts(text.lower()))
+        found = [w for w in self.of(" ".join((*wording, text[position:]))) if w != "login"]
+        return found + sorted(in_data.difference(found)) + opposites
+
+    def may_tell(self, word: str) -> bool:
+        return bool(self.in_word(word) or self._opposites(word) or _UNSPACED.search(word))
+
+    def _tells(self, outcome: str, text: str, tokens: Sequence[Token]) -> bool:
+        """Whether an outcome word counts in a key or in data, given its token and the next."""
+        token = tokens[0]
+        is_failure = outcome in self.failures or outcome not in self.words
+        if token.kind == KEY:  # unless it holds a count, which the facts cover
+            is_count = tokens[-1].text == WILDCARD and not outcome.startswith("err")
+            return is_failure and not is_count and not token.setting & DATA
+        if token.kind == LABEL or text.startswith(":", token.end):
+            return False
+        is_item = token.kind == QUOTED and not text.endswith(_ASSIGNING, 0, token.start)
+        return is_failure or bool(token.setting & ENCLOSED and not is_item)
+
+    def _opposites_in(self, text: str) -> list[str]:
+        """Words made opposite by a prefix, ends of a scale, and refusals such as DHCPNAK."""
+        if "." in text or "/" in text:
+            return []
+        found = [text.lower()] if text.isupper() and text.endswith(self._verbs) else []
+        found += [part for part in parts_of(text) if part in self.scale or _is_polar(part)]
+        return [word for word in dict.fromkeys(found) if word not in self.words]
 
     def _in_word(self, word: str) -> tuple[str, ...]:
         lowered = word.lower()
@@ -99,6 +174,16 @@ class Outcomes:
         if any(len(part) == 1 for part in parts[1:]) and last.isalpha():
             return ()  # random letters, not a compound
         return tuple(part for part in parts if part in self.words and len(part) > 2)
+
+
+def _is_polar(word: str) -> bool:
+    """Whether a prefix reverses it: "deregistered", "invisible" or "underutilized"."""
+    prefix = _POLAR.match(word)
+    if not prefix:
+        return False
+    stem = word[prefix.end() :]
+    # "in" and "de" also start many nouns and names.
+    return is_inflected(stem) or (len(prefix[0]) > 2 and stem in common_words())
 
 
 def _negated_words() -> Iterable[str]:

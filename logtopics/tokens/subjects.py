@@ -5,9 +5,8 @@ import re
 
 from logtopics.tokens.outcomes import error_texts
 
-_UNIT = re.compile(
-    r"(?<![\w.:\\@-])([\w.:\\-]+)(@\S*?)?\.(service|socket|mount|timer|target|path|swap)(?![\w.]\w)\b"
-)
+UNIT_KINDS = ("service", "socket", "mount", "timer", "target", "path", "swap")
+_UNIT = re.compile(rf"(?<![\w.:\\@-])([\w.:\\-]+)(@\S*?)?\.({'|'.join(UNIT_KINDS)})(?![\w.]\w)\b")
 # The service manager may name a unit by its description, which runs to the end of the clause.
 _DESCRIBED = re.compile(
     r"(?:failed to (?:start|restart|reload|stop|mount|listen on)|dependency failed for"

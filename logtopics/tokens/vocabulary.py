@@ -7,6 +7,30 @@ from pathlib import Path
 _PARTS = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]|\d+|[^\W\d_A-Za-z]+")
 _CONTRACTION = re.compile(r"'(?:t|s|re|ll|ve)\b")
 
+UNITS = frozenset(
+    """
+    b byte bytes kb mb gb tb kib mib gib tib k ns us µs ms s sec secs second seconds
+    milliseconds min mins minute minutes hour hours
+    """.split()
+)
+# Common words that accounts are called by, and the words that a name follows.
+ACCOUNTS = frozenset(
+    """
+    admin administrator backup bin daemon default demo dev ftp games git guest list mail man
+    master monitor news nobody operator proxy root server service student support sync sys
+    system test user web
+    """.split()
+)
+NAMING_WORDS = frozenset("user username account host hostname group login".split())
+ENDINGS = ("ed", "ing", "able", "ible", "ive")
+GRAMMAR = frozenset(
+    """
+    a after all already an and are as at be because been before but by can cannot could did do does
+    during for from had has have if in into is it its must no not of on or since so than that the
+    then there this to too until via was we were when which while with without you your
+    """.split()
+)
+
 
 def parts_of(word: str) -> list[str]:
     """The lower-case parts of a compound such as onLoadFailed, max_retries or read-only."""
@@ -20,6 +44,11 @@ def is_common(word: str) -> bool:
     return word.lower() in words or all(
         part in words for part in parts_of(_CONTRACTION.sub("", word))
     )
+
+
+def is_inflected(word: str) -> bool:
+    """Whether it ends as verbs and adjectives do, and names do not."""
+    return len(word) > 5 and word.endswith(ENDINGS)
 
 
 @cache

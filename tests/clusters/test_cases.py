@@ -5,6 +5,9 @@ import string
 import pytest
 
 from logtopics.state.writer import Store
+from logtopics.tokens.levels import TELLING_WORDS
+from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.vocabulary import listed_words
 from tests.mining import Mined, as_chunk, new_pipeline
 
 NAMES = "ann bob cy dora eve finn gus hal ida jo".split()
@@ -147,10 +150,10 @@ def test_the_first_id_outlives_new_names_and_a_restart(tmp_path):
             pipeline.feed("app.log", as_chunk([f"session opened for {name}"]))
             pipeline.flush("app.log")
             pipeline.commit()
-            ids += [cluster.id for cluster in pipeline.dendrogram.clusters.values()]
+            ids += [cluster.id for cluster in pipeline.dendrogram.table.clusters.values()]
         store.close()
     assert ids == [ids[0]] * len(NAMES)
-    assert pipeline.dendrogram.clusters[1].template == "session opened for <*>"
+    assert pipeline.dendrogram.table.clusters[1].template == "session opened for <*>"
 
 
 def test_a_merged_id_still_resolves():
@@ -159,9 +162,11 @@ def test_a_merged_id_still_resolves():
         pipeline.feed("app.log", as_chunk([f"the {part} cache was cleared"]))
         pipeline.flush("app.log")
         pipeline.sync()
-        founded += [c.id for c in pipeline.dendrogram.clusters.values() if c.id not in founded]
+        founded += [
+            c.id for c in pipeline.dendrogram.table.clusters.values() if c.id not in founded
+        ]
     pipeline.rebuild()
-    ((number, cluster),) = pipeline.dendrogram.clusters.items()
+    ((number, cluster),) = pipeline.dendrogram.table.clusters.items()
     assert len(founded) > 1
     assert (cluster.id, cluster.template) == (founded[0], "the <*> cache was cleared")
     assert {pipeline.dendrogram.number_of(name) for name in founded} == {number}
@@ -179,7 +184,10 @@ def test_fresh_words_add_nothing_to_memory_and_hide_no_failure():
 @pytest.mark.parametrize("flood", ["{}", "failed {}"])
 def test_a_rare_error_is_listed_whatever_floods_the_caps(flood):
     generator = random.Random(3)
-    words = (" ".join(letters(generator, 6) for _ in range(6)) for _ in range(50_000))
+    vocabulary, size = sorted(listed_words() - Outcomes().words - TELLING_WORDS), 3000
+    if flood == "{}":
+        vocabulary, size = [letters(generator, 6) for _ in range(300_000)], 50_000
+    words = (" ".join(generator.sample(vocabulary, 6)) for _ in range(size))
     lines = [f"Mar  4 12:30:45 h noisy: {flood.format(text)}" for text in words]
     lines.append("Mar  4 12:30:45 h raid: array degraded, disk 3 failed")
     if flood == "{}":
@@ -187,7 +195,8 @@ def test_a_rare_error_is_listed_whatever_floods_the_caps(flood):
     mined = Mined(*(lines[at : at + 500] for at in range(0, len(lines), 500)), limits__shapes=200)
     assert mined.counts["array degraded, disk <*> failed"] == 1
     assert flood != "{}" or mined.counts["qqq www eee rrr ttt failed"] == 1
-    assert mined.counts[None] > 49_000
+    assert mined.counts[None] > 0.95 * size
+    assert len(mined.pipeline.scanner.forms.readings) < 3100
     assert mined.counts.total() == len(lines)
     assert len(mined.ledger.shapes) <= 200
 

@@ -1,21 +1,31 @@
 from functools import cache
 
 import jiwer
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.cluster.hierarchy import fcluster
 
-from logtopics.clusters.linkage import DISTANCES, cut_of, cut_tree, tree_of
-from logtopics.clusters.patterns import pattern_of
-from logtopics.settings import ClusterSettings
+from logtopics.clusters.distance import edit_distances, least_distances, log_odds
+from logtopics.clusters.gaps import Evidence, Gaps, Symbols
+from logtopics.clusters.leaves import Leaf, symbols_of
+from logtopics.clusters.textbook import textbook_distances
+from logtopics.settings import EVEN_ODDS
 
-QUICK = settings(max_examples=200, derandomize=True, deadline=None, database=None)
-sentences = st.lists(st.sampled_from("disk fan pump queue spool".split()), min_size=1, max_size=9)
+QUICK = settings(max_examples=300, derandomize=True, deadline=None, database=None)
+sentences = st.lists(st.sampled_from("disk fan pump queue spool".split()), min_size=1, max_size=14)
 
 
-def distance(name, one, other):
-    return DISTANCES[name](pattern_of(" ".join(one)), pattern_of(" ".join(other)))
+def gaps_between(name, *texts):
+    leaves = [Leaf("", symbols_of(text)) for text in texts]
+    return leaves, Gaps(Symbols(leaves), np.array([[0, 1]]), name)
+
+
+def at_unit_costs(name, one, other):
+    leaves, gaps = gaps_between(name, " ".join(one), " ".join(other))
+    (weighted,) = edit_distances(gaps, np.full(len(gaps.pair), np.inf), name)
+    assert textbook_distances(leaves, leaves, name)[0, 1] == pytest.approx(weighted, abs=1e-6)
+    return weighted
 
 
 @cache
@@ -31,7 +41,7 @@ def common_subsequence(one, other):
 @given(sentences, sentences)
 def test_word_error_rate_is_the_lesser_of_both_directions(one, other):
     texts = " ".join(one), " ".join(other)
-    assert distance("wer", one, other) == pytest.approx(
+    assert at_unit_costs("wer", one, other) == pytest.approx(
         min(jiwer.wer(*texts), jiwer.wer(*texts[::-1]))
     )
 
@@ -42,21 +52,16 @@ def test_f_measure_is_the_harmonic_mean_of_precision_and_recall(one, other):
     shared = common_subsequence(tuple(one), tuple(other))
     precision, recall = shared / len(one), shared / len(other)
     f_measure = 2 * precision * recall / (precision + recall) if shared else 0
-    assert distance("f-measure", one, other) == pytest.approx(1 - f_measure)
+    assert at_unit_costs("f-measure", one, other) == pytest.approx(1 - f_measure)
 
 
-@QUICK
-@given(
-    st.sets(st.text("abc", min_size=1, max_size=12), min_size=2, max_size=30),
-    st.sampled_from(list(DISTANCES)),
-    st.floats(0, 1),
-)
-def test_trees_of_parts_cut_like_one_tree(patterns, name, cut):
-    # Single linkage, because it has no ties to break.
-    options = ClusterSettings(distance=name, linkage="single", cut=cut)
-    patterns = sorted(patterns)
-    labels = fcluster(tree_of(patterns, options), cut_of(options), "distance")
-    whole = {
-        frozenset(p for p, at in zip(patterns, labels, strict=True) if at == n) for n in labels
-    }
-    assert set(map(frozenset, cut_tree(patterns, options))) == whole
+@pytest.mark.parametrize("name", ["f-measure", "wer"])
+def test_a_name_costs_nothing_and_a_word_costs_in_full(name):
+    found = []
+    for fillers in (("zelda", "quentin"), ("reading", "writing")):
+        _, gaps = gaps_between(name, *(f"the slot for {word} has been taken" for word in fillers))
+        odds = log_odds(gaps, Evidence(gaps))
+        found.append((least_distances(gaps, odds)[0], edit_distances(gaps, odds, name)[0]))
+    (near, free), (far, full) = found
+    assert near < EVEN_ODDS < far
+    assert (free, full) == pytest.approx((0, 1 / 7), abs=0.01)

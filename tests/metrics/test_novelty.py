@@ -127,4 +127,32 @@ def test_no_counter_falls_or_jumps_when_clusters_merge(host):
         assert sum(counts.values()) == total
         assert all(counts[cluster] >= count for cluster, count in earlier.items())
         earlier = counts
-    assert len(host.pipeline.dendrogram.clusters) == 1
+    assert len(host.pipeline.dendrogram.table.clusters) == 1
+
+
+def test_another_word_in_a_place_that_has_held_few_is_news(host):
+    for peer in "database cache queue index gateway storage printer scheduler".split():
+        (novelty,) = host.log(f"error: the pool cannot reach the {peer} today")
+        assert peer in novelty["template"]
+        host.pipeline.rebuild()
+    assert len(host.pipeline.dendrogram.table.clusters) == 1
+
+
+@pytest.mark.parametrize("reason", ["OOMKilled", "segfault", "ENOSPC", "deadlock"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_no_learned_place_swallows_a_failure(host, reason, order):
+    reasons = itertools.cycle(("Recycled", "Redeploy", "Rescale"))
+    lines = [f"container exited name={name} reason={next(reasons)}" for name in UNITS[:60]]
+    (novelty,) = host.log(*[*lines, f"container exited name=zed reason={reason}"][::order])
+    assert novelty["level"] in ("error", "critical")
+    assert sorted(host.by_cluster().values()) == [1, 60]
+
+
+def test_another_query_is_not_news(host):
+    queries = (
+        "SELECT sum(price) FROM lines WHERE cart = 4",
+        "UPDATE jobs SET tries = tries + 1",
+        "DELETE FROM locks WHERE age > 60",
+        "INSERT INTO visits (page) VALUES ('home')",
+    )
+    assert [len(host.log(f"warning: took 9 s: {query}")) for query in queries] == [1, 0, 0, 0]

@@ -2,8 +2,9 @@ import re
 
 import pytest
 
-from logtopics.metrics.privacy import Privacy, without_names
+from logtopics.metrics.privacy import Privacy
 from logtopics.settings import MetricSettings
+from logtopics.tokens.wording import wording_only
 from tests.metrics.exporting import syslog
 
 PLACES = [
@@ -60,7 +61,7 @@ def test_planted_names_are_nowhere_in_a_scrape(new_host, engine, name):
     ],
 )
 def test_common_wording_stays(template):
-    assert without_names(template) == template
+    assert wording_only(template) == template
 
 
 def test_the_settings_show_more_or_less(new_host):

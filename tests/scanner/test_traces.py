@@ -116,5 +116,7 @@ def test_the_last_of_many_traces_shows_without_another_line():
     pipeline.feed("app.log", as_chunk(frames))
     pipeline.flush("app.log")
     pipeline.sync()
-    assert [c.template for c in pipeline.dendrogram.clusters.values()] == ["Error: job missing"]
+    assert [c.template for c in pipeline.dendrogram.table.clusters.values()] == [
+        "Error: job missing"
+    ]
     assert pipeline.ledger.series["count"].sum() == 1000

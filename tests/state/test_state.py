@@ -99,8 +99,8 @@ def test_stale_shapes_make_room_and_totals_stay(tmp_path):
         pipeline.maintain()
         feed(pipeline, [dated(NOW, "fan")])
         again = new_pipeline(store=store, **flags)
-    assert sorted(c.template for c in again.dendrogram.clusters.values()) == ["disk", "fan"]
-    assert totals(again) == (32, 7)
+    assert sorted(c.template for c in again.dendrogram.table.clusters.values()) == sorted(words)
+    assert totals(again) == (32, 0)
 
 
 def test_stale_series_are_freed_under_a_source_that_comes_back():
@@ -123,7 +123,9 @@ def test_ids_outlast_a_run_without_the_dendrogram():
     for engine in ("both", "lda", "both"):
         pipeline = new_pipeline(online=True, store=store, engine=engine)
         feed(pipeline, ["tick"])
-        ids += [c.id for c in pipeline.dendrogram.clusters.values()] if engine == "both" else []
+        ids += (
+            [c.id for c in pipeline.dendrogram.table.clusters.values()] if engine == "both" else []
+        )
     assert ids == [ids[0]] * 2
 
 

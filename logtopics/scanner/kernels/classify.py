@@ -26,6 +26,7 @@ _digits = byte_class(b"09")
 _letters = byte_class(b"az", b"AZ", b"_")
 _slashes = byte_class(b"/")
 _links = byte_class(b"-.", b"@", b"+", b"%", b"~")
+_pluses, _exes = byte_class(b"+"), byte_class(b"x")
 _dots = byte_class(b".")
 _colons = byte_class(b":")
 _newlines = byte_class(b"\n")
@@ -47,6 +48,7 @@ def classify(work: Workspace, end: int, json_from: int) -> bool:
         plain = digits | _letters(text, window)
         core = plain | slashes
         links = _links(text, window) & (core >> 1) & ~(dots & (dots << 1))
+        links &= ~(_pluses(text, window) & (digits >> 1) & (_exes(text, window) >> 2))  # name+0x1f
         pairs = colons & (colons >> 3) & (plain >> 1) & (plain >> 2) & (plain << 1) & (plain >> 4)
         words = core | links | pairs | (pairs << 3)
         stops = digits | newlines | (slashes & ~(plain << 1))

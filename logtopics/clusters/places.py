@@ -1,0 +1,155 @@
+"""Templates whose places have been learned to take any word.
+
+Names that never repeat would make a shape each, and fill the table. Once the tree has put many
+texts that differ in one place into a cluster, its template is accepted, and any text that fits
+is folded into it. The scanner compiles its masks from these folds.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from logtopics.clusters.leaves import Leaf, symbols_of
+from logtopics.clusters.linkage import cut_tree
+from logtopics.settings import ClusterSettings
+from logtopics.tokens.levels import INFO, infer_level
+from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.subjects import subject_of
+from logtopics.tokens.vocabulary import is_common
+
+SECTION = "places"  # of the records; a key is a template
+EVIDENCE = 24  # different words; more than the tree counts, so a fold does not change its answer
+_OPEN, _FREE = "\x01", "\x02"  # in a template: any word, which is folded; any word, which stays
+_PIECES = re.compile(r"(<\*>|[\x01\x02]|\w+(?:[-.@/+%~]+\w+)*)")  # words get the odd indices
+_MOST_TEMPLATES, _MOST_WAITING, _MOST_COMPARED = 5000, 20_000, 96
+_is_common = lru_cache(maxsize=1 << 14)(is_common)
+
+_Marks = tuple[tuple[int, str], ...]  # a template's _OPEN and _FREE, by piece
+
+
+class Places:
+    def __init__(
+        self, settings: ClusterSettings, outcomes: Outcomes, stored: Iterable[str]
+    ) -> None:
+        self._settings, self._outcomes = settings, outcomes
+        self._templates: set[str] = set()
+        self._marks: dict[tuple[str, ...], list[_Marks]] = {}  # by the punctuation between words
+        self._waiting: dict[int, tuple[int, dict[str, None]]] = {}  # by frame: due size, texts
+        self._waiting_count = 0
+        for template in stored:
+            self._accept(template)
+        self._saved = set(self._templates)
+
+    def __len__(self) -> int:
+        return len(self._templates)
+
+    def fold(self, text: str) -> tuple[str, list[int]]:
+        """The text with a wildcard in each open place, and the positions of those."""
+        pieces = _PIECES.split(text) if self._templates else []
+        return _folded(pieces, self._open_pieces(pieces)) or (text, [])
+
+    def fold_shape(self, text: str, display: str, learn: bool = True) -> tuple[str, str]:
+        """A shape's two texts, folded alike."""
+        pieces = _PIECES.split(text)
+        if learn:
+            self._learn(text, pieces)
+        places = self._open_pieces(pieces)
+        if not (folded := _folded(pieces, places)):
+            return text, display
+        shown = _PIECES.split(display)
+        return folded[0], ((len(shown) == len(pieces) and _folded(shown, places)) or folded)[0]
+
+    def changed_records(self) -> Mapping[str, bytes | None]:
+        new, self._saved = self._templates - self._saved, set(self._templates)
+        return dict.fromkeys(new, b"")
+
+    def _open_pieces(self, pieces: list[str]) -> list[int]:
+        """By the most general template that fits. Outcomes and subjects are never folded."""
+        for marks in self._marks.get(tuple(pieces[::2]), ()):
+            marked = pieces.copy()
+            for index, mark in marks:
+                marked[index] = mark
+            if "".join(marked) in self._templates:
+                subject = subject_of("".join(pieces))
+                return [
+                    index
+                    for index, mark in marks
+                    if mark == _OPEN and not self._tells(pieces[index], subject)
+                ]
+        return []
+
+    def _tells(self, word: str, subject: str) -> bool:
+        is_subject = word != WILDCARD and bool(subject) and word.lower() in subject.lower()
+        return is_subject or self._outcomes.may_tell(word) or infer_level(word) > INFO
+
+    def _learn(self, text: str, pieces: list[str]) -> None:
+        """Keep the text with those that have its common words, until they are many."""
+        if folded := _folded(pieces, self._open_pieces(pieces)):
+            text, pieces = folded[0], _PIECES.split(folded[0])
+        frame = pieces.copy()
+        for index in range(1, len(pieces), 2):
+            is_assigned = pieces[index - 1].endswith(("=", '"', "'"))
+            if is_assigned or pieces[index] == WILDCARD or not _is_common(pieces[index]):
+                frame[index] = WILDCARD
+        if frame == pieces or len(self._templates) >= _MOST_TEMPLATES:
+            return
+        if self._waiting_count >= _MOST_WAITING:
+            self._waiting, self._waiting_count = {}, 0
+        key = hash(tuple(frame))
+        due, texts = self._waiting.setdefault(key, (EVIDENCE, {}))
+        self._waiting_count += text not in texts
+        texts[text] = None
+        if len(texts) >= due:
+            for template in self._templates_of(list(texts)[-_MOST_COMPARED:]):
+                self._accept(template)
+            # What is folded now counts as one.
+            texts = dict.fromkeys(self.fold(text)[0] for text in texts)
+            self._waiting[key] = max(EVIDENCE, len(texts) + len(texts) // 4), texts
+
+    def _templates_of(self, texts: list[str]) -> Iterable[str]:
+        if not self._template_of(texts):  # no place has the evidence, whatever the tree says
+            return
+        members: defaultdict[Leaf, list[str]] = defaultdict(list)
+        for text in texts:
+            block = " ".join(self._outcomes.telling(text))
+            members[Leaf(block, symbols_of(text, self.fold(text)[1]))].append(text)
+        for cluster in cut_tree(members, self._settings):
+            if template := self._template_of([text for leaf in cluster for text in members[leaf]]):
+                yield template
+
+    def _template_of(self, texts: list[str]) -> str:
+        """Of texts with one frame, or "" if no place has held enough words."""
+        rows = [_PIECES.split(text) for text in texts]
+        was_open, subjects = self._open_pieces(rows[0]), list(map(subject_of, texts))
+        template, has_news = rows[0].copy(), False
+        for index in range(1, len(template), 2):
+            words = {row[index] for row in rows}
+            is_open = len(words) >= EVIDENCE and not any(
+                row[index] in subject for row, subject in zip(rows, subjects, strict=True)
+            )
+            has_news |= is_open
+            if is_open or index in was_open:
+                template[index] = _OPEN
+            elif len(words) > 1:
+                template[index] = _FREE
+        return "".join(template) * has_news
+
+    def _accept(self, template: str) -> None:
+        pieces = _PIECES.split(template)
+        marks = tuple((at, piece) for at, piece in enumerate(pieces) if piece in (_OPEN, _FREE))
+        known = self._marks.get(tuple(pieces[::2]), [])
+        self._marks[tuple(pieces[::2])] = sorted({*known, marks}, key=_most_open_first)
+        self._templates.add(template)
+
+
+def _most_open_first(marks: _Marks) -> tuple[int, _Marks]:
+    return -sum(mark == _OPEN for _, mark in marks), marks
+
+
+def _folded(pieces: list[str], places: list[int]) -> tuple[str, list[int]] | None:
+    if not places:
+        return None
+    pieces = [WILDCARD if index in places else piece for index, piece in enumerate(pieces)]
+    return "".join(pieces), [len("".join(pieces[:index])) for index in places]

@@ -1,0 +1,59 @@
+"""What plays the part of clusters: the dendrogram's, or the topics when LDA runs alone."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+import numpy as np
+
+from logtopics.tokens.shapes import TITLE_WORDS, Shape
+from logtopics.topics.model import TopicModel
+
+
+class Clusters(Protocol):
+    """Clusters have numbers inside the process, and ids outside it."""
+
+    @property
+    def aliases(self) -> Mapping[str, str]:
+        """From the id of a merged cluster to the one in use."""
+
+    def numbers(self, shapes: np.ndarray) -> np.ndarray:
+        """Of shapes that have been placed."""
+
+    def id_of(self, number: int) -> str: ...
+
+    def template_of(self, number: int) -> str: ...
+
+    def number_of(self, cluster: str) -> int | None: ...
+
+    def match(self, shape: Shape) -> tuple[str, str] | None:
+        """The id and the template of the cluster that a new shape would join."""
+
+
+class TopicsAsClusters:
+    def __init__(self, topics: TopicModel, shapes: Mapping[int, Shape]) -> None:
+        self.aliases: dict[str, str] = {}
+        self._topics, self._shapes = topics, shapes
+        self._titles: dict[int, str] | None = None
+
+    def refresh(self) -> None:
+        self._titles = None
+
+    def numbers(self, shapes: np.ndarray) -> np.ndarray:
+        return np.asarray(self._topics.topic_of[shapes])
+
+    def id_of(self, number: int) -> str:
+        return str(number)
+
+    def template_of(self, number: int) -> str:
+        """The topic's top words."""
+        if self._titles is None:
+            top = self._topics.top_words(TITLE_WORDS)
+            self._titles = {topic: " ".join(word for word, _ in top[topic]) for topic in top}
+        return self._titles.get(number, "")
+
+    def number_of(self, cluster: str) -> int | None:
+        return int(cluster) if cluster.isdecimal() and self.template_of(int(cluster)) else None
+
+    def match(self, shape: Shape) -> tuple[str, str] | None:
+        topic = self._topics.infer(shape.text)
+        return (self.id_of(topic), self.template_of(topic)) if self._shapes else None

@@ -1,0 +1,162 @@
+"""Splits a masked message into tokens, and gives each its class.
+
+This is the one place that says what a word is by its look and its neighbours. The classes up to
+ACCOUNT are evidently values. For the others, the tree weighs the class with the evidence.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from logtopics.tokens.randomness import looks_random
+from logtopics.tokens.shapes import CUT_MARK, WILDCARD
+from logtopics.tokens.vocabulary import ACCOUNTS, NAMING_WORDS, UNITS, is_common, parts_of
+
+(
+    MASKED,  # <*>
+    ASSIGNED,  # ann in user=ann; it may be empty
+    QUOTED,  # a word or a short phrase in quotes, or a list of names
+    UNIT,  # ms after a number
+    FLAG,  # true, null, deadbeef, and what a colon ties to a value
+    ACCOUNT,  # ann in "user ann"
+    ADDRESS,  # a name with dots
+    NAME,  # any other word that is not a common one
+    COMPOUND,  # of common words: maxRetries, read-only
+    WORD,
+    KEY,  # user in user=ann
+    LABEL,  # a common word with a colon
+) = range(12)
+
+# Where a token stands.
+ENCLOSED = 1  # in brackets
+DATA = 2  # in a list, a mapping or a query
+AFTER_COLON = 4
+
+_UNSPACED = "\u3040-\u9fff\uac00-\ud7af"  # Chinese, Japanese and Korean
+UNSPACED_RUN, SPACED_WORD = f"[{_UNSPACED}]+", rf"[^\W{_UNSPACED}]+"
+_TOKEN = re.compile(
+    r"""(?P<list>(?:(?<=: )|(?<=[\[(]))\w[\w.-]*+(?:, ?\w[\w.-]*+)+(?=[\])]|$))"""
+    r"""|(?P<key>[^\W\d][\w.-]*+) ?=(?: (?![\w.-]+=))?"""
+    r"""(?P<value>"[^"]*"|'[^']*'|[^\s,;(){}\[\]=]*+(?![^\s,;(){}\[\]]))?"""
+    r"""|(?P<phrase>(?<=\w )"\w[\w.-]*(?: [\w.-]+){1,2}")"""
+    r"""|(?<!\w)(?P<quoted>"[^"\s]*"|'[^'\s]*'|‘[^’\s]*’|`[^`'\s]*[`'])(?!\w)"""  # noqa: RUF001
+    r"|(?P<masked><\*>)(?P<tie>::?(?=\w))?"
+    rf"|(?P<word>{UNSPACED_RUN}|{SPACED_WORD}(?:(?:[-.@/$'+\\]|::)+{SPACED_WORD})*)"
+    r"(?P<mark>: ?|\()?"
+)
+_BULLET = re.compile(r"[-+=>#|*]{1,4}(?= )")
+_WORDY_KEYS = {"msg", "message", "err", "error", "reason", "info", "event"}
+_FLAG = re.compile(
+    r"(?i:true|false|null|nil)|[a-f]{7,}|[A-F]{7,}|f{3,}|\w*[\d@].*|.+[/\\].+[/\\].+"
+)
+_BRACKET = re.compile(r"[(\[{]|[)\]}]")
+_LISTING = re.compile(r"""[,;=]|\A(?:\{|.\s*(?:[ub]?['"]|[\[{(]|.\Z))""")
+_REST_OF_VALUE = re.compile(r"(?<=<\*>[-$=/.@#])[\w$.-]++(?!=|: )|(?<=\w=)[\w.]++(?=[(\[{])")
+_QUERY = re.compile(
+    r"(?<=[:=\"'] )(?:(?i:select .*? from|insert into|update \S+ set|delete from)"
+    r"|SELECT|WITH|(?:CREATE|ALTER|DROP) [A-Z]+) "
+)
+
+
+class Token(NamedTuple):
+    text: str  # a key's has its "=", and a label's its ":"
+    kind: int
+    setting: int  # ENCLOSED, DATA and AFTER_COLON
+    start: int
+    end: int
+
+    @property
+    def is_value(self) -> bool:
+        return self.kind <= ACCOUNT or bool(self.setting & DATA)
+
+
+@lru_cache(maxsize=1 << 8)
+def tokenise(text: str) -> tuple[Token, ...]:
+    """Punctuation makes no tokens; it only tells what the words are."""
+    tokens: list[Token] = []
+    if bullet := _BULLET.match(text):
+        tokens.append(Token(bullet[0], WORD, 0, *bullet.span()))
+    _add_tokens(tokens, text, 0, len(text), _settings(text))
+    return tuple(tokens)
+
+
+def _add_tokens(tokens: list[Token], text: str, start: int, end: int, settings: bytes) -> None:
+    previous, is_tied, first = "", False, len(tokens)
+    while match := _TOKEN.search(text, start, end):
+        at, start = match.span()
+        setting = settings[at] | AFTER_COLON * text.endswith((": ", ":"), 0, at)
+        listed, key, value, _, quoted, masked, tie, word, mark = match.groups()
+        if listed and is_common(listed):  # words of the sentence
+            word = listed.partition(",")[0]
+            start = at + len(word)
+        if word:
+            mark = ": " if mark == ":" and start == end else mark
+            kind = _kind(word, mark, previous)
+            if len(tokens) > first and tokens[-1].kind <= ADDRESS and word.lower() in UNITS:
+                kind = UNIT
+            elif is_tied and mark != ": " and not (mark and is_common(word)):
+                kind = FLAG
+            stop = at + len(word)
+            colon = ":" * (kind == LABEL or (kind == NAME and mark == ": "))
+            tokens.append(Token(word + colon, kind, setting, at, stop))
+        elif key:
+            tokens.append(Token(key + "=", KEY, setting, at, at + len(key)))
+            value = value or ""
+            if key in _WORDY_KEYS and " " in value:
+                _add_tokens(tokens, text, start - len(value) + 1, start - 1, settings)
+            else:
+                tokens.append(Token(value, ASSIGNED, setting, start - len(value), start))
+        elif masked:
+            tokens.append(Token(WILDCARD, MASKED, setting, at, at + len(WILDCARD)))
+        elif quoted and len(tokens) == first:  # it opens the message, so it is the message
+            _add_tokens(tokens, text, at + 1, start - 1, settings)
+        else:
+            tokens.append(Token(match[0], QUOTED, setting, at, start))
+        previous = word or ""
+        is_tied = bool(tie or (mark == ":" and tokens[-1].kind <= ADDRESS))
+
+
+@lru_cache(maxsize=1 << 15)
+def _kind(word: str, mark: str | None, previous: str) -> int:
+    if _FLAG.fullmatch(word) or (not word.islower() and looks_random(word)):
+        return FLAG
+    if "." in word:
+        if mark != "(":
+            return ADDRESS
+    elif word.isascii() and _is_account(word, previous):
+        return ACCOUNT
+    if not is_common(word):
+        return NAME
+    if mark in (":", ": "):
+        return LABEL
+    return COMPOUND if len(parts_of(word)) > 1 and "'" not in word else WORD
+
+
+def _is_account(word: str, previous: str) -> bool:
+    if previous in ("for", "by"):
+        return word in ACCOUNTS and word not in NAMING_WORDS
+    if previous.lower() in NAMING_WORDS or previous.lower() in ("for", "by"):
+        return word in ACCOUNTS or not is_common(word)
+    return False
+
+
+def _settings(text: str) -> bytes:
+    """For each character, whether it is ENCLOSED and whether it is DATA."""
+    settings, opened = bytearray(len(text) + 1), []
+    spans = []
+    for bracket in _BRACKET.finditer(text):
+        if bracket[0] in "([{":
+            opened.append(bracket.start())
+        elif opened:
+            spans.append((opened.pop(), bracket.end()))
+    if CUT_MARK in text:  # what the limit cut off is still inside
+        spans += [(start, len(text)) for start in opened]
+    for start, end in sorted(spans):
+        if not settings[start] & DATA:
+            is_data = _LISTING.search(text[start:end])
+            settings[start:end] = bytes([ENCLOSED | DATA * bool(is_data)]) * (end - start)
+    for rest in _REST_OF_VALUE.finditer(text):
+        settings[rest.start()] |= DATA
+    if query := _QUERY.search(text):
+        settings[query.start() :] = bytes([DATA]) * (len(settings) - query.start())
+    return bytes(settings)
