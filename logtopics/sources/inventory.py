@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
@@ -119,7 +119,7 @@ class Inventory:
         log = self.listing.logs.get(source, Log((), ""))
         for folder in map(os.path.dirname, (path, *log.paths)):
             if found := self._neighbourhood(folder).by_inode.get(position.inode):
-                self._list_generation(found.path, source, position.pattern)
+                self._list_generation(found, source, position.pattern)
                 return
 
     def _list_generation(
@@ -178,28 +178,30 @@ class Inventory:
     def _find_generations(self) -> None:
         """List the copies of lost files, and the generations of each gap."""
         by_source, gaps = self._by_source(), self._positions.beginning.gaps
+        known = {key for key, file in self.files.items() if file.position}
         for source, log in self.listing.logs.items():
             positions = by_source.get(source, [])
             lost = [position for position in positions if position in self._positions.orphans]
-            # Some compressors keep a file's time only to the second.
-            since = int(gaps[source]) if source in gaps else math.inf
-            earliest = min([since, *(int(position.modified) for position in lost)])
-            for live_path in log.paths if earliest < math.inf else ():
+            for live_path in log.paths if lost or source in gaps else ():
                 near = self._neighbourhood(os.path.dirname(live_path))
-                kin = near.kinship(live_path, [os.fsdecode(p.path) for p in positions if p.rotated])
-                for found in near.written_since(earliest):
-                    file = self.files.get(key := identity(found.status))
-                    if file and (file.position or (file.entry.wanted and not file.entry.live)):
-                        continue
-                    wanted = found.status.st_mtime >= since and kin(found.path)
-                    if file and file.entry.wanted:  # it was taken for a log of its own
-                        if wanted and file.source not in by_source:
-                            file.entry = self.listing.entries[key] = file.entry._replace(
-                                source=source, pattern=log.pattern, live=False
-                            )
-                    elif wanted or near.starts_like(found, lost):
-                        listed = self._list_generation(found.path, source, log.pattern, wanted)
-                        self._match_files([listed] if listed else [])
+                if source in gaps:
+                    rotated = [os.fsdecode(p.path) for p in positions if p.rotated]
+                    for path in near.named_after(live_path) | near.named_like(rotated, live_path):
+                        if (status := near.files[path]).st_mtime >= int(gaps[source]):
+                            self._adopt(path, identity(status), source, by_source)
+                for path in {path for orphan in lost for path in near.starting_like(orphan, known)}:
+                    listed = self._list_generation(path, source, log.pattern)
+                    self._match_files([listed] if listed else [])
+
+    def _adopt(self, path: str, key: Identity, source: str, begun: Container[str]) -> None:
+        """Have a file read as a generation of `source`, unless it is known to be something else."""
+        file, pattern = self.files.get(key), self.listing.logs[source].pattern
+        if file and (file.position or (file.live and file.source in begun)):
+            return
+        if file and file.live:  # it was taken for a log of its own
+            del self.listing.entries[key]
+        if listed := self._list_generation(path, source, pattern, wanted=True):
+            self._match_files([listed])
 
     def _match_files(self, keys: Iterable[Identity]) -> None:
         for key in keys:

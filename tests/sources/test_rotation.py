@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import time
 
+import msgspec
 import pytest
 
 from logtopics.sources.formats import zstd
@@ -141,6 +142,23 @@ def test_the_archives_of_other_logs_and_of_the_past_are_left_alone(follow, log, 
     archive(log, "x-{0}.log.gz", 1)
     tail.start()
     assert tail.settle() == numbered(0, 10)
+
+
+@pytest.mark.parametrize("scheme", ["{name}.{{0}}.gz", "{name}.{{0}}", "{stem}-at-{{0}}.gz"])
+@pytest.mark.parametrize("stem", ["node{}", "node-{}"])
+def test_the_archives_of_a_numbered_peer_are_left_alone(follow, tmp_path, stem, scheme):
+    ours, theirs = (tmp_path / f"{stem.format(number)}.log" for number in (1, 2))
+    append(ours, numbered(0, 30))
+    tail = follow(ours)
+    tail.poll()
+    tail.stop()
+    for turn in (1, 2):
+        append(ours, numbered(30 * turn, 30 * turn + 30))
+        append(theirs, ["not followed"])
+        for log in (ours, theirs):
+            archive(log, scheme.format(name=log.name, stem=log.stem), turn)
+    tail.start()
+    assert sorted(tail.settle()) == sorted(numbered(0, 90))
 
 
 @pytest.mark.parametrize("names", [("web.log", "shop.log"), ("worker-1.log", "worker-2.log")])
@@ -445,3 +463,24 @@ def test_real_logrotate(follow, tmp_path, mode, pattern, stopped):
         tail.start()
     tail.settle()
     assert tail.by_source == {str(log): numbered(0, 600)}
+
+
+@pytest.mark.parametrize("rotations", [0, 2])
+def test_positions_of_the_first_format_repeat_and_lose_nothing(follow, log, rotations):
+    append(log.with_name("app.log.9"), ["before the first start"])
+    append(log, numbered(0, 5))
+    tail = follow(log)
+    tail.poll()
+    tail.stop()
+    for key, record in tail.records.items():
+        fields = msgspec.msgpack.decode(record)
+        old = fields.keys() - {"rotated", "modified", "times", "gaps"}
+        tail.records[key] = msgspec.msgpack.encode({name: fields[name] for name in old})
+    unknown = log.with_name("app-1.log.gz")  # a name that was not looked for then
+    unknown.write_bytes(gzip.compress(b"read as the live file\n"))
+    os.utime(unknown, (0, time.time() - 60))
+    for turn in range(1, rotations + 1):
+        append(log, numbered(5 * turn, 5 * turn + 5))
+        archive(log, "app.log-2030010{0}.gz", turn)
+    tail.start()
+    assert tail.settle() == numbered(0, 5 + 5 * rotations)
