@@ -28,7 +28,7 @@ DateOrder = Literal["day-first", "month-first"]
 
 def _check_encoding(encoding: str | None) -> None:
     try:
-        b"\n".decode(encoding or "utf-8", "replace")
+        b"\xff-\xff".decode(encoding or "utf-8", "backslashreplace")
     except (LookupError, ValueError):
         raise ValueError(f"unknown encoding {encoding!r}; use a name such as cp1252") from None
 

@@ -301,7 +301,9 @@ class Inventory:
             if heirs_only:
                 return
             position = self._first_position(file)
-            if position.source in kin.begun and not position.place.offset:
+            if position.source not in kin.begun:
+                file.began_at = file.seen_at
+            elif not position.place.offset:
                 self._on_rotation(position.source)
         if not file.entry.live or position.place.offset:  # a copy holds lines of any age
             file.read_up_at = -math.inf

@@ -55,10 +55,8 @@ class Kin:
     def holds(self, file: LogFile, end: Fingerprint) -> bool:
         """Whether another file that is still there holds all of this one's content."""
         for position in self._alike(file, end):
-            original, is_older = self._holders[position], position.source in self.begun
-            # Logs that appear together are twins. A short copy may still be being written.
-            is_telling = (end.offset > _ALIKE_BY_CHANCE or not file.settled) and not file.woke
-            if not original or not (self._is_rotated(file, position) or (is_telling and is_older)):
+            original = self._holders[position]
+            if not original or self._is_twin(file, original, position):
                 continue
             with suppress(PermissionError):
                 if end.found_in(original.content()):
@@ -93,6 +91,16 @@ class Kin:
                 orphan.place = place
                 return orphan
         return None
+
+    def _is_twin(self, file: LogFile, other: LogFile, position: Position) -> bool:
+        """Whether the file is a log of its own even if the other holds all of it."""
+        if self._is_rotated(file, position):
+            return False
+        if file.woke or position.source not in self.begun:
+            return True
+        came_together = other.began_at is not None and file.seen_at - other.began_at < 1
+        # Until it has settled, it may be a copy that is being written.
+        return file.settled and (came_together or file.size <= _ALIKE_BY_CHANCE)
 
     def _is_rotated(self, file: LogFile, original: Position) -> bool:
         return _is_generation(file) or (original.source, _series(file.entry.path)) in self._series

@@ -73,6 +73,8 @@ class LogFile:
         self.problem: str | None = None
         self.pending = False  # it may hold unread lines
         self.settled = False  # it has been looked at after LINGER seconds without a change
+        self.seen_at = now
+        self.began_at: float | None = None  # when it was seen, if its log is new in this run
         self.woke = False  # it has grown after it had settled, which no copy does
         self.size = entry.status.st_size
         self.changed_at = now - max(0.0, time.time() - entry.status.st_ctime)

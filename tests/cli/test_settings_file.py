@@ -49,7 +49,7 @@ def test_a_source_falls_back_on_the_encoding_and_date_order_of_the_input(tmp_pat
     ]
 
 
-@pytest.mark.parametrize("encoding", ["klingon", "base64", "a\0"])
+@pytest.mark.parametrize("encoding", ["klingon", "base64", "punycode", "a\0"])
 def test_an_encoding_must_be_one_of_text(encoding):
     with pytest.raises(LogtopicsError, match="unknown encoding"):
         load_settings(None, {"input.encoding": encoding})

@@ -162,16 +162,18 @@ def test_the_archives_of_a_numbered_peer_are_left_alone(follow, tmp_path, stem, 
 
 
 @pytest.mark.parametrize("names", [("web.log", "shop.log"), ("worker-1.log", "worker-2.log")])
-@pytest.mark.parametrize("together", [False, True])
-def test_live_files_that_start_alike_are_two_files(follow, tmp_path, names, together):
+@pytest.mark.parametrize("pause", [None, 0.1, 60])
+def test_live_files_that_start_alike_are_two_files(follow, tmp_path, names, pause):
     first, second = (tmp_path / name for name in names)
     tail = follow(tmp_path)
-    for path in (first, second):
-        append(path, numbered(0, 300))
-        if not together:
-            tail.settle()
-    if together or "worker" in first.name:  # else the second may be a copy, until it goes on
-        assert len(tail.settle()) == 600
+    append(first, numbered(0, 300))
+    if pause:
+        tail.poll()
+        tail.now += pause
+    append(second, numbered(0, 300))
+    tail.follower.poll(tail.feed, [str(second)])
+    may_be_copy = pause == 60 and "worker" not in first.name  # until it goes on
+    assert len(tail.settle()) == (300 if may_be_copy else 600)
     for path in (first, second):
         append(path, numbered(300, 310))
         tail.settle()
