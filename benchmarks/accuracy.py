@@ -15,8 +15,6 @@ from math import log
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.drain import new_miner
-
 METHODS = {
     "F-measure": ["--engine", "dendrogram"],
     "WER": ["--engine", "dendrogram", "--distance", "wer"],
@@ -57,6 +55,8 @@ def labelled(path: Path, flags: list[str]) -> list[str]:
 
 
 def drained(path: Path) -> list[int]:
+    from benchmarks.drain import new_miner  # the tests use this file without Drain3
+
     miner, lines = new_miner(masks=False), path.read_text("latin-1").rstrip("\n").split("\n")
     return [miner.add_log_message(line.rstrip())["cluster_id"] for line in lines]
 
