@@ -16,9 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
+from logtopics.formats.codes import NAME, PLAIN
 from logtopics.formats.headers import read_header
 from logtopics.formats.traces import read_role
-from logtopics.scanner.kernels.records import NAME, PLAIN
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.vocabulary import listed_words
 

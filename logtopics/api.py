@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterable
 from contextlib import closing
 from itertools import islice
@@ -79,7 +80,7 @@ class Miner:
 
     def add(self, line: str | bytes) -> Label:
         """Learn from one line, or from a message with its stack trace, and label it."""
-        data = line.encode(errors="ignore") if isinstance(line, str) else bytes(line)
+        data = line.encode(errors="surrogatepass") if isinstance(line, str) else bytes(line)
         series = self._scanner.count_alone(_SOURCE, data.removesuffix(b"\n"))
         if series is None:
             return self.add_many([data])[0]
@@ -95,7 +96,8 @@ class Miner:
         starts, parts = [np.zeros(0, np.int64)], []
         try:
             while batch := list(islice(items, _BATCH)):
-                fed = self._pipeline.feed(_SOURCE, as_chunk(batch))
+                self._scanner.expect_messages(_SOURCE)
+                fed = self._pipeline.feed(_SOURCE, as_chunk(batch), time.time())
                 line_count = len(fed.lines) - len(fed.held_numbers)
                 starts.append(first_lines(batch, line_count) + fed.first_number)
                 parts.append(follower.take(fed))

@@ -81,6 +81,8 @@ def _warn_once(problem: str) -> None:
 
 @cache
 def _source_digest(folder: Path) -> int:
+    codes = (Path(__file__).parent / "formats" / "codes.py").read_bytes()  # are compiled in
     files = [Path(__file__), *sorted(folder.glob("*.py"))]
     sources = (file.read_bytes() for file in files)
-    return zlib.crc32(b"".join(text for text in sources if b"numba" in text or b".jit " in text))
+    kernels = (text for text in sources if b"numba" in text or b".jit " in text)
+    return zlib.crc32(b"".join((codes, *kernels)))

@@ -133,7 +133,7 @@ def tree(files: tuple[str, ...], limit: int | None, output_format: str, **flags:
 def _print_lines(selection: "Selection", row: int, output_format: str) -> None:
     from logtopics.cli import terminal
     from logtopics.cli.progress import announce_compilation
-    from logtopics.queries.replay import Line, lines_of
+    from logtopics.queries.replay import FoundLine, lines_of
 
     announce_compilation()
     lines = lines_of(selection, row)
@@ -144,7 +144,7 @@ def _print_lines(selection: "Selection", row: int, output_format: str) -> None:
         click.echo(f"logtopics: {why}", err=True)
     lines = chain(first, lines)
     if output_format == "csv":
-        return terminal.write_csv(Line.__struct_fields__, lines)
+        return terminal.write_csv(FoundLine.__struct_fields__, lines)
     if output_format == "json":
         return terminal.write_json_list("lines", lines)
     while block := list(islice(lines, _BLOCK)):

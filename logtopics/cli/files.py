@@ -14,6 +14,7 @@ from logtopics.mining.feeding import Split, feed_file
 from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Batch
 from logtopics.settings import Settings
+from logtopics.sources.names import printable
 from logtopics.sources.once import Progress, expand, host_logs
 from logtopics.sources.pipes import STDIN, STDIN_SOURCE
 from logtopics.state.writer import Store
@@ -62,6 +63,9 @@ def read_files(pipeline: Pipeline, files: Sequence[str]) -> LogtopicsError | Non
                     raise
                 problem = error
         pipeline.finish()
+    for doubt, sources in pipeline.scanner.doubts.items():
+        names = [*map(os.path.basename, sources[:3]), "…"][: len(sources)]
+        _say(f"{printable(', '.join(names))}: {doubt}")
     return problem
 
 

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+from logtopics.formats.table import Layer
 from logtopics.tokens.shapes import WILDCARD, Shape
 from logtopics.tokens.vocabulary import is_common
 
@@ -25,9 +26,11 @@ def learn_header_ends(shapes: Iterable[Shape]) -> dict[str, HeaderEnd]:
     """By layout. Layouts that end in a format matched outright have nothing to learn."""
     texts: defaultdict[str, set[str]] = defaultdict(set)
     for shape in shapes:
-        if shape.layout[-1:] in ("", "T", "L"):
+        if shape.layout[-1:] in (Layer.NONE, Layer.TIME, Layer.LEVEL):
             texts[shape.layout].add(shape.text)
-        elif shape.layout.endswith("L:"):  # evidence that a logger follows the level
+        elif shape.layout.endswith(
+            Layer.LEVEL + Layer.LOGGER
+        ):  # evidence that a logger follows the level
             texts[shape.layout[:-1]].add(f"logger: {shape.text}")
     ends = {layout: _header_end(sorted(found), layout) for layout, found in texts.items()}
     return {layout: end for layout, end in ends.items() if end}
@@ -53,7 +56,7 @@ def _header_end(texts: list[str], layout: str) -> HeaderEnd | None:
         if len(long_enough) < max(_DIVERSE, _LOGGER_USUAL * len(rows)):
             break
         kind, count = Counter(_kind(row[column]) for row in long_enough).most_common(1)[0]
-        is_logger = column == 0 and kind == ":" and layout.endswith("L")
+        is_logger = column == 0 and kind == ":" and layout.endswith(Layer.LEVEL)
         matching = [row for row in long_enough if _kind(row[column]) == kind]
         if kind == "word" or count < (_LOGGER_USUAL if is_logger else _USUAL) * len(rows):
             common = sum(is_common(row[column]) for row in long_enough)

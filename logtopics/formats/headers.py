@@ -1,7 +1,7 @@
 """Finds where a line's header ends, and the time, level, program and host in it.
 
-A few formats are matched outright. Any other header is read as a row of fields, each given a
-letter, and a grammar over those letters says how many belong to the header:
+The formats of the table are matched outright. Any other header is read as a row of fields, each
+given a letter, and a grammar over those letters says how many belong to the header:
 
     T time    L level    N number or id    B bracketed    D dotted name    K key=value
     S separator    U upper-case word    n a word that is not a common one    w any other word
@@ -13,26 +13,23 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from logtopics.formats import codes
+from logtopics.formats.matching import match_format
+from logtopics.formats.table import CONTINUING_LABELS, MESSAGE_GROUPS, Format, Layer, Place
 from logtopics.formats.times import Stamp, match_time
-from logtopics.scanner.kernels.timestamps import EPOCH, pack_layout
-from logtopics.tokens.levels import LEVEL_LETTERS, LEVEL_WORDS, SYSLOG_PRIORITIES
+from logtopics.formats.writers import is_syslog
+from logtopics.tokens.levels import DEBUG, INFO, LEVEL_LETTERS, LEVEL_WORDS
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.vocabulary import is_common, parts_of
 
 Span = tuple[int, int]
 
 _MOST_FIELDS = 16
-_PRIORITY = re.compile(r"<(\d{1,3})>")
-_RFC_5424 = re.compile(r"1 \S+ (\S+) (\S+) \S+ \S+ (?:-|(?:\[(?:[^\]\\]|\\.)*\])+) ?", re.ASCII)
-_SYSLOG = re.compile(
-    r" +(\S+) +(?:-- )?([^\s:\[]+(?: [^\s:\[]+){0,2}?)(\[\d+\](?: \(.*?\))?)?:(?: |$)"
-)
-_UPTIME = re.compile(r"\[ *\d+\.\d{3,6}\](?:\[ *[TC]\d+\])? ?")
-_COMPOSE = re.compile(r"([a-z][\w.-]*[-_]\d{1,3}) +\|(?: |$)")
-_KLOG = re.compile(r"([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ [^\s\]]+\] ?")
-_CALLER = re.compile(r"[\w./-]+\.(?:go|c|cc|cpp|py|rs):\d+: ")
-_PYTHON = re.compile(r"(DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL):([\w.]+):")
-_LOGCAT = re.compile(r" +(?:\d+ +\d+ ([VDIWEF]) |([VDIWEF])/)([^:(]{1,60}?) *(?:\( *\d+\))?: ?")
+_MOST_LAYERS = 4
+_WRAPPERS = (Layer.TRANSPORT, Layer.COMPOSE)  # another header may follow these
+_WHOLE, _RECORDS = (Layer.PYTHON, Layer.OTHER), (Layer.TRANSPORT, Layer.ACCESS, Layer.LOGFMT)
+_ISO = re.compile(r"\d{4}-\d\d-\d\dT\S+?(?P<offset>[+-]\d\d:?\d\d)?")
+_SLOG_OFFSET = re.compile(r"(?<=[A-Z])\+\d$")
 
 _BRACKETS = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*\]|\([^()]*\)|<\w+>"
 _FIELD = re.compile(
@@ -50,6 +47,8 @@ _EXCEPTION = re.compile(r"Exception$|Error$")
 # Spelled in lower case, these are more often the first word of a sentence than a level.
 _ALSO_WORDS = {"error", "warning", "fatal", "critical", "panic", "alert", "severe", "emergency"}
 _ALSO_ADJECTIVES = {"alert", "critical", "emergency", "severe"}
+# And these, with no time before them and no colon after.
+_ALSO_NOUNS = {"debug", "trace", "verbose", "info", "notice", "note"}
 _ONLY_IN_CAPITALS = {"log", "detail", "hint", "statement", "context", "fine", "information"}
 
 _MAY_GO_ON = re.compile(
@@ -70,18 +69,57 @@ _ANCHORS = re.compile(
 @dataclass(slots=True)
 class Header:
     end: int = 0
-    layout: str = ""  # the kinds of its fields; lines of one layout are compared to learn the rest
+    layout: str = ""  # its Layers; lines of one layout are compared to learn the rest
     stamp: Stamp | None = None
     level: int | None = None
+    least_level: int = DEBUG
+    role: int | None = None
+    is_record: bool = (
+        False  # without a header, yet whole: an object, or a level after a broken time
+    )
     program: Span | None = None
     host: Span | None = None
     priority: Span | None = None  # where the exact text sets the level
     examined: list[Span] = field(default_factory=list)  # the look of the values here mattered
+    # Where the message is not simply the rest of the line.
+    message: list[Span] = field(default_factory=list)
+    status: Span | None = None
+    path: Span | None = None
+
+    @property
+    def takes_lines(self) -> bool:
+        """Whether a line with no header goes on with it: not in formats that escape a newline."""
+        is_whole = self.stamp or Layer.TIME in self.layout or self.layout.endswith(_WHOLE)
+        return bool(is_whole and self.layout) and not self.layout.endswith(_RECORDS)
 
     def take_stamp(self, stamp: Stamp | None) -> None:
         if stamp and stamp.layout and not self.stamp:
             self.stamp = stamp
             self.examined.append((stamp.start, stamp.end))
+
+    def take_fields(self, entry: Format, match: re.Match[str]) -> None:
+        spans = {name: match.span(name) for name, found in match.groupdict().items() if found}
+        if "time" in spans:
+            start, end = spans["time"]
+            layout = codes.pack_layout(entry.time_layout)
+            start += match.string[start] == "["
+            self.examined.append((start, start + 1))
+            self.take_stamp(
+                Stamp(start, end, layout) if layout else match_time(match.string, start)
+            )
+        if "level" in match.re.groupindex:
+            self.level = entry.levels(match["level"])
+            self.priority = spans["level"] if match["level"].isdigit() else self.priority
+        self.host, self.program = spans.get("host", self.host), spans.get("program", self.program)
+        self.status, self.path = spans.get("status"), spans.get("path")
+        self.message = [spans[name] for name in MESSAGE_GROUPS if name in spans]
+        self.least_level = entry.least_level
+        self.layout += entry.layer
+        if entry.place is not Place.LINE:
+            self.end = spans["message"][0] if "message" in spans else match.end()
+            if match.end() == len(match.string):
+                self.role = entry.role
+                self.end = spans["data"][0] if "data" in spans else self.end
 
 
 class _Field(NamedTuple):
@@ -95,65 +133,33 @@ class _Field(NamedTuple):
 
 def read_header(text: str, outcomes: Outcomes) -> Header:
     header = Header()
-    if text.startswith("<"):
-        _read_priority(text, header)
-    while _read_known(text, header):
-        pass
-    if header.layout[-1:] not in ("k", "p", "a"):  # these formats end where their pattern does
-        _read_fields(text, header, outcomes)
+    for _ in range(_MOST_LAYERS):
+        header.examined.append((header.end, header.end + 1))
+        stamp = match_time(text, header.end)
+        if not (stamp and _read_after_time(text, stamp, header, outcomes)):
+            if not (found := match_format(Place.START, text, header.end)):
+                break
+            header.take_fields(*found)
+        if not header.layout.endswith(_WRAPPERS):
+            return header
+    _read_fields(text, header, outcomes)
     return header
 
 
-def _read_priority(text: str, header: Header) -> None:
-    if match := _PRIORITY.match(text):
-        header.level, header.priority = SYSLOG_PRIORITIES[int(match[1]) & 7], match.span(1)
-        header.end, header.layout = match.end(), "s"
-        if match := _RFC_5424.match(text, header.end):
-            header.take_stamp(match_time(text, header.end + 2))
-            header.host, header.program = match.span(1), match.span(2)
-            header.end = match.end() + 3 * text.startswith("\xef\xbb\xbf", match.end())
-
-
-def _read_known(text: str, header: Header) -> bool:
-    """Take one layer of a format that is matched outright."""
-    start = header.end
-    header.examined.append((start, start + 1))
-    if match := _KLOG.match(text, start):
-        layer, header.level = "k", LEVEL_LETTERS[match[1].lower()]
-        header.take_stamp(Stamp(start + 1, match.end(), pack_layout("mdHMS")))
-    elif match := _PYTHON.match(text, start):
-        layer, header.level, header.program = "p", LEVEL_WORDS[match[1].lower()], match.span(2)
-    elif match := _COMPOSE.match(text, start):
-        layer, header.program = "c", match.span(1)
-    elif match := _UPTIME.match(text, start) or _CALLER.match(text, start):
-        layer = "s"
-    elif not (stamp := match_time(text, start)):
+def _read_after_time(text: str, stamp: Stamp, header: Header, outcomes: Outcomes) -> bool:
+    if not (found := match_format(Place.AFTER_TIME, text, stamp.end)):
         return False
-    elif match := _LOGCAT.match(text, stamp.end):
-        layer, header.level = "a", LEVEL_LETTERS[(match[1] or match[2]).lower()]
-        header.program = match.span(3)
-        header.take_stamp(stamp)
-    elif match := _match_syslog(text, stamp):
-        layer, header.host, header.program = "s", match.span(1), match.span(2)
-        header.take_stamp(stamp)
-    else:
-        return False
-    header.end, header.layout = match.end(), header.layout + layer
-    return layer in "sc" and len(header.layout) < 4
-
-
-def _match_syslog(text: str, stamp: Stamp) -> re.Match[str] | None:
-    """The host and tag after a time. Without a pid, only syslog's own time vouches for them."""
-    match = _SYSLOG.match(text, stamp.end)
-    if not match or match[1].strip("[]:").lower() in LEVEL_WORDS or match[1][0] in "[(":
-        return None
-    if match[3]:
-        return match if " " not in match[2] or stamp.layout == _SYSLOG_TIME else None
-    is_one_name = " " not in match[2] or not is_common(match[2].split()[0])
-    return match if stamp.layout == _SYSLOG_TIME and is_one_name else None
-
-
-_SYSLOG_TIME = pack_layout("bdHMS")
+    entry, match = found
+    if entry.layer is Layer.TRANSPORT:
+        kind = codes.SYSLOG_3164 if stamp.layout == codes.SYSLOG else codes.BARE
+        if iso := _ISO.fullmatch(text, stamp.start, stamp.end):
+            kind = codes.SYSLOG_3339 if iso["offset"] else codes.DOUBTFUL
+        header.examined.append(match.span())
+        if not is_syslog(kind, match["host"], match["program"] or "", bool(match["pid"]), outcomes):
+            return False
+    header.take_stamp(stamp)
+    header.take_fields(entry, match)
+    return True
 
 
 def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
@@ -163,26 +169,40 @@ def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
     header.examined += [(f.start, f.start + 2 if f.kind == "B" else f.end) for f in fields]
     anchors = _ANCHORS.match(kinds)
     if not anchors:
+        levels = (text[item.start : item.end] for item in fields if item.kind == "L")
+        header.is_record = text.startswith('{"') or any(map(str.isupper, levels))
         return
     count, stated = anchors.end(), header.level
     for item in fields[:count]:
         header.take_stamp(item.stamp)
-        header.level = header.level if item.level is None else item.level
+        if item.level is not None:
+            header.level = item.level
+            if _SLOG_OFFSET.search(text, item.start, item.end):
+                header.priority = item.start, item.end
     last = fields[count - 1]
-    if last.stamp and (match := _match_syslog(text, last.stamp)):
-        header.host, header.program = match.span(1), match.span(2)
-        header.end, header.layout = match.end(), header.layout + "s"
+    if last.stamp and _read_after_time(text, last.stamp, header, outcomes):
         return
-    if last.kind == "L" and _opens_sentence(text, last):
+    word = text[last.start : last.end]
+    if word in CONTINUING_LABELS and text.startswith(":  ", last.end):
+        header.role = codes.FRAME
+    if (
+        last.kind == "L"
+        and last.level is not None
+        and _opens_sentence(text, last, "T" in kinds[:count])
+    ):
         count -= 1
-        if last.after == last.end and text[last.start : last.end].lower() in _ALSO_ADJECTIVES:
+        if last.after == last.end and word.lower() in _ALSO_ADJECTIVES | _ALSO_NOUNS:
             header.level = stated
+        elif last.after == last.end and not count:  # wording, which yields to a stated level
+            header.level, header.least_level = stated, last.level
     else:
         count = _take_trailing(text, fields, kinds, count, outcomes)
     if count:
         header.end = fields[count - 1].after + (text[fields[count - 1].after :][:1] in (" ", "\t"))
         header.layout += "".join(dict.fromkeys(re.sub("[^TL]", "", kinds[:count])))
-        header.layout += ":" * (fields[count - 1].kind in "DNnw" and text[header.end - 2] == ":")
+        header.layout += Layer.LOGGER * (
+            fields[count - 1].kind in "DNnw" and text[header.end - 2] == ":"
+        )
         header.program = header.program or _find_program(text, fields, count)
 
 
@@ -193,7 +213,7 @@ def _split_fields(text: str, position: int) -> list[_Field]:
         position = _GAP.match(text, position).end()  # type: ignore[union-attr]
         stamp = match_time(text, position)
         # After a whole header, ten digits are a count.
-        if stamp and not (stamp.layout == EPOCH and "T" in kinds and "L" in kinds):
+        if stamp and not (stamp.layout == codes.EPOCH and "T" in kinds and "L" in kinds):
             after = stamp.end + (text[stamp.end : stamp.end + 1] in (":", ","))
             item = _Field("T", position, stamp.end, after, stamp)
         elif match := _FIELD.match(text, position, position + 400):
@@ -224,7 +244,10 @@ def _classify(text: str, match: re.Match[str]) -> _Field:
     word = match["word"]
     if match["colon"] and (channel := _CHANNEL.fullmatch(word)):
         word = channel[1] if channel[1].lower() in LEVEL_WORDS else word
-    if (level := _level(word)) is not None and (match["colon"] or word != "LOG"):
+    if word in CONTINUING_LABELS and text.startswith(":  ", end):
+        return _Field("L", start, end, after, level=INFO)
+    level = _level(_SLOG_OFFSET.sub("", word) if "+" in word else word)
+    if level is not None and (match["colon"] or word != "LOG"):
         return _Field("L", start, end, after, level=level)
     if "=" in word:
         kind = "K"
@@ -242,14 +265,15 @@ def _level(word: str) -> int | None:
     return None if lowered in _ONLY_IN_CAPITALS and not word.isupper() else LEVEL_WORDS.get(lowered)
 
 
-def _opens_sentence(text: str, level: _Field) -> bool:
+def _opens_sentence(text: str, level: _Field, follows_time: bool) -> bool:
     """Whether a level word is the message's own first word, as in "Error reading file"."""
     word = text[level.start : level.end]
     is_padded = (
         text[level.after : level.after + 2] in ("  ", " |", " -", " [")
         or "\t" in (text[level.after : level.after + 1])
     )
-    return not word.isupper() and word.lower() in _ALSO_WORDS and not is_padded
+    is_noun = word.lower() in _ALSO_NOUNS and not follows_time and level.after == level.end
+    return not word.isupper() and (word.lower() in _ALSO_WORDS or is_noun) and not is_padded
 
 
 def _take_trailing(
@@ -307,7 +331,8 @@ def _more(kinds: str, index: int) -> bool:
 def _find_program(text: str, fields: list[_Field], count: int) -> Span | None:
     """The logger's name: in the header, or closed by a colon right after it."""
     for item in fields[:count]:
-        if item.kind in "Dnw" and not _DIGIT.search(text, item.end - 1, item.end):
+        is_account = "@" in text[item.start : item.end]
+        if item.kind in "Dnw" and not (is_account or text[item.end - 1].isdigit()):
             return item.start, item.end
     if count < len(fields) and fields[count].kind in "nw":
         item = fields[count]

@@ -3,16 +3,26 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from logtopics.formats.fields import read_access_log, read_logfmt
+from logtopics.formats.codes import (
+    FIELD,
+    ID_LENGTH,
+    LINE_BREAK,
+    MARK,
+    MAX_VALUES,
+    OUTCOME,
+    REWRITTEN,
+)
+from logtopics.formats.fields import KEY_SLOTS, read_logfmt, read_row
 from logtopics.formats.headers import Header, Span, read_header
+from logtopics.formats.matching import match_format
 from logtopics.formats.statuses import NEGATIVE, NO_ERRORS, SOME_ERRORS, Statuses
+from logtopics.formats.table import Layer, Place
 from logtopics.formats.times import MONTH, WEEKDAY, ZONE
 from logtopics.formats.traces import EXCEPTION_NAME, exceptions_in, read_role
-from logtopics.formats.writers import printable_name
-from logtopics.scanner.kernels.records import FIELD, LINE_BREAK, MARK, MAX_VALUES
+from logtopics.formats.writers import printable_name, read_writer
 from logtopics.tokens.levels import ERROR, WARNING, infer_level, parse_level
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.secrets import REDACTED, secret_spans
@@ -36,6 +46,7 @@ _DATE = re.compile(
 )
 _JOINED = re.compile(rf"{_VALUE}(?:[:.,/|-]*{_VALUE})+")
 _JSON_PAIR = re.compile(r'(?<!\\)"((?:[^"\\]|\\.)*)" ?: ?("(?:[^"\\]|\\.)*"|[^\s,{}\[\]"]*)')
+_OBJECT = re.compile(r"(?<==)[{\[]$")  # all that the kernel writes of one
 _CONTROLS = re.compile(r"[\x00-\x20\x7f-\xa0\ufeff]+")
 
 
@@ -60,31 +71,45 @@ class Reading:
     message_spans: list[Span] = field(default_factory=list)
     fixed_spans: list[Span] = field(default_factory=list)  # never to be taken for values
 
+    @property
+    def final_level(self) -> int:
+        return self.implied_level if self.level is None else self.level
+
 
 class Reader:
     def __init__(self, outcomes: Outcomes, unwrap_json: Callable[[bytes], bytes]) -> None:
         self._outcomes = outcomes
         self._unwrap_json = unwrap_json
 
-    def read(self, body: bytes, values: list[Span], varied: Mapping[int, int]) -> Reading:
-        """`values` are the kernel's masks; `varied` has the limits that some have passed."""
+    def read(
+        self,
+        body: bytes,
+        values: list[Span],
+        varied: Mapping[int, int],
+        columns: Sequence[str] = (),
+    ) -> Reading:
+        """`values` are the kernel's masks; `varied` has the limits that some have passed.
+
+        `columns` are those that the source has named, if any.
+        """
         whole = body.decode("latin-1")
         text, _, trace = whole.partition(chr(LINE_BREAK))
         header = read_header(text, self._outcomes)
         role, name = read_role(text, header.end)
-        reading = Reading(header, role)
-        line = _Line(whole, values, varied, reading)
+        reading = Reading(header, role if header.role is None else header.role)
+        line = _MaskedText(whole, values, varied, reading)
         if trace:
             reading.exceptions = exceptions_in(whole[header.end :].split(chr(LINE_BREAK)))
         if name:
-            line.keep(name, _FEW)
+            if name[1] - name[0] < ID_LENGTH or not text[slice(*name)].isupper():
+                line.keep(name, _FEW)
             reading.name = line.render([name])
-        self._find_message(text, line)
+        self._find_message(text, line, columns)
         self._render_message(text, line)
         self._read_origin(line)
         return reading
 
-    def _find_message(self, text: str, line: "_Line") -> None:
+    def _find_message(self, text: str, line: "_MaskedText", columns: Sequence[str]) -> None:
         reading, header = line.reading, line.reading.header
         if repeated := _REPEATED.match(text, header.end):
             reading.repeat_value = line.value_at(repeated.start(1))
@@ -93,32 +118,39 @@ class Reader:
             header.end = repeated.start(2) + inner.end
             header.level = header.level if inner.level is None else inner.level
             header.layout += inner.layout
-        if access := read_access_log(text, header):
-            spans, path = access
-            line.hide(path)
-        else:
-            spans = read_logfmt(text, header, self._outcomes) or [(header.end, len(text))]
-        reading.message_spans = spans
-        if header.layout.endswith("f") and text[spans[0][0] - 1 : spans[0][0]] in ('"', "="):
+        spans = None
+        if not (header.message or (columns and read_row(text, header, columns))):
+            spans = read_logfmt(text, header, self._outcomes)
+            if not spans and (found := match_format(Place.LINE, text, 0)):
+                header.take_fields(*found)
+        reading.message_spans = header.message or spans or [(header.end, len(text))]
+        if header.path:
+            line.hide(header.path)
+        if spans and text[spans[0][0] - 1 : spans[0][0]] in ('"', "="):
             reading.fixed_spans.append(spans[0])
 
-    def _render_message(self, text: str, line: "_Line") -> None:
+    def _render_message(self, text: str, line: "_MaskedText") -> None:
         reading, spans = line.reading, line.reading.message_spans
         for span in secret_spans(text):
             line.hide(span)
-        start = spans[0][0] if reading.header.layout.endswith("w") else reading.header.end
-        if reading.header.stamp and text.startswith("| ", start - 2):  # a row of fields
-            start = reading.header.stamp.end
-        statuses = Statuses(text, start, line.values)
+        header, start = reading.header, reading.header.end
+        if header.stamp and text.startswith("| ", start - 2):  # a row of fields
+            start = header.stamp.end
+        statuses = Statuses(text, start, [] if header.status else line.values)
         reading.status, holder = statuses.stated() if line.values else ("", None)
-        if holder is not None:
+        if header.status:
+            holder = line.watch(header.status[0])
+            reading.status = (
+                f"{text[header.status[0]]}xx" if text[header.status[0]] in "12345" else ""
+            )
+        if holder is not None and reading.status:
             line.replace(holder, reading.status)
         if "Error" in text or "Exception" in text:
             for match in EXCEPTION_NAME.finditer(text, reading.header.end):
                 line.keep(match.span(), _FEW)
                 reading.names_exception |= len(match[0]) > len("Exception")
 
-        reading.text = self._finish(line.render(spans), reading)
+        reading.text = self._finish(line)
         level = infer_level(
             _COUNTED.sub("", reading.text) if reading.status == NO_ERRORS else reading.text
         )
@@ -126,28 +158,29 @@ class Reader:
             reading.status, holder = statuses.failed_result()
             if holder is not None:
                 line.replace(holder, reading.status)
-                reading.text = self._finish(line.render(spans), reading)
+                reading.text = self._finish(line)
         if reading.status in (SOME_ERRORS, NEGATIVE):
             level = max(level, WARNING)
-        reading.implied_level = ERROR if reading.status == "5xx" else level
+        reading.implied_level = ERROR if reading.status == "5xx" else max(level, header.least_level)
         reading.kind_probes = statuses.probes
         if reading.implied_level >= WARNING:
             reading.look_probes += line.values_in(spans)[:2]
         # Which unit failed is the news, so a digit in its name must not mask it.
         if reading.implied_level >= WARNING and line.keep_where(spans, _is_unit, SUBJECTS):
-            reading.text = self._finish(line.render(spans), reading)
+            reading.text = self._finish(line)
         reading.display = reading.text
         if line.keep_where(spans, _NAME_WITH_DIGIT.fullmatch, _CONSTANT):
-            reading.display = self._finish(line.render(spans), reading)
+            reading.display = self._finish(line)
 
-    def _finish(self, message: str, reading: Reading) -> str:
-        if reading.header.layout.endswith("f"):
+    def _finish(self, line: "_MaskedText") -> str:
+        message = line.render(line.reading.message_spans)
+        if line.reading.header.layout.endswith(Layer.LOGFMT):
             message = message.replace('\\"', '"')
         if message.startswith('{"'):
-            message = self._flatten_json(message, reading)
+            message = self._flatten_json(message, line)
         if chr(FIELD) in message:
             first, *outcomes = message.split(chr(FIELD))
-            message = " ".join((first, *sorted(outcomes)))
+            message = " ".join((first, *sorted(_OBJECT.sub(WILDCARD, pair) for pair in outcomes)))
         if not message.isascii():
             message = unicodedata.normalize("NFC", message)
         message = _CONTROLS.sub(" ", message).strip().replace(REDACTED, WILDCARD)
@@ -161,24 +194,44 @@ class Reader:
             ]
         return message
 
-    def _flatten_json(self, message: str, reading: Reading) -> str:
+    def _flatten_json(self, message: str, line: "_MaskedText") -> str:
         """JSON inside another format gives its message; JSON without one, its sorted fields."""
-        parts = self._unwrap_json(message.encode()).decode(errors="ignore").split(chr(MARK), 3)
+        parts = self._unwrap_json(message.encode()).split(bytes([MARK]), 3)
         if len(parts) == 4:
-            level = parse_level("".join(parts[1].split(chr(FIELD))[3:4]))
-            reading.header.level = reading.header.level if level is None else level
-            if not parts[3].startswith('{"'):
-                first, *trace = parts[3].split(chr(LINE_BREAK))
-                reading.exceptions = exceptions_in(trace)
+            self._read_inner_writer(parts[1], line)
+            if not parts[3].startswith(b'{"'):
+                first, *trace = parts[3].decode(errors="backslashreplace").split(chr(LINE_BREAK))
+                line.reading.exceptions = exceptions_in(trace)
                 return first
         pairs = sorted({(key, value) for key, value in _JSON_PAIR.findall(message) if value})
+        if '"__CURSOR"' in message or '"__REALTIME_TIMESTAMP"' in message:
+            # The journal's own fields say nothing of the event.
+            pairs = [
+                (key, value)
+                for key, value in pairs
+                if not key.startswith(("_", "SYSLOG_"))
+                and KEY_SLOTS.get(key, (OUTCOME,))[0] == OUTCOME
+            ]
+            message = ""
         # The value with the most words is taken for the message.
         words, longest = max(((v.count(" "), v) for _, v in pairs), default=(0, ""))
         sentence = [longest.strip('"')] if words else []
         fields = [f"{key}={value}" for key, value in pairs if not (words and value == longest)]
         return " ".join(sentence + fields) or message
 
-    def _read_origin(self, line: "_Line") -> None:
+    def _read_inner_writer(self, fields: bytes, line: "_MaskedText") -> None:
+        """The fields are those of the masked text, so a level's number is looked up again."""
+        header, writer = line.reading.header, read_writer(REWRITTEN, fields, self._outcomes)
+        if not writer:
+            return
+        level, key = writer.level, fields.split(bytes([FIELD]))[4].decode(errors="replace")
+        if key and (pair := re.search(rf'"{re.escape(key)}" ?: ?"?([^",}} ]*)', line.text)):
+            level, header.priority = parse_level(pair[1], key), pair.span(1)
+        if level is not None and key != "PRIORITY":
+            header.level = level
+        line.reading.program = "" if WILDCARD in writer.program else writer.program
+
+    def _read_origin(self, line: "_MaskedText") -> None:
         reading, header = line.reading, line.reading.header
         reading.level = header.level
         reading.look_probes += line.values_in(header.examined)
@@ -187,21 +240,22 @@ class Reader:
                 line.keep(span, limit)
                 reading.fixed_spans.append(span)
         reading.host = printable_name(line.render([header.host])) if header.host else ""
-        reading.program = printable_name(line.render([header.program])) if header.program else ""
+        if header.program:
+            reading.program = printable_name(line.render([header.program]))
 
 
 def _is_unit(value: str) -> bool:
     return bool(_UNIT.search(value)) and not _INSTANCE.search(value.partition("@")[0])
 
 
-class _Line:
+class _MaskedText:
     """A line's text with the masks over it."""
 
     def __init__(
         self, text: str, values: list[Span], varied: Mapping[int, int], reading: Reading
     ) -> None:
         self.values, self.reading = values, reading
-        self._text, self._varied = text, varied
+        self.text, self._varied = text, varied
         self._starts = [start for start, _ in values]
         self._ends = [end for _, end in values]
         self._shown: dict[int, str] = {}
@@ -218,6 +272,13 @@ class _Line:
             for index in range(bisect_right(self._ends, low), bisect_left(self._starts, high))
         ]
 
+    def watch(self, position: int) -> int | None:
+        """Have the kernel tell apart the texts of the value here."""
+        if (index := self.value_at(position)) < 0 or index in self._varied:
+            return None
+        self.reading.text_probes[index] = _MANY
+        return index
+
     def hide(self, span: Span) -> None:
         self._hidden.append(span)
 
@@ -233,7 +294,7 @@ class _Line:
         before = len(probes)
         for index in self.values_in(spans):
             start, end = self.values[index]
-            value = self._text[start:end]
+            value = self.text[start:end]
             if (
                 index < MAX_VALUES
                 and index not in self._shown
@@ -245,7 +306,7 @@ class _Line:
         return len(probes) > before
 
     def render(self, spans: list[Span]) -> str:
-        text, shown = self._text, self._shown
+        text, shown = self.text, self._shown
         masks = [(*span, shown.get(index, WILDCARD)) for index, span in enumerate(self.values)]
         if self._hidden:
             masks += [(*span, WILDCARD) for span in self._hidden]
@@ -260,8 +321,8 @@ class _Line:
                 gap = text[position:start]
                 if text.startswith("//", start):
                     gap = _SCHEME.sub("", gap)
-                is_whole = mask == WILDCARD or (start >= position and end <= high)
+                is_whole = mask != text[start:end] or (start >= position and end <= high)
                 pieces += (gap, mask if is_whole else text[max(start, position) : min(end, high)])
                 position = end
             pieces += (text[position:high], " ")
-        return "".join(pieces[:-1]).encode("latin-1").decode(errors="ignore")
+        return "".join(pieces[:-1]).encode("latin-1").decode(errors="backslashreplace")

@@ -60,7 +60,7 @@ class Statuses:
             is_measure = lowered.endswith(_BEFORE_MEASURE, 0, values[index][0])
             is_measure = is_measure or bool(_AFTER_MEASURE.match(lowered, values[index][1]))
             if not is_measure and self._kind(index) == "status":
-                return self.class_of(index), index
+                return self._class_of(index), index
         if "errors" in lowered or "fail" in lowered:
             kinds = {self._kind(index) for index in self._after(_ERROR_COUNT)} - {None}
             if kinds:
@@ -77,15 +77,15 @@ class Statuses:
                 if kind == "zero":
                     return FALSE, None
             elif match["reply"]:
-                if kind == "status" and self.class_of(index) >= "4xx":
-                    return self.class_of(index), index
+                if kind == "status" and self._class_of(index) >= "4xx":
+                    return self._class_of(index), index
             elif kind == "negative":
                 return NEGATIVE, None
             elif kind == "number" and _ENDS_CLAUSE.match(self._lowered, self._values[index][1]):
                 return "positive", None
         return "", None
 
-    def class_of(self, index: int) -> str:
+    def _class_of(self, index: int) -> str:
         return f"{self._text[self._starts[index]]}xx"
 
     def _kind(self, index: int) -> str | None:

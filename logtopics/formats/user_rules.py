@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from logtopics.scanner.kernels.records import FIELD, FORCED_PART, FORCED_START, MARK
+from logtopics.formats.codes import FIELD, FORCED_PART, FORCED_START, MARK
 from logtopics.settings import SourceSettings
 from logtopics.tokens.shapes import WILDCARD
 
@@ -23,11 +23,13 @@ class UserRules:
 
     def rewrite(self, chunk: bytes) -> bytes:
         """Apply the header and the masks, and note what `mark` needs."""
-        lines = [line.rstrip() for line in chunk.decode(errors="ignore").split("\n")[:-1]]
+        lines = [line.rstrip() for line in chunk.decode(errors="surrogateescape").split("\n")[:-1]]
         self._excluded = [any(rule.search(line) for rule in self._excludes) for line in lines]
         if self._start:
             self._starts = [bool(self._start.match(line)) for line in lines]
-        return "".join(self._rewrite_line(line) + "\n" for line in lines).encode()
+        return "".join(self._rewrite_line(line) + "\n" for line in lines).encode(
+            errors="surrogateescape"
+        )
 
     def mark(self, lines: np.ndarray) -> None:
         """Set the roles and weights of the lines that were last rewritten."""

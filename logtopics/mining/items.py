@@ -18,7 +18,7 @@ def as_chunk(items: list) -> bytes:
     items.append(newline[:0])
     text = newline.join(items)
     items.pop()
-    return text.encode(errors="ignore") if isinstance(text, str) else bytes(text)
+    return text.encode(errors="surrogatepass") if isinstance(text, str) else bytes(text)
 
 
 def first_lines(items: list, line_count: int) -> np.ndarray:

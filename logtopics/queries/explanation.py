@@ -17,7 +17,7 @@ from logtopics.tokens.shapes import OVERFLOW, WILDCARD
 _NO_TIME = 86400 * 366 * 30  # in 2000, for telling a line's own time from the one it is lent
 
 
-class Header(msgspec.Struct):
+class ExplainedHeader(msgspec.Struct):
     text: str | None  # None where the message is not simply the rest of the line
     time: datetime | None
     level: str
@@ -31,7 +31,7 @@ class Candidate(Neighbour):
 
 class Explanation(msgspec.Struct):
     line: str
-    header: Header
+    header: ExplainedHeader
     shape: str
     tokens: list[str]
     masks: list[str]  # the values that were masked on sight
@@ -59,7 +59,7 @@ def explain_line(snapshot: Snapshot, line: bytes, source: str) -> Explanation:
     is_timed = _read(replay, line, source, _NO_TIME)[1] != _NO_TIME
     return Explanation(
         line=decoded,
-        header=Header(
+        header=ExplainedHeader(
             _header_text(decoded, text, masks),
             moment(time) if is_timed else None,
             LEVELS[level],

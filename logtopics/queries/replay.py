@@ -31,7 +31,7 @@ from logtopics.tokens.shapes import OVERFLOW
 _log = logging.getLogger(__name__)
 
 
-class Line(msgspec.Struct):
+class FoundLine(msgspec.Struct):
     file: str
     line: int
     time: datetime
@@ -69,7 +69,7 @@ class Replay:
         return {cluster: row for row, cluster in enumerate(self._snapshot.clusters.ids)}
 
 
-def lines_of(selection: Selection, row: int) -> Iterator[Line]:
+def lines_of(selection: Selection, row: int) -> Iterator[FoundLine]:
     """A cluster's lines in its sources and their rotated generations, oldest first."""
     snapshot = selection.snapshot
     sources, places = snapshot.names_of_series("source")
@@ -125,7 +125,7 @@ class _LineFinder:
         self._replay = Replay(selection.snapshot)
         self._verdicts: dict[int, bool] = {}
 
-    def search(self, file: str, source: str) -> Iterator[Line]:
+    def search(self, file: str, source: str) -> Iterator[FoundLine]:
         follower, chunks = LineFollower(), deque[_Chunk]()
         for text, batch in feed_file(self._replay.pipeline, file, source):
             if text:
@@ -140,7 +140,7 @@ class _LineFinder:
             while len(numbers) and chunks and chunks[0].first + len(chunks[0].times) <= numbers[-1]:
                 chunks.popleft()
 
-    def _lines(self, file: str, chunk: _Chunk, numbers: np.ndarray) -> Iterator[Line]:
+    def _lines(self, file: str, chunk: _Chunk, numbers: np.ndarray) -> Iterator[FoundLine]:
         (first, text, times), selection = chunk, self._selection
         places = numbers[(numbers >= first) & (numbers < first + len(times))] - first
         if selection.filters.since:
@@ -152,7 +152,7 @@ class _LineFinder:
             time = moment(int(times[place]))
             line = lines[place].removesuffix(b"\r").decode(errors="backslashreplace")
             line = _entry_as_syslog(line, time) if file == JOURNAL_SOURCE else line
-            yield Line(name, first + place + 1, time, line)
+            yield FoundLine(name, first + place + 1, time, line)
 
     def _is_wanted(self, series: int) -> bool:
         if series not in self._verdicts:

@@ -1,7 +1,5 @@
 """The memory that the kernels work in, and the rewrites that bring a chunk into plain form."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from logtopics.arrays import with_room
@@ -14,9 +12,11 @@ from logtopics.scanner.kernels.records import (
     LINE,
     MAX_TOKENS,
     PADDING,
+    RUN,
     Workspace,
 )
 from logtopics.scanner.kernels.unwrap import SLOTS, insert_keys, unwrap
+from logtopics.scanner.partials import Partials, opens_object
 from logtopics.settings import LINE_LIMIT
 from logtopics.sources.lines import Chunk
 from logtopics.tokens.levels import TELLING_WORDS
@@ -38,12 +38,18 @@ class Buffer:
         self.work = _allocate(1 << 16)
         self.end = PADDING
 
-    def load(self, held: bytes, chunk: Chunk, join: Callable[[Chunk], Chunk]) -> None:
+    def load(self, held: bytes, chunk: Chunk, partials: Partials) -> None:
         """Put `held`, which is plain already, and then `chunk` in the workspace, and classify."""
-        start = self._place(held, join(chunk))
-        if not classify(self.work, self.end, start):
-            self._place(held, join(self._unwrap(self.work.text, start, self.end)))
-            classify(self.work, self.end, self.end)
+        is_joined = partials.has_open_object
+        start = self._place(
+            held, partials.join(partials.join_objects(chunk) if is_joined else chunk)
+        )
+        if classify(self.work, self.end, start):
+            return
+        if not is_joined and opens_object(text := self.work.text[start : self.end].tobytes()):
+            self._place(held, partials.join_objects(text))
+        self._place(held, partials.join(self._unwrap(self.work.text, start, self.end)))
+        classify(self.work, self.end, self.end)
 
     def without_escapes(self, chunk: Chunk) -> bytes:
         self._place(b"", chunk)
@@ -85,6 +91,7 @@ def _allocate(size: int) -> Workspace:
         values=np.zeros((LINE_LIMIT, 2), np.int32),
         tokens=np.zeros((MAX_TOKENS, 5), np.int64),
         lines=np.empty(len(text), LINE),  # pages that no line reaches cost nothing
+        runs=np.empty(len(text) // 4, RUN),
         last_time=np.zeros(3, np.int64),
         cursor=np.zeros(1, CURSOR),
     )

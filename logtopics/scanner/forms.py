@@ -8,20 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from logtopics.arrays import with_room
+from logtopics.formats.codes import CONTAINER, MAX_VALUES, NO_ZONE
+from logtopics.formats.fields import COLUMNS_DIRECTIVE
+from logtopics.formats.messages import shape_of
 from logtopics.formats.reading import Reader, Reading
 from logtopics.formats.writers import Writer, read_writer
 from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.cache import Cache
-from logtopics.scanner.kernels.envelopes import CONTAINER
-from logtopics.scanner.kernels.records import ENVELOPE, FORM, MAX_VALUES, NO_ZONE, Cursor
+from logtopics.scanner.kernels.records import ENVELOPE, FORM, Cursor
 from logtopics.scanner.masks import Masks
-from logtopics.tokens.levels import ERROR, INFO, NOTICE, WARNING, severity
+from logtopics.tokens.levels import WARNING
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import Origin, Shape
 
 _MOST_FORMS = 40_000
 _MOST_ENTRIES = 500_000
-EMPTY_TEXT = "(empty)"
 
 Fold = Callable[[str, str], tuple[str, str]]  # masks the open places in a text and its display
 
@@ -61,7 +62,9 @@ class Forms:
         self.writers = [Writer()]
         self._writer_numbers: dict[object, int] = {}
         self._probed: dict[int, _Probed] = {}
-        self._shapes: dict[tuple[int, tuple[int, ...], int | None, bool], Shape] = {}
+        self._shapes: dict[tuple[object, ...], Shape] = {}
+        self._columns: dict[str, int] = {"": 0}
+        self._column_names: list[str] = []
         self._last_read: tuple[bytes, int] = (b"", -1)
 
     @property
@@ -86,7 +89,8 @@ class Forms:
         reading = self._read(miss.key, body, values, {}, _Asked())
 
         def reread(masked: list[tuple[int, int]]) -> Hashable:
-            return _answer(self._folded(self._reader.read(body, sorted(values + masked), {})))
+            again = self._reader.read(body, sorted(values + masked), {}, self._column_names)
+            return _answer(self._folded(again))
 
         if miss.token_count:
             self.masks.observe(miss, _answer(reading), reread)
@@ -104,13 +108,18 @@ class Forms:
         else:
             self._read(key, body, values, probed.varied, probed.after)
 
-    def shape_of(self, envelope: int, form: int, traces: tuple[int, ...]) -> Shape:
-        """The message whose first line has this form, and whose `traces` forms name exceptions."""
-        reading, writer = self.readings[form], self.writers[envelope]
-        key = (form, traces, writer.level, bool(envelope))
+    def use_columns(self, names: str) -> int:
+        """Read the lines that follow by these names. Gives the number that stands for them."""
+        self._column_names = names.split()
+        return self._columns.setdefault(names, len(self._columns))
+
+    def shape_of(self, envelope: int, form: int, links: list[int]) -> Shape:
+        """The message whose first line has this form. `links` are the forms of its LINKS, or -1."""
+        writer = self.writers[envelope]
+        key = (form, *links, writer.level, writer.is_own_level, bool(envelope))
         if key not in self._shapes:
-            names = reading.exceptions + [self.readings[line].name for line in traces]
-            self._shapes[key] = _shape(reading, names, writer.level, bool(envelope))
+            lines = (self.readings[line] if line >= 0 else None for line in links)
+            self._shapes[key] = shape_of(writer if envelope else None, self.readings[form], *lines)
         return self._shapes[key]
 
     def note_overflow(self, source: int, envelope: int, known: Iterable[Shape]) -> None:
@@ -118,7 +127,7 @@ class Forms:
         self.masks.note_overflow(root, (shape.text for shape in known))
 
     def origin_of(self, source: str, envelope: int, form: int) -> Origin:
-        reading, (host, program, unit, _) = self.readings[form], self.writers[envelope]
+        reading, (host, program, unit, *_) = self.readings[form], self.writers[envelope]
         return Origin(source, host or reading.host, program or reading.program, unit)
 
     def _body(self, miss: Cursor) -> tuple[bytes, list[tuple[int, int]]]:
@@ -135,7 +144,7 @@ class Forms:
         asked: _Asked,
     ) -> Reading:
         """Enter the line's form under `key`, with probes for what has not been asked on the way."""
-        reading = self._folded(self._reader.read(body, values, varied))
+        reading = self._folded(self._reader.read(body, values, varied, self._column_names))
         limits = {at: most for at, most in reading.text_probes.items() if not asked.texts >> at & 1}
         asks = _Asked(
             _bits(reading.kind_probes) & ~asked.kinds,
@@ -162,12 +171,13 @@ class Forms:
             value = bisect_right(values, stamp.start, key=lambda span: span[1])
             if value < min(len(values), MAX_VALUES) and abs(stamp.start - values[value][0]) < 100:
                 layout, zone, offset = stamp.layout, stamp.zone, stamp.start - values[value][0]
-        level = reading.implied_level if reading.level is None else reading.level
+        has_header = bool(header.layout or layout or header.is_record)
         self.forms[form] = (
             *asks,
             *(layout, zone, offset, value if layout else 0),
-            *(reading.repeat_value, reading.role, bool(header.layout), level >= WARNING),
-            reading.names_exception,
+            *(reading.repeat_value, reading.role, has_header),
+            *(header.takes_lines, reading.final_level, reading.names_exception),
+            reading.text.startswith(COLUMNS_DIRECTIVE),
         )
         return form
 
@@ -175,20 +185,3 @@ class Forms:
 def _answer(reading: Reading) -> Hashable:
     levels = reading.level, reading.implied_level, reading.status
     return reading.text, reading.name, reading.program, reading.host, reading.role, *levels
-
-
-def _shape(reading: Reading, exceptions: list[str], level: int | None, has_envelope: bool) -> Shape:
-    names = list(dict.fromkeys(name.rpartition(".")[2][:100] for name in exceptions))
-    level = level if reading.level is None else reading.level
-    level = reading.implied_level if level is None else level
-    if names and level in (INFO, NOTICE):  # a crash follows whatever was logged last
-        level = ERROR
-    new_names = [name for name in names if name not in reading.text]
-    suffix = f" [{', '.join(new_names)}]" if new_names else ""
-    return Shape(
-        text=(reading.text or EMPTY_TEXT) + suffix,
-        facts=" ".join(filter(None, (severity(level), reading.status, *names))),
-        layout=reading.header.layout or "s" * has_envelope,
-        display=(reading.display or EMPTY_TEXT) + suffix,
-        level=level,
-    )

@@ -1,35 +1,59 @@
 """Drives the kernels over a chunk: recognise lines, assemble messages, count them."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import msgspec
 import numpy as np
 
-from logtopics.formats.times import offset_of_hour
+from logtopics.formats.clock import Run, SourceClock, mend_years
+from logtopics.formats.codes import IGNORED
+from logtopics.formats.fields import COLUMNS_DIRECTIVE
+from logtopics.formats.times import month_number
 from logtopics.formats.user_rules import UserRules
 from logtopics.globs import matcher
 from logtopics.jit import without_dispatch
 from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.forms import Fold, Forms
 from logtopics.scanner.kernels import records
-from logtopics.scanner.kernels.assemble import assemble
+from logtopics.scanner.kernels.assemble import ALL_HEADLESS, assemble
 from logtopics.scanner.kernels.recognise import recognise
-from logtopics.scanner.kernels.records import IGNORED, NO_TIME, PADDING, Cursor, Line
+from logtopics.scanner.kernels.records import LINKS, NO_TIME, PADDING, Cursor, Line
 from logtopics.scanner.kernels.single import UNKNOWN, WANTS_EXAMPLE, count_line
-from logtopics.scanner.kernels.tally import EXCLUDED, HELD, tally
+from logtopics.scanner.kernels.tally import EXCLUDED, HELD, Tally, tally
 from logtopics.scanner.partials import Partials, last_pieces
 from logtopics.scanner.streams import Carry, HeldLine, OpenMessage
 from logtopics.settings import Settings
+from logtopics.sources.ending import last_lines
 from logtopics.sources.lines import Chunk
-from logtopics.state.clock import mend_years
-from logtopics.state.ledger import Ledger
 from logtopics.tokens.outcomes import Outcomes
-from logtopics.tokens.shapes import OVERFLOW
+from logtopics.tokens.shapes import OVERFLOW, Origin, Shape
 
+_MOST_NAMED = 4  # sources with one doubt
+_WORD = re.compile(r"[^\W\d_]{2}")
 _FULL_CHUNK = 900_000  # bytes; after a shorter one, no more is likely to follow at once
+
+
+class Counts(Protocol):
+    """Where the scanner counts: the ledger."""
+
+    lines: int
+    cut_lines: int
+    tally: Tally
+
+    @property
+    def shapes(self) -> dict[int, Shape]: ...
+
+    def begin_chunk(self, line_count: int, is_latest: bool) -> Tally: ...
+
+    def end_chunk(self, lines: np.ndarray, text: np.ndarray) -> None: ...
+
+    def series_of(self, shape: Shape, origin: Origin) -> int: ...
+
+    def shape_of(self, series: int) -> int: ...
 
 
 class Batch(NamedTuple):
@@ -45,10 +69,12 @@ class Batch(NamedTuple):
 class _Stream:
     label: str  # its name as text: a file name may hold any bytes
     number: int
-    timezone: str | None
+    clock: SourceClock
     rules: UserRules
     carry: Carry
-    clock: int = 0
+    is_single: bool = False  # its lines come one at a time, so the kernel must finish their times
+    is_dated: bool | None = None  # these two are None until it matters
+    has_words: bool | None = None
     last_alone: tuple[bytes, int] | None = None  # a line and its series, newer than the carry
 
 
@@ -56,7 +82,7 @@ class Scanner:
     def __init__(
         self,
         settings: Settings,
-        ledger: Ledger,
+        ledger: Counts,
         fold: Fold,
         carried: Mapping[str, bytes] | None = None,
     ) -> None:
@@ -65,17 +91,17 @@ class Scanner:
         self._buffer = Buffer(self._outcomes)
         self._streams: dict[str, _Stream] = {}
         self._changed: set[str] = set()
-        self._clocks: dict[tuple[str | None, int], int] = {}
+        self.doubts: dict[str, list[str]] = {}  # about the closed sources: which ones, for each
         self._stream_count = 0
         self._count_line: Callable[..., int] | None = None
         self.forget_forms()
         for name, record in (carried or {}).items():
-            self._stream(name).carry = msgspec.msgpack.decode(record, type=Carry)
+            self._stream(name, msgspec.msgpack.decode(record, type=Carry))
 
     def reconfigure(self, settings: Settings) -> None:
         self._settings, streams, self._streams = settings, self._streams, {}
         for name, stream in streams.items():
-            self._stream(name).carry = stream.carry
+            self._stream(name, stream.carry)
         self.forget_forms()
 
     def forget_forms(self) -> None:
@@ -86,7 +112,8 @@ class Scanner:
     ) -> Batch:
         """Count whole lines. The last message stays open unless `is_final`.
 
-        `written_by`, now by default, dates lines that have no year or no time.
+        `written_by` dates lines that have no year or no time. None means that they have just been
+        written, so that their arrival tells the offset of their clock.
         """
         if self.forms.is_full:
             self.forget_forms()
@@ -95,13 +122,18 @@ class Scanner:
             stream.carry.reopen(*stream.last_alone)
             stream.last_alone = None
         carry, held = stream.carry, stream.carry.held_lines()
+        if written_by and not carry.lines and not stream.rules:
+            self._foresee(stream, last_lines(source, len(chunk)), written_by)
         partials = Partials(carry.partials, carry.lines)
+        partials.expect(chunk)
         if stream.rules:
             chunk = stream.rules.rewrite(self._buffer.without_escapes(chunk))
         prefix = b"".join(line.text + b"\n" for line in held)
-        self._buffer.load(prefix, chunk, partials.join)
-        lines = self._recognise(stream, len(prefix), written_by or time.time())
+        self._buffer.load(prefix, chunk, partials)
+        lines, runs = self._recognise(stream, len(prefix))
         new_lines = lines[len(held) :]
+        self._date(stream, new_lines, runs, written_by)
+        self._ledger.cut_lines += int(self._buffer.work.cursor[0]["cut_lines"])
         if stream.rules:
             stream.rules.mark(new_lines)
         if partials.pieces:
@@ -135,7 +167,7 @@ class Scanner:
         series = (self._count_line or count_line)(
             line,
             stream.number,
-            stream.clock,
+            forms.use_columns(stream.carry.columns) if stream.carry.columns else 0,
             int(time.time()),
             buffer.work,
             forms.cache.table,
@@ -146,6 +178,7 @@ class Scanner:
         )
         self._count_line = self._count_line or without_dispatch(count_line)
         if series == UNKNOWN:
+            stream.is_single = True
             return None
         if series & WANTS_EXAMPLE:
             self._ledger.end_chunk(buffer.work.lines[:1], buffer.work.text)
@@ -169,12 +202,38 @@ class Scanner:
         if pieces:  # they were no lines of the source
             self._ledger.lines -= pieces.count(b"\n")
             batch.lines["end"][-pieces.count(b"\n") :] = 0
+        for doubt in self.doubts_about(source, has_ended=True):
+            sources = self.doubts.setdefault(doubt, [])
+            sources += [self._streams[source].label][: _MOST_NAMED - len(sources)]
         del self._streams[source]
         return batch
+
+    def doubts_about(self, source: str, has_ended: bool = False) -> list[str]:
+        """Where the reading of a source may be wrong, and the setting that would help."""
+        stream, doubts = self._streams[source], []
+        if stream.clock.doubt:
+            doubts.append(
+                f"{stream.clock.doubt}; --date-order, or a source's date_order, says which"
+            )
+        if stream.is_dated is False:
+            doubts.append(
+                "no date was found, so messages have the time of the file's last change; "
+                "a source's `header` can point at one"
+            )
+        if stream.has_words is False and has_ended:
+            doubts.append(
+                "no message has any wording, only values; if this is a log, check --encoding "
+                "and the source's `header`"
+            )
+        return doubts
 
     def start_afresh(self, source: str) -> None:
         """Let no line continue what the source has sent so far."""
         self._stream(source).carry = Carry()
+
+    def expect_messages(self, source: str) -> None:
+        """Let no line of the next chunk continue a message only because it has no header."""
+        self._stream(source).carry.headless = ALL_HEADLESS
 
     def sources(self) -> list[str]:
         return list(self._streams)
@@ -184,40 +243,40 @@ class Scanner:
         streams = self._streams
         return {name: streams[name].carry.encode() if name in streams else None for name in changed}
 
-    def _stream(self, name: str) -> _Stream:
+    def _stream(self, name: str, carry: Carry | None = None) -> _Stream:
         if name not in self._streams:
             source = self._settings.for_source(name)
             rules = UserRules(source, self._settings.input.exclude_patterns)
             self._stream_count += 1
             label = name.encode(errors="surrogateescape").decode(errors="replace")
-            self._streams[name] = _Stream(
-                label, self._stream_count, source.timezone, rules, Carry()
-            )
+            carry, clock = carry or Carry(), SourceClock(source.timezone, source.date_order)
+            clock.order, clock.offset = carry.date_order, None if source.timezone else carry.offset
+            self._streams[name] = _Stream(label, self._stream_count, clock, rules, carry)
         return self._streams[name]
 
-    def _recognise(self, stream: _Stream, held_bytes: int, written_by: float) -> np.ndarray:
-        work, carry = self._buffer.work, stream.carry
-        day = (stream.timezone, int(written_by // 86400))
-        stream.clock = self._clocks.setdefault(day, len(self._clocks))
+    def _foresee(self, stream: _Stream, ending: bytes, written_by: float) -> None:
+        if ending:
+            self._buffer.load(b"", ending, Partials({}, 1))
+            stream.clock.foresee(self._recognise(stream, 0)[1], written_by)
+            stream.carry.columns = ""
+
+    def _recognise(self, stream: _Stream, held_bytes: int) -> tuple[np.ndarray, list[Run]]:
+        """The lines in the buffer, and the runs of those that were not held."""
+        work = self._buffer.work
         work.cursor[0] = 0
         cursor = work.cursor[0]
         cursor["position"], cursor["end"] = PADDING, PADDING + held_bytes
-        cursor["source"], cursor["clock"] = stream.number, stream.clock
+        cursor["source"] = stream.number
+        cursor["columns"] = self.forms.use_columns(stream.carry.columns)
         if held_bytes:
-            self._answer_misses(stream, written_by)
-        held = cursor["line_count"]
-        cursor["end"], cursor["time"] = self._buffer.end, carry.time or NO_TIME
-        self._answer_misses(stream, written_by)
-        line_count, last_time = int(cursor["line_count"]), int(cursor["time"])
-        self._ledger.cut_lines += int(cursor["cut_lines"])
-        if not carry.time:  # lines with no time before them take the first one after them
-            times = work.lines["time"][held:line_count]
-            undated = line_count - held if last_time == NO_TIME else np.argmax(times != NO_TIME)
-            times[:undated] = written_by if last_time == NO_TIME else times[undated]
-        carry.time = None if last_time == NO_TIME else last_time
-        return work.lines[:line_count]
+            self._answer_misses(stream)
+        cursor["end"], cursor["time"] = self._buffer.end, NO_TIME
+        cursor["run"], cursor["run_count"] = -1, 0
+        self._answer_misses(stream)
+        runs = work.runs[: cursor["run_count"]].tolist()
+        return work.lines[: cursor["line_count"]], list(map(Run._make, runs))
 
-    def _answer_misses(self, stream: _Stream, written_by: float) -> None:
+    def _answer_misses(self, stream: _Stream) -> None:
         work, forms = self._buffer.work, self.forms
         while miss := recognise(
             work, forms.cache.table, self._buffer.known, forms.forms, forms.envelopes
@@ -229,8 +288,35 @@ class Scanner:
                 forms.add_variant(at)
             elif miss == records.NEW_ENVELOPE:
                 forms.add_envelope(at.key, at.form, work.text[at.body : at.stop].tobytes())
+            elif miss == records.NEW_MONTH:
+                forms.cache.put(at.key, month_number(work.text[at.body : at.stop].tobytes()))
             else:
-                forms.cache.put(at.key, offset_of_hour(at.hour, stream.timezone, written_by))
+                names = work.text[at.body : at.stop].tobytes().decode("latin-1")
+                stream.carry.columns = names.partition(COLUMNS_DIRECTIVE)[2]
+                work.cursor["columns"] = forms.use_columns(stream.carry.columns)
+
+    def _date(
+        self, stream: _Stream, lines: np.ndarray, runs: list[Run], written_by: float | None
+    ) -> None:
+        """Finish the times. A line with none takes that of the line before it, or else after it."""
+        if not len(lines):
+            return
+        carry, clock, times = stream.carry, stream.clock, lines["time"]
+        now = written_by or time.time()
+        if runs:
+            shifts = clock.settle(lines, runs, now, not written_by, carry.time or int(now))
+            carry.date_order, carry.offset = clock.order, clock.offset
+            for run, shift in zip(runs, shifts, strict=True) if stream.is_single else ():
+                self.forms.cache.put(run.key, shift)
+        if times[-1] == NO_TIME:
+            times[:] = carry.time or now
+            if written_by and not carry.time:
+                stream.is_dated = bool(stream.is_dated)
+            return
+        if times[0] == NO_TIME:
+            undated = np.argmax(times != NO_TIME)
+            times[:undated] = carry.time or times[undated]
+        carry.time, stream.is_dated = int(times[-1]), True
 
     def _count(self, stream: _Stream, lines: np.ndarray, is_latest: bool) -> None:
         ledger, forms = self._ledger, self.forms
@@ -238,14 +324,16 @@ class Scanner:
         while not tally(lines, stream.number, forms.cache.table, counts):
             progress = counts.progress[0]
             line = Line._make(lines.item(progress["line"]))
-            form, envelope, links = line.form, line.envelope, (line.exception, line.cause)
-            traces = tuple([int(lines[link]["form"]) for link in links if link >= 0])
+            form, envelope = line.form, line.envelope
+            links = line.exception, line.cause, line.detail
+            traces = [int(lines[link]["form"]) if link >= 0 else -1 for link in links]
             origin = forms.origin_of(stream.label, envelope, form)
             excluded = self._settings.input.exclude_programs
             if excluded and matcher(excluded)(origin.program):
                 series = EXCLUDED
             else:
                 shape = forms.shape_of(envelope, form, traces)
+                stream.has_words = stream.has_words or bool(_WORD.search(shape.text))
                 series = ledger.series_of(shape, origin)
                 if ledger.shape_of(series) == OVERFLOW:
                     forms.note_overflow(stream.number, envelope, ledger.shapes.values())
@@ -266,12 +354,13 @@ class Scanner:
             )
 
         carry.open = []
-        for row, (head, trace, idle_lines) in enumerate(opened.tolist()):
+        for row, (head, trace, idle_lines, _) in enumerate(opened.tolist()):
             if head >= 0:
                 line = Line._make(lines.item(head))
-                links, series = (line.exception, line.cause), line.series
-                exception, cause = (hold(link) if link >= 0 else None for link in links)
-                message = OpenMessage(row, trace, idle_lines, series, hold(head), exception, cause)
-                carry.open.append(message)
+                links = (hold(at) if (at := getattr(line, link)) >= 0 else None for link in LINKS)
+                carry.open.append(
+                    OpenMessage(row, trace, idle_lines, line.series, hold(head), *links)
+                )
+        carry.headless = int(opened["headless"][0])
         carry.undecided = hold(undecided) if undecided < len(lines) else None
         carry.lines += len(lines) - len(held)

@@ -3,8 +3,9 @@
 import msgspec
 import numpy as np
 
+from logtopics.formats.codes import PLAIN
 from logtopics.scanner.kernels.assemble import NO_TRACE
-from logtopics.scanner.kernels.records import OPEN_MESSAGE, PLAIN
+from logtopics.scanner.kernels.records import LINKS, OPEN_MESSAGE
 from logtopics.scanner.kernels.tally import HELD
 from logtopics.scanner.partials import Unfinished
 from logtopics.tokens.secrets import redact
@@ -30,6 +31,7 @@ class OpenMessage(msgspec.Struct, array_like=True):
     head: HeldLine
     exception: HeldLine | None
     cause: HeldLine | None
+    detail: HeldLine | None = None
 
 
 class Carry(msgspec.Struct):
@@ -38,6 +40,10 @@ class Carry(msgspec.Struct):
     open: list[OpenMessage] = []
     undecided: HeldLine | None = None
     partials: dict[str, Unfinished] = {}
+    headless: int = 0  # how common lines without a header have been of late
+    columns: str = ""  # their names, if the source has given them
+    date_order: int | None = None  # these two are the clock's
+    offset: int | None = None
 
     @property
     def is_waiting(self) -> bool:
@@ -60,7 +66,7 @@ class Carry(msgspec.Struct):
         lines = [
             line
             for message in self.open
-            for line in (message.head, message.exception, message.cause)
+            for line in (message.head, message.exception, message.cause, message.detail)
         ]
         return [line for line in (*lines, self.undecided) if line]
 
@@ -70,14 +76,14 @@ class Carry(msgspec.Struct):
         for line, saved in zip(lines, held, strict=False):
             line["time"], line["weight"], line["role"] = saved.time, saved.weight, saved.role
         opened = np.zeros(1 + _PARKED_TRACES, OPEN_MESSAGE)
-        opened["head"] = -1
+        opened["head"], opened["headless"][0] = -1, self.headless
         for message in self.open:
             head = place[message.head.number]
-            opened[message.row] = head, message.trace, message.idle_lines
+            opened[message.row] = head, message.trace, message.idle_lines, self.headless
             if message.series != HELD:
                 lines[head]["series"], lines[head]["weight"] = message.series, 0
-            for link, line in (("exception", message.exception), ("cause", message.cause)):
-                if line:
+            for link in LINKS:
+                if line := getattr(message, link):
                     lines[head][link] = place[line.number]
                     lines[place[line.number]]["head"] = head
         return opened

@@ -85,6 +85,7 @@ class Daemon:
         self._unpublished = True
         self._next_tick = self._next_heartbeat = self._next_backlog_publish = 0.0
         self._health: dict[str, SourceHealth] = {}
+        self._doubts: set[tuple[str, str]] = set()
 
     def follow(self, sources: Sequence[str], settings: Settings) -> str:
         """Returns the sources as text."""
@@ -165,6 +166,11 @@ class Daemon:
         for source in self._pipeline.scanner.sources():
             if source not in health:
                 self._pipeline.scanner.close(source)
+        scanner = self._pipeline.scanner
+        doubts = {(name, text) for name in scanner.sources() for text in scanner.doubts_about(name)}
+        for name, text in doubts - self._doubts:
+            _log.warning("%s: %s", printable(name), text)
+        self._doubts = doubts
         for name, state in health.items():  # a failure may have come and gone since the last look
             was = self._health.get(name, SourceHealth(name))
             if state.read_errors > was.read_errors and was.error != state.last_error:

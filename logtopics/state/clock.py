@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterable
 import msgspec
 import numpy as np
 
+from logtopics.formats.clock import WRONG_YEAR
 from logtopics.state.schema import CELL
 
 WITNESS_HOURS = 24  # of messages, before a leap ahead makes history expire
-_WRONG_YEAR = 300 * 86400
-_DAY = 86400
 _SKEW = 300  # by which clocks may differ; also how long a step of the host's must last
 _MOST_STRAYS = 3  # messages
 
@@ -84,28 +83,13 @@ def last_believed(hours: np.ndarray, cells_of: Callable[[int], np.ndarray]) -> i
     return int(last)
 
 
-def mend_years(lines: np.ndarray, written_by: float) -> None:
-    """Date a source's message like the one before it, if it alone is in another year."""
-    if len(lines) < 2 or np.ptp(lines["time"]) < _WRONG_YEAR:
-        return
-    heads = np.flatnonzero(lines["head"] == np.arange(len(lines)))
-    times = lines["time"][heads]
-    # The last has none after it, so an earlier one or its arrival is the second witness.
-    last_witness = times[-3] if len(times) > 2 else int(written_by)
-    before, own, after = times[:-1], times[1:], np.append(times[2:], last_witness)
-    is_stray = (abs(after - before) < _DAY) & (abs(own - before) >= _WRONG_YEAR)
-    # Where most lines are wrong, the one that is right must stay so.
-    is_stray &= abs(before - written_by) < abs(own - written_by)
-    lines["time"][heads[1:][is_stray]] = before[is_stray]
-
-
 def mend_first_seen(series: np.ndarray, cells_since: Callable[[int], Iterable[np.ndarray]]) -> None:
     """If a few messages are dated a year before all the rest, their shape began with its next."""
     used = np.flatnonzero(series["count"])
     first = series["first"][used]
-    if len(first) < 2 or np.ptp(first) < _WRONG_YEAR:
+    if len(first) < 2 or np.ptp(first) < WRONG_YEAR:
         return
-    start = int(np.sort(first)[: _MOST_STRAYS + 1][-1]) - _WRONG_YEAR
+    start = int(np.sort(first)[: _MOST_STRAYS + 1][-1]) - WRONG_YEAR
     for number in used[first < start].tolist():
         is_alike = series["shape"] == series["shape"][number]
         parts = (cells[is_alike.take(cells["series"])] for cells in cells_since(start))

@@ -64,7 +64,7 @@ def _redacted_anew(text: str) -> str:
 
 
 def _readable(raw: bytes) -> str:
-    lines = ((line.decode(errors="ignore"), len(line)) for line in raw.split(b"\n"))
+    lines = ((line.decode(errors="backslashreplace"), len(line)) for line in raw.split(b"\n"))
     text = "\n".join(
         redact_cut(line) + _CUT if size >= EXAMPLE_LIMIT else redact(line) for line, size in lines
     )

@@ -117,9 +117,8 @@ class Ledger:
         if not count or not self.limits.examples:
             return
         picked, data = lines.take(self.tally.examples[:count]), text.data
-        columns = (
-            picked[name].tolist() for name in ("series", "time", "start", "end", "exception")
-        )
+        columns = [picked[name].tolist() for name in ("series", "time", "start", "end")]
+        columns.append(np.maximum(picked["exception"], picked["detail"]).tolist())
         for series, moment, start, end, exception in zip(*columns, strict=True):
             shape, origin, _ = self._series.keys[series]
             example = bytes(data[start : min(end, start + EXAMPLE_LIMIT)])

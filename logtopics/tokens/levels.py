@@ -2,6 +2,7 @@
 
 import errno
 import re
+from bisect import bisect_right
 
 from logtopics.tokens.outcomes import error_texts
 
@@ -14,11 +15,19 @@ _SPELLINGS = {
     NOTICE: "notice note",
     WARNING: "warning warn wrn",
     ERROR: "error err erro eror severe",
-    CRITICAL: "critical crit fatal ftl panic alert emerg emergency",
+    CRITICAL: "critical crit fatal ftl panic dpanic alert emerg emergency",
 }
 LEVEL_WORDS = {word: level for level, words in _SPELLINGS.items() for word in words.split()}
 LEVEL_LETTERS = {"v": DEBUG, "d": DEBUG, "i": INFO, "w": WARNING, "e": ERROR, "f": CRITICAL}
 SYSLOG_PRIORITIES = (CRITICAL, CRITICAL, CRITICAL, ERROR, WARNING, NOTICE, INFO, DEBUG)
+# The numbers at which info, notice, warning, error and critical begin.
+_SCALES = {
+    "severitynumber": (9, 13, 13, 17, 21),  # OpenTelemetry
+    "levelno": (20, 30, 30, 40, 50),  # Python
+    "severity": (200, 300, 400, 500, 600),  # Google Cloud
+    "bunyan": (30, 40, 40, 50, 60),
+    "monolog": (200, 250, 300, 400, 500),
+}
 
 _WORDS = re.compile(r"[A-Za-z][a-z']+|[A-Z]+(?![a-z])")
 _HARMLESS = re.compile(
@@ -61,10 +70,11 @@ TELLING_WORDS = {*_IMPLIED, *LEVEL_WORDS} - {"log", "context", "detail"}
 _PHRASES = {
     ERROR: re.compile(
         "could not|timed out|out of memory|segmentation fault|core dumped|dumped core|crash loop"
-        "|stack overflow|(?:soft|hard) lockup|protection fault|pull back off"
+        "|stack overflow|(?:soft|hard) lockup|protection fault|null pointer|pull back off"
     ),
     WARNING: re.compile(
         r"no (?:reply|response|answer)\b|not (?:expected|responding)|(?:by|signal) sigkill"
+        "|no (?:server|backend|upstream|host|node)s? (?:is |are )?available"
         "|status deferred|reason evicted|g(?:ave|iving) up"
     ),
 }
@@ -72,16 +82,20 @@ _ERROR_CODE = re.compile(r"\bE[A-Z]{2,}\b")
 _ROUTINE_CODES = {"EAGAIN", "EWOULDBLOCK", "EINPROGRESS", "EINTR"}
 
 
-def parse_level(text: str) -> int | None:
+def parse_level(text: str, key: str = "") -> int | None:
     """The level that a field such as "WARN", "E", syslog's "3" or bunyan's "50" stands for."""
     text = text.strip().lower()
-    if text.isascii() and text.isdigit() and len(text) <= 2:
-        number = int(text)
+    if not (text.isascii() and text.isdigit() and len(text) <= 3):
+        text = text.rstrip("0123456789").rstrip("+-")  # DEBUG2, or slog's ERROR+2
+        return LEVEL_WORDS.get(text, LEVEL_LETTERS.get(text))
+    number, key = int(text), key.lower().replace("_", "")
+    if key == "severitynumber" and not number:
+        return None
+    if key not in _SCALES or (key == "severity" and number < 100):
         if number < len(SYSLOG_PRIORITIES):
             return SYSLOG_PRIORITIES[number]
-        return (DEBUG, DEBUG, DEBUG, INFO, WARNING, ERROR, CRITICAL)[min(number // 10, 6)]
-    text = text.rstrip("0123456789")
-    return LEVEL_WORDS.get(text, LEVEL_LETTERS.get(text))
+        key = "bunyan" if number < 100 else "monolog"
+    return bisect_right(_SCALES[key], number)
 
 
 def infer_level(text: str) -> int:

@@ -8,7 +8,7 @@ from logtopics.settings import TopicSettings
 from logtopics.topics.catalogue import CATALOGUE_WORDS, Catalogue
 from logtopics.topics.fixed import FixedTopics
 from logtopics.topics.naming import follow_shapes, name_new_topics
-from logtopics.topics.records import Header
+from logtopics.topics.records import ModelHeader
 from logtopics.topics.reservoir import DOCUMENTS, WORDS, Reservoir
 from logtopics.topics.sampler import UNNAMED, Sampler
 from logtopics.topics.shapes import OUTSIDE, Shapes
@@ -34,7 +34,7 @@ class Learner:
         self,
         settings: TopicSettings,
         rng: np.random.Generator,
-        header: Header,
+        header: ModelHeader,
         shapes: Shapes,
         traffic: Traffic,
         catalogue: Catalogue | None,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from logtopics.topics.records import Header
+from logtopics.topics.records import ModelHeader
 from logtopics.topics.sampler import UNNAMED, Sampler
 from logtopics.topics.traffic import ID_LIMIT
 
@@ -32,7 +32,7 @@ def follow_shapes(
     sampler.ids[list(heirs)] = list(heirs.values())
 
 
-def name_new_topics(sampler: Sampler, header: Header) -> None:
+def name_new_topics(sampler: Sampler, header: ModelHeader) -> None:
     """A retired id comes round again only after all the others."""
     for place in ((sampler.ids == UNNAMED) & (sampler.chain.alpha > 0)).nonzero()[0]:
         while header.next_id in sampler.ids:

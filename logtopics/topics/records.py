@@ -28,7 +28,7 @@ class _Format(msgspec.Struct):
     version: int = VERSION
 
 
-class Header(_Format):
+class ModelHeader(_Format):
     # By topic place; a place that is not in use has id -1.
     ids: list[int] = []
     alpha: list[float] = []
@@ -75,16 +75,16 @@ def _checksum(body: bytes) -> bytes:
     return zlib.crc32(body).to_bytes(4)
 
 
-def read_header(records: Mapping[str, bytes]) -> Header:
+def read_header(records: Mapping[str, bytes]) -> ModelHeader:
     if "header" not in records:
-        return Header()
+        return ModelHeader()
     if (version := read(records, "header", _Format).version) != VERSION:
         raise LogtopicsError(
             f"the stored topic model has format {version} and this logtopics reads "
             f"{VERSION}; use the release that wrote it, or move the state aside to start afresh"
         )
-    return read(records, "header", Header)
+    return read(records, "header", ModelHeader)
 
 
-def read_word_pages(records: Mapping[str, bytes], header: Header) -> list[WordPage]:
+def read_word_pages(records: Mapping[str, bytes], header: ModelHeader) -> list[WordPage]:
     return [read(records, f"words/{page}", WordPage) for page in range(header.word_pages)]

@@ -5,13 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from logtopics.topics import records
-from logtopics.topics.records import SHAPES_PER_PAGE, WORDS_PER_PAGE, Header, ShapePage, WordPage
+from logtopics.topics.records import (
+    SHAPES_PER_PAGE,
+    WORDS_PER_PAGE,
+    ModelHeader,
+    ShapePage,
+    WordPage,
+)
 from logtopics.topics.reservoir import Reservoir
 from logtopics.topics.sampler import POSITIONS
 from logtopics.topics.shapes import COLUMNS, OUTSIDE, Shapes
 
 
-def changed_records(header: Header, shapes: Shapes, reservoir: Reservoir) -> dict[str, bytes]:
+def changed_records(header: ModelHeader, shapes: Shapes, reservoir: Reservoir) -> dict[str, bytes]:
     """The pages that have changed and, if there are any, the header brought up to date."""
     changed = _word_pages(reservoir, header) | _shape_pages(shapes, reservoir)
     if changed:
@@ -24,7 +30,7 @@ def changed_records(header: Header, shapes: Shapes, reservoir: Reservoir) -> dic
     return changed
 
 
-def _word_pages(reservoir: Reservoir, header: Header) -> dict[str, bytes]:
+def _word_pages(reservoir: Reservoir, header: ModelHeader) -> dict[str, bytes]:
     """The pages to rewrite. Raises `header.word_pages` to cover them."""
     chain, pages = reservoir.sampler.chain, {}
     for page in _take_changed(chain.changed_words, WORDS_PER_PAGE):
@@ -53,7 +59,7 @@ def _shape_pages(shapes: Shapes, reservoir: Reservoir) -> dict[str, bytes]:
 
 
 def restore_shapes(
-    stored: Mapping[str, bytes], header: Header, shapes: Shapes, reservoir: Reservoir
+    stored: Mapping[str, bytes], header: ModelHeader, shapes: Shapes, reservoir: Reservoir
 ) -> None:
     """Fill `shapes`, and count those that were in the reservoir under their old assignments."""
     for page in range(header.shape_pages):

@@ -47,7 +47,6 @@ VARIANTS = {
     "no last newline": CLEAN[:-1],
     "blank lines": b"\n" + CLEAN.replace(b"\n", b"\n \n"),
     "colours": CLEAN.replace(b"Failed", b"\x1b[1;31mFailed\x1b[0m").replace(b"Mar", b"\x1b[2mMar"),
-    "stray bytes": CLEAN.replace(b"password", b"password\xff"),
     "utf-16": CLEAN.decode().encode("utf-16"),
     "gzip": gzip.compress(CLEAN),
     "bzip2": bz2.compress(CLEAN),

@@ -74,12 +74,12 @@ def test_lines_of_a_file_need_no_state(tmp_path):
 
 
 def test_lines_of_the_journal_read_like_syslog(tmp_path):
-    Journal(tmp_path / "journal").write(["cache warmed", "index rebuilt", b"cache warmed\xff"])
+    Journal(tmp_path / "journal").write(["index rebuilt", b"cache warmed\xff"])
     (tmp_path / "s.toml").write_text(f'[input]\njournal_directory = "{tmp_path / "journal"}"\n')
     state = f"--state={tmp_path / 'state'}"
     run("scan", "journal", state, "--config", tmp_path / "s.toml")
     lines = run("show", id_of(state, "cache"), "--lines", state).splitlines()
-    assert [line.partition(" app: ")[2] for line in lines] == ["cache warmed", "cache warmed\\xff"]
+    assert [line.partition(" app: ")[2] for line in lines] == ["cache warmed\\xff"]
 
 
 def test_explain_reads_a_line_and_changes_nothing(sample, sample_state):

@@ -92,7 +92,7 @@ def test_journal_json_with_a_message_of_bytes():
         "JOB_RESULT": "done",
     }
     mined = Mined([json.dumps(entry)])
-    assert mined.templates == ["disk <*> is slow"]
+    assert mined.templates == ["disk <*> is slow\\xff"]
     assert mined.details() == (NOON, "warning", "db-1", "smartd")
     assert mined.ledger.origins.keys[1].unit == "smartd.service"
 

@@ -1,7 +1,19 @@
-"""Cuts the envelope off a line: the part that a log transport put in front of the message."""
+"""Cuts the envelope off a line: the part that a log transport put in front of the message.
+
+This only proposes where. Whether it is an envelope is for formats/writers.py to say, once.
+"""
 
 import numpy as np
 
+from logtopics.formats.codes import (
+    BARE,
+    CONTAINER,
+    DOUBTFUL,
+    MARK,
+    REWRITTEN,
+    SYSLOG_3164,
+    SYSLOG_3339,
+)
 from logtopics.jit import inline_step
 from logtopics.scanner.kernels.machine import (
     WINDOW,
@@ -11,16 +23,15 @@ from logtopics.scanner.kernels.machine import (
     shift_right,
     trailing_zeros,
 )
-from logtopics.scanner.kernels.records import MARK
 from logtopics.scanner.kernels.timestamps import is_digit
-
-# DOUBTFUL has the look of syslog, but a time that applications write too.
-BARE, SYSLOG_3164, SYSLOG_3339, DOUBTFUL, CONTAINER, REWRITTEN = range(6)
 
 _STDOUT, _STDERR = (int.from_bytes(name, "little") for name in (b"stdout ", b"stderr "))
 
 _blanks = byte_class(b" ", b"\n")
 _brackets = byte_class(b"[")
+_digits = byte_class(b"09")
+# A bit for each byte of "Mar  4 12:30:45": where it has blanks, and the one place that may.
+_TIME_BLANKS, _DAY_PADDING, _TIME_BITS = 1 << 3 | 1 << 6, 1 << 4, (1 << 15) - 1
 _marks = byte_class(bytes([MARK]), b"\n")
 
 
@@ -39,7 +50,8 @@ def split_envelope(text: np.ndarray, start: int) -> tuple[int, int, int, int, in
 
     blanks = _blanks(text, start)
     if byte_at(text, start + 9) == ord(":") and byte_at(text, start + 12) == ord(":"):
-        if blanks & 0x7FEF != 0x48 or not _spaces_at(text, start + 3, start + 6):
+        has_blanks = blanks & _TIME_BITS & ~_DAY_PADDING == _TIME_BLANKS
+        if not has_blanks or not _spaces_at(text, start + 3, start + 6):
             return bare
         if byte_at(text, start + 4) == ord("\n") or is_digit(byte_at(text, start)):
             return bare
@@ -67,6 +79,8 @@ def split_envelope(text: np.ndarray, start: int) -> tuple[int, int, int, int, in
     header_end = host_end + 1 + trailing_zeros(_blanks(text, host_end + 1))
     if byte_at(text, header_end - 1) != ord(":") or header_end > host_end + WINDOW:
         return bare
+    if host_end + 2 + trailing_zeros(~_digits(text, host_end + 1)) == header_end:
+        return bare  # a sequence number, which would make a writer of every line
     # The writer keeps its "[" or ":", which tells whether a pid followed.
     writer_end = min(tag_end + 1, header_end)
     return kind, host, writer_end, start, header_end + (byte_at(text, header_end) == ord(" "))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from logtopics.formats.codes import LINE_BREAK
 from logtopics.jit import inline_step, step
 from logtopics.scanner.kernels.machine import byte_at, load_word
-from logtopics.scanner.kernels.records import LINE_BREAK
 
 _ESCAPE = 0x1B
 _NEWLINE, _TAB, _RETURN = (int.from_bytes(code, "little") for code in (b"#012", b"#011", b"#015"))

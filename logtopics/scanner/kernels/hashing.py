@@ -15,7 +15,7 @@ _A, _B, _C = 0x2D358DCCAA0A78A5, 0x4B33A60AD433D4A3, 0x5A0A1DE1AA47ED97
 _KEEP = np.array([255] * 32 + [0] * 32, np.uint8)
 
 # Salts that keep the kinds of key in one table apart.
-ENVELOPE_KEY, SKELETON_KEY, HOUR_KEY, SERIES_KEY, MASK_KEY, WORD_KEY = range(101, 107)
+ENVELOPE_KEY, SKELETON_KEY, HOUR_KEY, SERIES_KEY, MASK_KEY, WORD_KEY, MONTH_KEY = range(101, 108)
 
 
 @inline_step

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from logtopics.formats.codes import ID_LENGTH
 from logtopics.jit import inline_step
 from logtopics.scanner.kernels.hashing import hash_span, mix
 from logtopics.scanner.kernels.machine import byte_at, byte_class, trailing_zeros
@@ -64,7 +65,8 @@ def _look(text: np.ndarray, start: int, end: int) -> int:
             return first  # klog's level, before its date
         is_dotted = (_name_links(text, start) & inside) != 0
         if not is_dotted or _signs(text, start) & inside or first == ord("/"):
-            return _PATH if first == ord("/") else _CAPITAL if first <= ord("Z") else _OTHER
+            is_word = first <= ord("Z") and (size < ID_LENGTH or _lower_case(text, start) & inside)
+            return _PATH if first == ord("/") else _CAPITAL if is_word else _OTHER
         return _NAME + (digits >> (size - 1)) + 2 * ((_dashes(text, start) & inside) != 0)
     leading = trailing_zeros(~digits)
     link, others = byte_at(text, start + leading), inside & ~digits

@@ -11,9 +11,10 @@ again, and the same line is read anew.
 
 import numpy as np
 
+from logtopics.formats.codes import BARE, HEADLESS, NO_ZONE, PLAIN, SYSLOG, SYSLOG_3164, UNORDERED
 from logtopics.jit import inline_step, kernel
 from logtopics.scanner.kernels.classify import next_bit, run_start
-from logtopics.scanner.kernels.envelopes import BARE, SYSLOG_3164, split_envelope
+from logtopics.scanner.kernels.envelopes import split_envelope
 from logtopics.scanner.kernels.hashing import (
     ENVELOPE_KEY,
     HOUR_KEY,
@@ -38,22 +39,23 @@ from logtopics.scanner.kernels.masks import apply_masks
 from logtopics.scanner.kernels.probes import probe
 from logtopics.scanner.kernels.records import (
     DONE,
+    NEW_COLUMNS,
     NEW_ENVELOPE,
-    NEW_HOUR,
+    NEW_MONTH,
     NEW_SKELETON,
     NEW_VARIANT,
-    NO_ZONE,
     Workspace,
 )
 from logtopics.scanner.kernels.timestamps import (
     ANY,
-    SYSLOG,
+    UNKNOWN_MONTH,
     read_number,
     read_time,
 )
 from logtopics.settings import LINE_LIMIT
 
 _newlines = byte_class(b"\n")
+_RECENT_RUNS = 32  # writers in different zones take turns in one file
 _query_ends = byte_class(b"\x00 ", b'"')
 
 
@@ -63,7 +65,7 @@ def recognise(
 ) -> int:
     """Append to `work.lines` from the cursor's position, until the end or a miss."""
     text, cursor = work.text, work.cursor[0]
-    last_stamp, last_stamp_end, last_stamp_time = 0, 0, 0
+    last_stamp, last_stamp_end, last_stamp_time, last_stamp_run = 0, 0, 0, 0
     while cursor.position < cursor.end:
         start = cursor.position
         kind, writer, writer_end, stamp, body = split_envelope(text, start)
@@ -87,23 +89,27 @@ def recognise(
         if kind == SYSLOG_3164 and (
             load_word(text, stamp) == last_stamp and load_word(text, stamp + 8) == last_stamp_end
         ):
-            cursor.time = last_stamp_time
+            cursor.time, cursor.run = last_stamp_time, last_stamp_run
         elif not _set_time(work, table, forms, kind, stamp):
-            return NEW_HOUR
+            return NEW_MONTH
         elif kind == SYSLOG_3164:
             last_stamp, last_stamp_end = load_word(text, stamp), load_word(text, stamp + 8)
-            last_stamp_time = cursor.time
+            last_stamp_time, last_stamp_run = cursor.time, cursor.run
 
         line = work.lines[unsigned(cursor.line_count)]
         line.start, line.end, line.time = start, cursor.stop, cursor.time
         line.form, line.envelope, line.weight = cursor.form, envelope, 1
         line.head, line.exception, line.cause, line.series = cursor.line_count, -1, -1, -1
-        line.role = form.role
+        line.detail, line.run, line.role = -1, cursor.run, form.role
+        if form.role == PLAIN and not (form.has_header or envelopes[unsigned(envelope)].has_header):
+            line.role = HEADLESS
         if form.repeat_value >= 0:
             line.weight = max(1, read_number(text, work.values[form.repeat_value, 0], 9)[0])
         cursor.cut_lines += end - start > LINE_LIMIT
         cursor.line_count += 1
         cursor.position = end + 1
+        if form.names_columns:
+            return NEW_COLUMNS
     return DONE
 
 
@@ -167,29 +173,41 @@ def _hash_skeleton(work: Workspace, limit: int) -> tuple[int, int]:
     while byte_at(text, stop) != ord("\n"):
         stop += trailing_zeros(_newlines(text, stop))
     cursor.stop, cursor.value_count = start, count
-    return hash_span(skeleton, 0, length, SKELETON_KEY), stop
+    return hash_span(skeleton, 0, length, SKELETON_KEY + (cursor.columns << 8)), stop
 
 
 @inline_step
 def _set_time(work: Workspace, table: np.ndarray, forms: np.ndarray, kind: int, stamp: int) -> bool:
-    """Move the cursor's time to the line's own, if it has one. False if its hour is new."""
+    """Move the cursor's time to the line's own, if it has one. False if its month is new."""
     cursor = work.cursor[0]
     form = forms[cursor.form]
     seconds, zone = MISSING, NO_ZONE
     if kind != BARE:
-        layout = SYSLOG if kind == SYSLOG_3164 else ANY
-        seconds, zone = read_time(work.text, stamp, layout, work.last_time)
+        seconds, zone = read_time(work, table, stamp, SYSLOG if kind == SYSLOG_3164 else ANY)
     if seconds == MISSING and form.time_layout:
         stamp = work.values[form.time_value, 0] + form.time_offset
-        seconds, zone = read_time(work.text, stamp, form.time_layout, work.last_time)
+        seconds, zone = read_time(work, table, stamp, form.time_layout)
         zone = form.zone if zone == NO_ZONE else zone
-    if seconds == MISSING:
-        return True
-    if zone == NO_ZONE or seconds < 0:
-        cursor.hour = seconds // 3600
-        cursor.key = mix(cursor.hour, cursor.clock << 8 | HOUR_KEY)
-        zone = look_up(table, cursor.key)
-        if zone == MISSING:
-            return False
-    cursor.time = seconds - zone
+    if seconds == MISSING or seconds == UNKNOWN_MONTH:
+        return seconds == MISSING
+    if zone != NO_ZONE and 0 <= seconds < UNORDERED * 86400:
+        cursor.time, cursor.run = seconds - zone, -1
+    else:
+        cursor.time, cursor.run = seconds, _run_of(work, seconds, zone)
     return True
+
+
+@inline_step
+def _run_of(work: Workspace, seconds: int, zone: int) -> int:
+    """Lines of one hour share a run, for which the source's clock will say what it lacks."""
+    cursor, hour = work.cursor[0], seconds // 3600
+    for number in range(cursor.run_count - 1, max(cursor.run_count - _RECENT_RUNS, 0) - 1, -1):
+        run = work.runs[unsigned(number)]
+        if run.hour == hour and run.zone == zone:
+            run.last = seconds
+            return number
+    run = work.runs[cursor.run_count]
+    run.hour, run.zone, run.first, run.last = hour, zone, seconds, seconds
+    run.key = mix(mix(hour, zone), cursor.source << 8 | HOUR_KEY)
+    cursor.run_count += 1
+    return int(cursor.run_count - 1)

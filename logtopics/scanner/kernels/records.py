@@ -4,37 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logtopics.formats.clock import Run
+
 PADDING = 256  # readable bytes before and after the text, so that wide loads need no checks
-MAX_VALUES = 63  # values of a line that a form can point at
 MAX_TOKENS = 256  # longer lines get no learned masks
-NO_ZONE = 1 << 20
 NO_TIME = -(1 << 60)
 
-# An envelope made by a rewrite: MARK fields MARK time MARK body, with FIELD between fields.
-MARK, FIELD, LINE_BREAK = 0x1E, 0x1F, 0x1D
-
 # Why `recognise` returned.
-DONE, NEW_ENVELOPE, NEW_SKELETON, NEW_VARIANT, NEW_HOUR = range(5)
-
-# What a line can be in a multi-line message.
-(
-    PLAIN,
-    IGNORED,  # not part of any message
-    FORCED_START,  # by the source's multiline_start
-    FORCED_PART,
-    EMPTY,  # a header and nothing else
-    INDENTED,
-    JAVA_EXCEPTION,
-    JAVA_FRAME,
-    JAVA_CAUSE,
-    NAME,  # could name a Python exception
-    ASIDE,  # wholly in brackets, as notes to an exception are
-    PYTHON_START,
-    PYTHON_CHAIN,
-    GO_PANIC,
-    GO_ROUTINE,
-    GO_FRAME,
-) = range(16)
+DONE, NEW_ENVELOPE, NEW_SKELETON, NEW_VARIANT, NEW_MONTH, NEW_COLUMNS = range(6)
 
 
 class Line(NamedTuple):
@@ -47,8 +24,13 @@ class Line(NamedTuple):
     head: int  # the line that starts this line's message, or -1
     exception: int  # of a head: the line that names its exception, or -1
     cause: int  # of a head: the line that names the root cause, or -1
+    detail: int  # of a head: the line that adds to its text, or -1
+    run: int  # that will finish its time, or -1
     series: int  # of a head: set once counted
     role: int
+
+
+LINKS = ("exception", "cause", "detail")  # of a head, to the lines that complete its shape
 
 
 class Cursor(NamedTuple):
@@ -58,7 +40,9 @@ class Cursor(NamedTuple):
     cut_lines: int
     time: int
     source: int
-    clock: int  # stands for a timezone and the day by which lines were written
+    run: int
+    run_count: int
+    columns: int  # stands for the names that the source has given to its columns
     # What the last miss was about.
     key: int
     body: int
@@ -67,11 +51,11 @@ class Cursor(NamedTuple):
     root: int  # of the learned masks that apply
     value_count: int
     token_count: int
-    hour: int
 
 
 LINE = np.dtype([(name, "i8" if name == "time" else "i4") for name in Line._fields], align=True)
 CURSOR = np.dtype([(name, "i8") for name in Cursor._fields], align=True)
+RUN = np.dtype([(name, "i8") for name in Run._fields], align=True)
 FORM = np.dtype(
     [
         ("kind_probes", "i8"),  # bit per value whose kind selects a variant
@@ -84,8 +68,10 @@ FORM = np.dtype(
         ("repeat_value", "i1"),
         ("role", "i1"),
         ("has_header", "i1"),
-        ("is_severe", "i1"),
+        ("takes_lines", "i1"),  # lines without a header continue it
+        ("level", "i1"),
         ("names_exception", "i1"),
+        ("names_columns", "i1"),
     ],
     align=True,
 )
@@ -99,7 +85,9 @@ ENVELOPE = np.dtype(
     ],
     align=True,
 )
-OPEN_MESSAGE = np.dtype([("head", "i4"), ("trace", "i4"), ("idle_lines", "i4")], align=True)
+OPEN_MESSAGE = np.dtype(
+    [(name, "i4") for name in ("head", "trace", "idle_lines", "headless")], align=True
+)
 
 
 class Workspace(NamedTuple):
@@ -110,5 +98,6 @@ class Workspace(NamedTuple):
     values: np.ndarray  # int32[n, 2]: start, end
     tokens: np.ndarray  # int64[MAX_TOKENS, 5]: start, end, hash, and two for the walk
     lines: np.ndarray  # LINE
+    runs: np.ndarray  # RUN
     last_time: np.ndarray  # int64[3], for `read_time`
     cursor: np.ndarray  # CURSOR[1]

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from logtopics.formats.codes import GO_FRAME, HEADLESS, NAME, PLAIN
 from logtopics.jit import kernel
 from logtopics.scanner.kernels.classify import classify
+from logtopics.scanner.kernels.hashing import MISSING, look_up
 from logtopics.scanner.kernels.recognise import recognise
-from logtopics.scanner.kernels.records import DONE, GO_FRAME, NAME, PADDING, PLAIN, Workspace
+from logtopics.scanner.kernels.records import DONE, PADDING, Workspace
 from logtopics.scanner.kernels.tally import Tally, tally
 
 UNKNOWN = -1
@@ -16,7 +18,7 @@ WANTS_EXAMPLE = 1
 def count_line(
     line: bytes,
     source: int,
-    clock: int,
+    columns: int,
     now: int,
     work: Workspace,
     table: np.ndarray,
@@ -35,15 +37,21 @@ def count_line(
     for index in range(PADDING):
         text[np.uint64(end - 1 + index)] = ord("0") if index & 1 else ord("\n")
     cursor.position, cursor.end, cursor.line_count, cursor.cut_lines = PADDING, end, 0, 0
-    cursor.time, cursor.source, cursor.clock, progress.line = now, source, clock, 0
+    cursor.time, cursor.source, cursor.columns, progress.line = now, source, columns, 0
+    cursor.run, cursor.run_count = -1, 0
     progress.is_latest = False
     if not classify(work, end, 0) or recognise(work, table, known, forms, envelopes) != DONE:
         return UNKNOWN
     # Outside a stack trace, these roles neither continue a message nor open a trace.
     role = work.lines[0].role
-    is_alone = role == PLAIN or role == NAME or role == GO_FRAME
+    is_alone = role == PLAIN or role == HEADLESS or role == NAME or role == GO_FRAME
     if cursor.line_count != 1 or cursor.cut_lines or not is_alone:
         return UNKNOWN
+    if cursor.run_count:
+        shift = look_up(table, work.runs[0].key)
+        if shift == MISSING:
+            return UNKNOWN
+        work.lines[0].time += shift
     if not tally(work.lines[:1], source, table, counts) or work.lines[0].series < 0:
         return UNKNOWN
     return int(work.lines[0].series << 1 | progress.examples)

@@ -60,6 +60,8 @@ def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> b
         exception = lines[line.exception].form if line.exception >= 0 else -1
         cause = lines[line.cause].form if line.cause >= 0 else -1
         forms = (cause << 42) + (exception << 21) + line.form
+        if line.detail >= 0:
+            forms = mix(forms, lines[line.detail].form)
         key = mix(forms, (source << 40) + (line.envelope << 8) + SERIES_KEY)
         number = look_up(table, key) if line.weight else EXCLUDED
         if number == MISSING:

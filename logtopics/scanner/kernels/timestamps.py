@@ -1,31 +1,35 @@
-"""Reads a time from bytes, guided by a layout.
-
-A layout is up to eight codes packed in a word, first code lowest: Y year, y two-digit year,
-m month, b month name, d day, H hour, M minute, S second, and E for seconds since the epoch.
-"""
+"""Reads a time from bytes, guided by a layout. formats/codes.py explains those."""
 
 import numpy as np
 
+from logtopics.formats.codes import (
+    DAY_FIRST,
+    EPOCH,
+    ISO,
+    MONTH_FIRST,
+    NO_ZONE,
+    SYSLOG,
+    UNORDERED,
+    YEARLESS,
+    pack_layout,
+)
 from logtopics.jit import inline_step, step
-from logtopics.scanner.kernels.hashing import MISSING, hash_span
+from logtopics.scanner.kernels.hashing import MISSING, MONTH_KEY, hash_span, look_up
 from logtopics.scanner.kernels.machine import byte_at, byte_class, load_word, trailing_zeros
-from logtopics.scanner.kernels.records import NO_ZONE
+from logtopics.scanner.kernels.records import Workspace
 
-YEARLESS = 1904  # a leap year before any log, standing in for a year that was not written
-
-
-def pack_layout(codes: str) -> int:
-    return int.from_bytes(codes.encode(), "little")
-
-
-ISO, SYSLOG, EPOCH = pack_layout("YmdHMS"), pack_layout("bdHMS"), pack_layout("E")
-ANY, _DAY_FIRST = -1, pack_layout("dbYHMS")
+ANY = -1  # as a layout
+UNKNOWN_MONTH = MISSING + 1  # as a time: the cursor has the name, for Python to look up
+_DAY_AND_NAME = pack_layout("dbYHMS")
+_SLASHED, _DOTTED = pack_layout(f"{MONTH_FIRST}HMS"), pack_layout(f"{DAY_FIRST}HMS")
+_LONGEST_GAP = len("日 下午 ".encode())  # between two numbers of a time
 _LENGTH, _HASH, _SECONDS = range(3)
 _digits = byte_class(b"09")
 _MONTHS = np.array(
     [pack_layout("janfebmaraprmayjunjulaugsepoctnovdec"[at : at + 3]) for at in range(0, 36, 3)]
 )
-_UTC, _AM, _PM = pack_layout(" UTC"), pack_layout(" AM"), pack_layout(" PM")
+_UTC = pack_layout(" UTC")
+_letters = byte_class(b"az", b"AZ", b"\x80\xff")
 
 
 @inline_step
@@ -44,45 +48,81 @@ def read_number(text: np.ndarray, position: int, most_digits: int) -> tuple[int,
 
 
 @inline_step
-def read_time(text: np.ndarray, position: int, layout: int, last: np.ndarray) -> tuple[int, int]:
-    """Seconds since 1970 on the writer's clock (or MISSING), and its zone (or NO_ZONE).
-
-    `last` remembers the previous reading, since neighbouring lines mostly share their second.
-    """
+def read_time(work: Workspace, table: np.ndarray, position: int, layout: int) -> tuple[int, int]:
+    """Seconds since 1970 on the writer's clock (or MISSING), and its zone (or NO_ZONE)."""
+    # Neighbouring lines mostly share their second, so the previous reading is remembered.
+    text, last = work.text, work.last_time
     if layout == ANY:
         layout = _layout_at(text, position)
     if layout == EPOCH:
-        seconds, end = read_number(text, position, 10)
-        return (seconds if end == position + 10 else MISSING), 0
+        return _read_epoch(text, position), 0
     if hash_span(text, position, position + last[_LENGTH] + 1, layout) != last[_HASH]:
-        last[_SECONDS], end = _read_clock(text, position, layout)
-        last[_LENGTH], last[_HASH] = end - position, hash_span(text, position, end + 1, layout)
+        seconds, end = _read_clock(text, position, layout, table, work.cursor)
+        if seconds == UNKNOWN_MONTH:
+            return seconds, NO_ZONE
+        last[_SECONDS], last[_LENGTH] = seconds, end - position
+        last[_HASH] = hash_span(text, position, end + 1, layout)
     seconds = int(last[_SECONDS])
     zone, end = _read_zone(text, position + last[_LENGTH])
-    half = load_word(text, end) & 0xFFFFFF
-    if (half == _AM or half == _PM) and seconds != MISSING:
-        seconds += 43200 * (int(half == _PM) - int(seconds % 86400 >= 43200))
+    end += byte_at(text, end) == ord(" ")
+    half = byte_at(text, end) | 32
+    if (half == ord("a") or half == ord("p")) and seconds != MISSING and _ends_half(text, end + 1):
+        seconds = _in_half(seconds, half == ord("p"))
     return seconds, zone
 
 
+@inline_step
+def _read_epoch(text: np.ndarray, position: int) -> int:
+    if byte_at(text, position + 1) == ord("."):  # 1.7726274e+09
+        decimals, end = read_number(text, position + 2, 9)
+        for _ in range(position + 11 - end):
+            decimals *= 10
+        end += trailing_zeros(~_digits(text, end))
+        is_time = byte_at(text, position) == ord("1") and byte_at(text, end) | 32 == ord("e")
+        return 1_000_000_000 + decimals if is_time else MISSING
+    seconds, end = read_number(text, position, 10)
+    return seconds if end == position + 10 else MISSING
+
+
 @step
-def _read_clock(text: np.ndarray, position: int, layout: int) -> tuple[int, int]:
+def _ends_half(text: np.ndarray, position: int) -> bool:
+    """Whether the rest of "PM" or "p.m." is here."""
+    if byte_at(text, position) == ord("."):
+        position += 1 + (byte_at(text, position + 1) == ord(" "))
+    is_last = not (_letters(text, position) | _digits(text, position)) & 2
+    return bool(byte_at(text, position) | 32 == ord("m") and is_last)
+
+
+@inline_step
+def _in_half(seconds: int, is_afternoon: bool) -> int:
+    hour = seconds % 86400 // 3600
+    return seconds if hour > 12 else seconds + 43200 * (int(is_afternoon) - int(hour == 12))
+
+
+@step
+def _read_clock(
+    text: np.ndarray, position: int, layout: int, table: np.ndarray, cursor: np.ndarray
+) -> tuple[int, int]:
     """The date and time of day as seconds (or MISSING), and where they end."""
-    year, month, day, clock = YEARLESS, 0, 0, 0
+    year, month, day, clock, unordered = YEARLESS, 0, 0, 0, 0
     while layout:
         code = layout & 255
         layout >>= 8
         if code == ord("b"):
-            position += byte_at(text, position) < ord("A")
-            month = _month_number((load_word(text, position) & 0xFFFFFF) | 0x202020)
-            position += 3
+            month, position = _read_month(text, position, table, cursor)
+            if month == MISSING:
+                return UNKNOWN_MONTH, position
             continue
-        for _ in range(3):
-            if is_digit(byte_at(text, position)) or byte_at(text, position) == ord("\n"):
-                break
-            position += 1
-        number, end = read_number(text, position, 4 if code == ord("Y") else 2)
-        if end == position:
+        if code == ord("A") or code == ord("P"):
+            clock = _in_half(clock, code == ord("P"))
+            continue
+        number, end = _next_number(text, position, 4 if code == ord("Y") else 2)
+        if is_digit(code):
+            second, end = _next_number(text, end, 2)
+            third, end = _next_number(text, end, 4)
+            unordered = (code - ord("0")) * UNORDERED + number * 1_000_000 + second * 10_000 + third
+            number = min(number, second, third)
+        if number < 0:
             return MISSING, end
         position = _after_fraction(text, end) if code == ord("S") and layout else end
         if code == ord("Y"):
@@ -93,8 +133,10 @@ def _read_clock(text: np.ndarray, position: int, layout: int) -> tuple[int, int]
             month = number
         elif code == ord("d"):
             day = number
-        else:
+        elif not is_digit(code):
             clock += number * (3600 if code == ord("H") else 60 if code == ord("M") else 1)
+    if unordered and clock < 86400:
+        return unordered * 86400 + clock, position
     if month > 12 >= day:  # can only be the other way round
         month, day = day, month
     if not (year and year < 2200 and 1 <= month <= 12 and 1 <= day <= 31 and clock <= 86400):
@@ -103,13 +145,49 @@ def _read_clock(text: np.ndarray, position: int, layout: int) -> tuple[int, int]
 
 
 @inline_step
+def _next_number(text: np.ndarray, position: int, most_digits: int) -> tuple[int, int]:
+    """-1 if there is none nearby."""
+    for _ in range(_LONGEST_GAP + 1):
+        byte = byte_at(text, position)
+        if is_digit(byte):
+            return read_number(text, position, most_digits)
+        if byte < ord(" ") and byte != ord("\t"):
+            break
+        position += 1
+    return -1, position
+
+
+@inline_step
+def _read_month(
+    text: np.ndarray, position: int, table: np.ndarray, cursors: np.ndarray
+) -> tuple[int, int]:
+    position += byte_at(text, position) == ord(".")
+    position += ord(" ") <= byte_at(text, position) < ord("A")
+    end = position + min(trailing_zeros(~_letters(text, position)), 20)
+    month = _month_number((load_word(text, position) & 0xFFFFFF) | 0x202020)
+    if end - position < 3 or (month and end - position == 3):
+        return month, end
+    key = hash_span(text, position, end, MONTH_KEY)
+    month = look_up(table, key)
+    if month == MISSING:
+        cursors[0].key, cursors[0].body, cursors[0].stop = key, position, end
+    return month, end
+
+
+@inline_step
 def _layout_at(text: np.ndarray, position: int) -> int:
     """Which of the usual layouts a field that is known to be a time has."""
-    if not is_digit(byte_at(text, position)):
+    digits = trailing_zeros(~_digits(text, position))
+    link = byte_at(text, position + digits)
+    if not digits:
         return SYSLOG
-    if byte_at(text, position + 3) >= ord("A"):
-        return _DAY_FIRST
-    return EPOCH if is_digit(byte_at(text, position + 4)) else ISO
+    if digits > 4 or (digits == 1 and link == ord(".") and _digits(text, position) & 28 == 28):
+        return EPOCH
+    if digits == 4:
+        return ISO
+    if not is_digit(byte_at(text, position + digits + 1)):
+        return _DAY_AND_NAME
+    return _SLASHED if link == ord("/") else _DOTTED
 
 
 @inline_step

@@ -1,13 +1,27 @@
 """Rewrites JSON lines as an envelope and a body, one line for one, without building objects.
 
-    MARK host FIELD program FIELD unit FIELD level MARK time MARK message
+    MARK host FIELD program FIELD unit FIELD level FIELD keys MARK time MARK message
 
+The keys are those of the level, the time and the journal, since they tell whose format it is.
 The message is followed by FIELD key=value for each field that tells an outcome, and by its
 stack trace. An object with no message is its own body. Docker's lines become CRI lines.
 """
 
 import numpy as np
 
+from logtopics.formats.codes import (
+    FIELD,
+    HOST,
+    JOURNAL,
+    LEVEL,
+    LINE_BREAK,
+    MARK,
+    MESSAGE,
+    OUTCOME,
+    STREAM,
+    TIME,
+    TRACE,
+)
 from logtopics.jit import inline_step, kernel, step
 from logtopics.scanner.kernels.hashing import (
     MISSING,
@@ -26,11 +40,9 @@ from logtopics.scanner.kernels.machine import (
     trailing_zeros,
 )
 from logtopics.scanner.kernels.masks import PROTECTED
-from logtopics.scanner.kernels.records import FIELD, LINE_BREAK, MARK
 from logtopics.scanner.kernels.timestamps import is_digit, read_number
 
 # A known key's value in the table is rank << 8 | slot << 1; the lowest rank fills a slot.
-HOST, PROGRAM, UNIT, LEVEL, TIME, MESSAGE, TRACE, STREAM, JOURNAL, OUTCOME = range(1, 11)
 SLOTS = OUTCOME + 8
 _START, _END, _RANK, _KEY = range(4)
 _UNSET = 1 << 30
@@ -39,7 +51,7 @@ _LONGEST_NAME = 100
 _string_ends = byte_class(b'"', b"\\", b"\n")
 _structure = byte_class(b'"', b"{", b"}", b"[", b"]", b"\n")
 _scalar_ends = byte_class(b",", b"}", b"\n", b" ")
-_array_ends = byte_class(b"]", b"\n")
+_array_ends = byte_class(b"]", b'"', b"\n")
 _newlines = byte_class(b"\n")
 _specials = byte_class(b"\\", b"\x00\x1f")
 
@@ -77,6 +89,7 @@ def _find_fields(
     for slot in range(SLOTS):
         slots[slot, _START], slots[slot, _END], slots[slot, _RANK] = 0, 0, _UNSET
     depth, outcomes, has_fields = 0, OUTCOME, False
+    entered = 0  # the slot of the outcome whose object is being read
     while True:
         found = _structure(text, position)
         position += trailing_zeros(found)
@@ -93,7 +106,7 @@ def _find_fields(
         position = _skip_spaces(text, key_end + (byte_at(text, key_end) == ord('"')))
         if byte_at(text, position) != ord(":") or depth > 2:
             continue
-        start = _skip_spaces(text, position + 1)
+        start, entered = _skip_spaces(text, position + 1), entered if depth == 2 else 0
         entry = look_up(known, hash_span(text, key, key_end, WORD_KEY))
         slot = 0 if entry == MISSING else (entry & 255) >> 1
         stop, position = _value_end(text, start, slot == MESSAGE)
@@ -101,12 +114,15 @@ def _find_fields(
             stop += byte_at(text, start + 1) | 32 != ord("}")  # tells that it is not empty
         if stop == start or byte_at(text, start) == ord("n"):  # an object, or null
             continue
+        if entered and slot == MESSAGE and byte_at(text, start) == ord('"'):
+            slots[entered, _START], slots[entered, _END], entered = start, stop, 0
         rank = (entry >> 8) + depth * 100
         if slot == 0 and depth == 1 and 3 < stop - start < 16:
             word = look_up(known, word_key(text, start + 1, stop - 1, WORD_KEY))
             slot = OUTCOME if word != MISSING and word & PROTECTED else 0
         if slot == OUTCOME and outcomes < SLOTS:
             slot, outcomes = outcomes, outcomes + 1
+            entered = slot if depth == 1 and byte_at(text, start) == ord("{") else entered
         elif slot == 0 or slot == OUTCOME or (depth == 2 and not _may_be_nested(slot, entry >> 8)):
             continue
         has_fields = True
@@ -128,8 +144,12 @@ def _value_end(text: np.ndarray, start: int, takes_array: bool) -> tuple[int, in
         end = _string_end(text, start + 1)
         end += byte_at(text, end) == ord('"')
     elif first == ord("[") and takes_array:
-        while not _array_ends(text, end) & 1:
-            end += trailing_zeros(_array_ends(text, end))
+        while byte_at(text, end) != ord("]") and byte_at(text, end) != ord("\n"):
+            if byte_at(text, end) == ord('"'):
+                end = _string_end(text, end + 1)
+                end += byte_at(text, end) == ord('"')
+            else:
+                end += trailing_zeros(_array_ends(text, end))
         return end, start
     elif first | 32 != ord("{"):
         end += trailing_zeros(_scalar_ends(text, start))
@@ -178,6 +198,9 @@ def _write_envelope(text: np.ndarray, slots: np.ndarray, out: np.ndarray, length
         out[length], out[length + 1] = ord("F") if is_whole else ord("P"), ord(" ")
         return length + 2
     for slot in range(HOST, TIME + 1):
+        if slot == TIME:
+            for keyed in (LEVEL, TIME, JOURNAL):
+                length = _write_key(text, slots, keyed, out, length)
         out[length] = MARK if slot == HOST or slot == TIME else FIELD
         start = slots[slot, _START]
         end = min(slots[slot, _END], start + _LONGEST_NAME)
@@ -193,15 +216,26 @@ def _write_body(text: np.ndarray, slots: np.ndarray, out: np.ndarray, length: in
         length -= 1
     for slot in range(OUTCOME, SLOTS):
         if slots[slot, _END] and not slots[JOURNAL, _END]:
-            out[length] = FIELD
-            key = slots[slot, _KEY]
-            length = _copy(text, key, _string_end(text, key), out, length + 1)
+            # An object's message may be the only one there is.
+            if slots[slot, _START] == slots[MESSAGE, _START]:
+                continue
+            length = _write_key(text, slots, slot, out, length)
             out[length] = ord("=")
             length = _write_value(text, slots[slot, _START], slots[slot, _END], out, length + 1)
     if slots[TRACE, _END]:
         out[length] = LINE_BREAK
         length = _write_value(text, slots[TRACE, _START], slots[TRACE, _END], out, length + 1)
     return length
+
+
+@step
+def _write_key(text: np.ndarray, slots: np.ndarray, slot: int, out: np.ndarray, length: int) -> int:
+    out[length], key = FIELD, slots[slot, _KEY]
+    return (
+        _copy(text, key, _string_end(text, key), out, length + 1)
+        if slots[slot, _END]
+        else length + 1
+    )
 
 
 @step
@@ -213,15 +247,24 @@ def _copy(text: np.ndarray, start: int, end: int, out: np.ndarray, length: int) 
 
 @step
 def _write_value(text: np.ndarray, start: int, end: int, out: np.ndarray, length: int) -> int:
-    """Write a string without its quotes and escapes, the journal's array of bytes, or a scalar."""
-    if start + 1 < end and byte_at(text, start) == ord("["):
-        start = _skip_spaces(text, start + 1)
-        while start < end and is_digit(byte_at(text, start)):
-            byte, start = read_number(text, start, 3)
-            out[length] = _one_line(byte & 255)
-            length, start = length + 1, _skip_spaces(text, min(start + 1, end))
-    if start < end and byte_at(text, start) == ord('"'):
-        start, end = start + 1, min(end, _string_end(text, start + 1))
+    """Write a scalar, a string without its quotes, or the journal's array of bytes or strings."""
+    is_array = start + 1 < end and byte_at(text, start) == ord("[")
+    start = _skip_spaces(text, start + 1) if is_array else start
+    while is_array and start < end and is_digit(byte_at(text, start)):
+        byte, start = read_number(text, start, 3)
+        out[length] = _one_line(byte & 255)
+        length, start = length + 1, _skip_spaces(text, min(start + 1, end))
+    while start < end and byte_at(text, start) == ord('"'):
+        stop = min(end, _string_end(text, start + 1))
+        length = _write_text(text, start + 1, stop, out, length)
+        start = _skip_spaces(text, stop + 2) if is_array and stop + 2 < end else end
+        out[length] = ord(" ")
+        length += start < end
+    return _write_text(text, start, end, out, length)
+
+
+@step
+def _write_text(text: np.ndarray, start: int, end: int, out: np.ndarray, length: int) -> int:
     while start < end:
         plain_end = min(start + trailing_zeros(_specials(text, start)), end)
         length = _copy(text, start, plain_end, out, length)
@@ -255,7 +298,8 @@ def _read_escape(text: np.ndarray, position: int) -> tuple[int, int]:
 
 @inline_step
 def _write_utf8(code: int, out: np.ndarray, length: int) -> int:
-    """Surrogates are written as they are, and dropped when the text is decoded."""
+    if 0xD800 <= code <= 0xDFFF:  # half of a pair, mostly an emoji's
+        return length
     if code < 0x80:
         out[length] = code
         return length + 1
