@@ -1,16 +1,19 @@
 """Cluster ids. A fleet relies on them, so the id of a given template must never change."""
 
+import re
 import zlib
 from collections.abc import Container
 from hashlib import blake2b
 
-from logtopics.tokens.tokeniser import ADDRESS, KEY, NAME, UNIT, Token, tokenise
+from logtopics.tokens.randomness import looks_random
+from logtopics.tokens.tokeniser import ADDRESS, FLAG, UNIT, tokenise
 from logtopics.tokens.vocabulary import is_common
 
 # No vowels, so an id spells no word, and a letter first, so no spreadsheet takes it for a number.
 _ALPHABET = "bcdfghjkmnpqrstvwxz23456789"
 _LETTERS = 19
 _LENGTH = 7
+_QUOTES = re.compile("[\"'`]")
 
 
 def new_id(outcome: str, template: str, taken: Container[str]) -> str:
@@ -29,19 +32,19 @@ def new_id(outcome: str, template: str, taken: Container[str]) -> str:
 
 def _spelling(template: str) -> str:
     """A character for each word, and a star for each run of values."""
-    tokens = [token for token in tokenise(template) if token.kind != UNIT]
-    has_words = any(token.kind > ADDRESS for token in tokens)
-    spelling = ""
-    for token in tokens:
-        if token.kind > ADDRESS or (token.kind == ADDRESS and not has_words):
-            spelling += _character(token)
-        elif not spelling.endswith("*"):
+    has_words = any(token.kind > ADDRESS for token in tokenise(template))
+    template, spelling = template if has_words else _QUOTES.sub(" ", template), ""
+    for text, kind, _, _, end in tokenise(template):
+        if kind > ADDRESS:
+            spelling += _character(text)
+        elif (kind == ADDRESS and not has_words) or (kind == FLAG and looks_random(text)):
+            is_label = template.startswith(": " if has_words else ":", end)
+            spelling += _character(text + ":" * is_label)
+        elif kind != UNIT and not spelling.endswith("*"):
             spelling += "*"
     return spelling
 
 
-def _character(token: Token) -> str:
-    text = token.text
-    is_name = not is_common(text) if token.kind in (KEY, ADDRESS) else token.kind == NAME
-    traits = is_name | 2 * text[0].isupper() | 4 * (text[-1] in ":=")
+def _character(text: str) -> str:
+    traits = (not is_common(text)) | 2 * text[0].isupper() | 4 * (text[-1] in ":=")
     return chr(0x100 + zlib.crc32(text.encode()) % ((0x110000 - 0x100) // 8) * 8 + traits)
