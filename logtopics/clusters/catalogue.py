@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from logtopics.clusters.leaves import Leaf, symbols_of
+from logtopics.clusters.leaves import TRAIT_BITS, Leaf, symbols_of
 from logtopics.errors import LogtopicsError
 from logtopics.formats.columns import HeaderEnd
 from logtopics.tokens.outcomes import Outcomes
@@ -69,7 +69,7 @@ def shared_block(block: str) -> str:
 
 def pattern_of(symbols: bytes) -> str:
     words = Leaf("", symbols).words()
-    return " ".join(f"{word >> 8 & 0xFFFFFFFF:08x}" if word else "*" for word in words)
+    return " ".join(f"{word >> 31 - TRAIT_BITS:08x}" if word else "*" for word in words)
 
 
 def _upgrade(entry: Entry, outcomes: Outcomes) -> None:

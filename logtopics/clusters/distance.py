@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from logtopics.clusters.gaps import Evidence, Gaps
-from logtopics.clusters.leaves import CAPITALISED, FOLLOWS_COLON, GRAMMATICAL, IN_BRACKETS
+from logtopics.clusters.leaves import CAPITALISED, FOLLOWS_COLON, GRAMMATICAL, IN_BRACKETS, IN_TITLE
 from logtopics.settings import EVEN_ODDS, Distance
 from logtopics.tokens.tokeniser import LABEL
 
@@ -42,15 +42,19 @@ def signs_of(gaps: Gaps, evidence: Evidence) -> Iterator[tuple[str, np.ndarray]]
     yield "any difference", np.ones(len(gaps.pair))
     yield "common words, for each side", (gaps.common_words > 0).sum(0)
     yield "a label, for each side", (gaps.count(of.kinds == LABEL) > 0).sum(0)
+    yield (
+        "a value among words, for each side",
+        ((gaps.words > 0) & (gaps.words < gaps.length)).sum(0),
+    )
     yield "at the start", gaps.is_first
     yield "names at the start", gaps.is_first & is_names
-    yield "at the end", gaps.is_last
+    yield "added at the end", is_empty & gaps.is_last & gaps.words.any(0)
     yield "after a word of grammar", of.have(GRAMMATICAL)[before]
     yield "added, with no value beside it", is_empty & ~is_by_value
-    yield "fields at the end", gaps.is_fields & gaps.is_last
     yield "only one word is shared", gaps.shared_words == 1
     yield "no common word is shared", shared_common == 0
     yield "in brackets", in_brackets & gaps.words.any(0)
+    yield "in a unit's title", (gaps.count(of.have(IN_TITLE)) == gaps.length).all(0)
     yield "one word after a colon", follows_colon & is_swap
     yield "names, by context", is_names * context
     yield "a value or nothing on one side, by context", (gaps.words == 0).any(0) * context

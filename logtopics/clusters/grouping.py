@@ -68,10 +68,10 @@ class Grouper(NamedTuple):
     def new_id(self, shapes: Iterable[Shape], taken: Container[str]) -> str:
         """For the cluster of these shapes."""
         shapes = sorted(shapes, key=lambda shape: shape.key)
-        texts = (without_header(shape.text, shape.layout, self.header_ends) for shape in shapes)
+        texts = [without_header(shape.text, shape.layout, self.header_ends) for shape in shapes]
         template, first = merge_templates(texts), shapes[0]
         outcome = (first.facts, *self.outcomes.of(template), *self._header_outcomes(first))
-        return new_id(" ".join(outcome), template, taken)
+        return new_id(" ".join(outcome), texts, template, taken)
 
     def _block(self, shape: Shape, message: str) -> str:
         return " ".join(

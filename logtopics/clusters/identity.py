@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from hashlib import blake2b
 
 from logtopics.tokens.randomness import looks_random
@@ -16,9 +16,12 @@ _LENGTH = 7
 _QUOTES = re.compile("[\"'`]")
 
 
-def new_id(outcome: str, template: str, taken: Container[str]) -> str:
+def new_id(outcome: str, texts: Sequence[str], template: str, taken: Container[str]) -> str:
     """The same on every host, unless it is taken. `outcome` is the facts and outcome words."""
-    digest = f"{outcome}\n{_spelling(template)}".encode(errors="surrogatepass")
+    spelling = _spelling(texts[0])
+    if any(_spelling(text) != spelling for text in texts[1:]):
+        spelling = _spelling(template)
+    digest = f"{outcome}\n{spelling}".encode(errors="surrogatepass")
     while True:
         digest = blake2b(digest, digest_size=8).digest()
         number, digit = divmod(int.from_bytes(digest), _LETTERS)
@@ -34,10 +37,11 @@ def _spelling(template: str) -> str:
     """A character for each word, and a star for each run of values."""
     has_words = any(token.kind > ADDRESS for token in tokenise(template))
     template, spelling = template if has_words else _QUOTES.sub(" ", template), ""
-    for text, kind, _, _, end in tokenise(template):
+    for text, kind, _, start, end in tokenise(template):
+        is_random = kind == FLAG and looks_random(text) and template[start - 1 : start] != ":"
         if kind > ADDRESS:
             spelling += _character(text)
-        elif (kind == ADDRESS and not has_words) or (kind == FLAG and looks_random(text)):
+        elif (kind == ADDRESS and not has_words) or is_random:
             is_label = template.startswith(": " if has_words else ":", end)
             spelling += _character(text + ":" * is_label)
         elif kind != UNIT and not spelling.endswith("*"):

@@ -7,14 +7,14 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.tokeniser import AFTER_COLON, ENCLOSED, MASKED, NAME, UNIT, tokenise
+from logtopics.tokens.tokeniser import AFTER_COLON, ENCLOSED, MASKED, NAME, TITLE, UNIT, tokenise
 from logtopics.tokens.vocabulary import GRAMMAR
 
 # A symbol is the hash of its text << TRAIT_BITS, its traits, and its class in the lowest four bits.
-TRAIT_BITS = 9
+TRAIT_BITS = 10
 CLASS_MASK = 15
-IN_BRACKETS, FOLLOWS_COLON, CAPITALISED, GRAMMATICAL = 16, 32, 64, 128
-OPEN = 256  # of a value: its place has been learned to take any word
+IN_BRACKETS, FOLLOWS_COLON, CAPITALISED, GRAMMATICAL, IN_TITLE = 16, 32, 64, 128, 256
+OPEN = 512  # of a value: its place has been learned to take any word
 VALUE = MASKED  # the hash and the class of any run of evident values
 
 
@@ -34,6 +34,7 @@ def symbols_of(text: str, open_places: Container[int] = ()) -> bytes:
     for token in tokens:
         traits = IN_BRACKETS * bool(token.setting & ENCLOSED)
         traits |= FOLLOWS_COLON * bool(token.setting & AFTER_COLON)
+        traits |= IN_TITLE * bool(token.setting & TITLE)
         if not token.is_value:
             symbols.append(_symbol(token.text, max(token.kind, NAME)) | traits)
         elif not has_wording and token.kind not in (MASKED, UNIT):

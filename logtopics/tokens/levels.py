@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 
 from logtopics.tokens.outcomes import error_texts
+from logtopics.tokens.tokeniser import PROGRESS_REPORT
 
 DEBUG, INFO, NOTICE, WARNING, ERROR, CRITICAL = range(6)
 LEVELS = ("debug", "info", "notice", "warning", "error", "critical")
@@ -40,12 +41,6 @@ _HARMLESS = re.compile(
 _NAMES = re.compile(
     r"(?<![\w.-])(?:--[\w-]+|[\w-]+(?==<\*>)"
     r"|[\w.]{1,80}[_.](?=[a-z]+ ?[=:] ?(?:<\*>|true\b|false\b))|(?:[a-z-]+\.)+(?=[a-z]))"
-)
-# The service manager's progress reports go on with the title of a unit.
-_TITLE = re.compile(
-    r"(?:Start(?:ing|ed)|Stopp(?:ing|ed)|Reload(?:ing|ed)|Finished|Closed|Listening on"
-    r"|Reached target|Stopped target|Condition check resulted in) (?:[A-Z]|\S+ - )"
-    r"(?:(?! with |[:;,] ).)*(?<!failed)(?<!\.)(?:\.|\.\.\.)"
 )
 _IMPLIED = {
     word: level
@@ -99,7 +94,7 @@ def parse_level(text: str, key: str = "") -> int | None:
 
 
 def infer_level(text: str) -> int:
-    if _worded_level(text) == INFO or _TITLE.fullmatch(text):
+    if _worded_level(text) == INFO or PROGRESS_REPORT.fullmatch(text):
         return INFO
     return _worded_level(_HARMLESS.sub(" ", _NAMES.sub(" ", text)))
 

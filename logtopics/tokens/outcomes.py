@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.shapes import CUT_MARK, WILDCARD
 from logtopics.tokens.tokeniser import (
     ASSIGNED,
     DATA,
@@ -18,6 +18,7 @@ from logtopics.tokens.tokeniser import (
     LABEL,
     MASKED,
     QUOTED,
+    TITLE,
     Token,
     tokenise,
 )
@@ -120,7 +121,11 @@ class Outcomes:
             if token.kind == ASSIGNED and tokens[place - 1].text.lower().endswith(_NAMING_KEYS):
                 wording.append(text[position : token.start])
                 position = token.end
-            elif token.kind != KEY and not token.setting & DATA:
+            elif (
+                token.kind != KEY
+                and not token.setting & (DATA | TITLE)
+                and not _is_long_name(token.text)
+            ):
                 opposites += self._opposites(token.text)
             elif found := [o for word in _WORD.findall(token.text) for o in self.in_word(word)]:
                 wording.append(text[position : token.start])
@@ -146,7 +151,8 @@ class Outcomes:
         if token.kind == LABEL or text.startswith(":", token.end):
             return False
         is_item = token.kind == QUOTED and not text.endswith(_ASSIGNING, 0, token.start)
-        return is_failure or bool(token.setting & ENCLOSED and not is_item)
+        is_field = token.setting & ENCLOSED and not is_item and CUT_MARK not in text[: token.start]
+        return is_failure or bool(is_field and not _is_long_name(token.text))
 
     def _opposites_in(self, text: str) -> list[str]:
         """Words made opposite by a prefix, ends of a scale, and refusals such as DHCPNAK."""
@@ -174,6 +180,12 @@ class Outcomes:
         if any(len(part) == 1 for part in parts[1:]) and last.isalpha():
             return ()  # random letters, not a compound
         return tuple(part for part in parts if part in self.words and len(part) > 2)
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_long_name(text: str) -> bool:
+    """Such as that of a class or a route, in which "done" or "start" says nothing of the event."""
+    return len(text) > 12 and " " not in text and len(parts_of(text)) > 3
 
 
 def _is_polar(word: str) -> bool:

@@ -31,6 +31,7 @@ from logtopics.tokens.vocabulary import ACCOUNTS, NAMING_WORDS, UNITS, is_common
 ENCLOSED = 1  # in brackets
 DATA = 2  # in a list, a mapping or a query
 AFTER_COLON = 4
+TITLE = 8  # of a unit
 
 _UNSPACED = "\u3040-\u9fff\uac00-\ud7af"  # Chinese, Japanese and Korean
 UNSPACED_RUN, SPACED_WORD = f"[{_UNSPACED}]+", rf"[^\W{_UNSPACED}]+"
@@ -56,12 +57,19 @@ _QUERY = re.compile(
     r"(?<=[:=\"'] )(?:(?i:select .*? from|insert into|update \S+ set|delete from)"
     r"|SELECT|WITH|(?:CREATE|ALTER|DROP) [A-Z]+) "
 )
+# The service manager's progress reports go on with the title of a unit.
+PROGRESS_REPORT = re.compile(
+    r"(?:(?:Reached|Stopped) target|(?:Created|Removed) slice|Start(?:ing|ed)|Stopp(?:ing|ed)"
+    r"|Reload(?:ing|ed)|Finished|Closed|Listening on|Condition check resulted in) "
+    r"((?=[A-Z]|\S+ - )(?:(?! with |[:;,] ).)*)(?<!failed)(?<!\.)(?:\.|\.\.\.)"
+)
+_SKIPPED = " being skipped"
 
 
 class Token(NamedTuple):
     text: str  # a key's has its "=", and a label's its ":"
     kind: int
-    setting: int  # ENCLOSED, DATA and AFTER_COLON
+    setting: int  # ENCLOSED, DATA, AFTER_COLON and TITLE
     start: int
     end: int
 
@@ -141,7 +149,7 @@ def _is_account(word: str, previous: str) -> bool:
 
 
 def _settings(text: str) -> bytes:
-    """For each character, whether it is ENCLOSED and whether it is DATA."""
+    """For each character, whether it is ENCLOSED, DATA or in a TITLE."""
     settings, opened = bytearray(len(text) + 1), []
     spans = []
     for bracket in _BRACKET.finditer(text):
@@ -159,4 +167,7 @@ def _settings(text: str) -> bytes:
         settings[rest.start()] |= DATA
     if query := _QUERY.search(text):
         settings[query.start() :] = bytes([DATA]) * (len(settings) - query.start())
+    if report := PROGRESS_REPORT.fullmatch(text):
+        start, end = report.start(1), report.end(1) - len(_SKIPPED) * report[1].endswith(_SKIPPED)
+        settings[start:end] = bytes(setting | TITLE for setting in settings[start:end])
     return bytes(settings)
