@@ -27,6 +27,7 @@ from logtopics.tokens.levels import ERROR, WARNING, infer_level, parse_level
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.secrets import REDACTED, secret_spans
 from logtopics.tokens.shapes import TEXT_LIMIT, WILDCARD
+from logtopics.tokens.templates import join_wildcards
 
 # How many different texts a value may show before it is masked like any other.
 _CONSTANT, _FEW, _MANY = 1, 64, 10_000
@@ -44,7 +45,6 @@ _DATE = re.compile(
     rf"(?:,? {_VALUE})*(?: {ZONE}(?: {_VALUE})?)?"
     rf"|{WEEKDAY},? {_VALUE}(?: {_VALUE})?(?: {ZONE})?"
 )
-_JOINED = re.compile(rf"{_VALUE}(?:[:.,/|-]*{_VALUE})+")
 _JSON_PAIR = re.compile(r'(?<!\\)"((?:[^"\\]|\\.)*)" ?: ?("(?:[^"\\]|\\.)*"|[^\s,{}\[\]"]*)')
 _OBJECT = re.compile(r"(?<==)[{\[]$")  # all that the kernel writes of one
 _CONTROLS = re.compile(r"[\x00-\x20\x7f-\xa0\ufeff]+")
@@ -185,7 +185,7 @@ class Reader:
             message = unicodedata.normalize("NFC", message)
         message = _CONTROLS.sub(" ", message).strip().replace(REDACTED, WILDCARD)
         if WILDCARD in message:
-            message = _JOINED.sub(WILDCARD, _DATE.sub(WILDCARD, message))
+            message = join_wildcards(_DATE.sub(WILDCARD, message))
         if len(message) > TEXT_LIMIT:
             kept, _, cut_word = message[:TEXT_LIMIT].rpartition(" ")
             outcomes = self._outcomes.of(cut_word + message[TEXT_LIMIT:])

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence, Set
 import msgspec
 
 from logtopics.state.schema import Example
-from logtopics.tokens.secrets import redact, redact_cut
+from logtopics.tokens.secrets import redact, redact_anew, redact_cut
 
 EXAMPLE_LIMIT = 1000  # bytes of a line
 
@@ -60,7 +60,8 @@ def redact_examples(connection: sqlite3.Connection) -> None:
 def _redacted_anew(text: str) -> str:
     # Cuts were not always marked, and a stored line has lost its envelope and its known secrets.
     may_be_cut = len(text.encode()) >= EXAMPLE_LIMIT * 3 // 4 and _CUT not in text
-    return redact_cut(text) + _CUT if may_be_cut else redact(text)
+    text = redact_anew(text)
+    return redact_cut(text) + _CUT if may_be_cut else text
 
 
 def _readable(raw: bytes) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from logtopics.errors import LogtopicsError
 from logtopics.state import schema
+from logtopics.state.migrations import is_outdated, migrate
 
 
 @contextmanager
@@ -27,7 +28,12 @@ def read_state(directory: Path) -> Iterator[sqlite3.Connection]:
             raise LogtopicsError(
                 f"cannot read {path} just now ({error}); try again, or as the state's owner"
             ) from None
-        yield connection
+        if not is_outdated(connection):
+            yield connection
+            return
+        with closing(copy_to_memory(connection)) as copy:
+            migrate(copy)
+            yield copy
 
 
 def copy_to_memory(connection: sqlite3.Connection) -> sqlite3.Connection:

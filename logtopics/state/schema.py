@@ -12,7 +12,7 @@ import numpy as np
 
 from logtopics.errors import LogtopicsError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"lgtp")
 FILE_NAME, LOCK_NAME = "state.db", "daemon.lock"
 WRITE_LOCK = struct.pack("hhqqi", fcntl.F_WRLCK, 0, 0, 0, 0)  # a struct flock for the whole file

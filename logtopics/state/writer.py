@@ -10,6 +10,7 @@ from pathlib import Path
 
 from logtopics.errors import LogtopicsError
 from logtopics.state import schema
+from logtopics.state.migrations import is_outdated, migrate
 from logtopics.state.schema import Records
 
 _TEMPORARY_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
@@ -169,6 +170,9 @@ def _connect(path: Path, closed: sqlite3.Connection | None = None) -> sqlite3.Co
         (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
             raise schema.damaged(path, verdict.splitlines()[-1])
+        if is_outdated(connection):
+            with schema.reading(path):
+                migrate(connection)
         connection.execute("PRAGMA journal_mode = WAL")
         # A power cut may undo the last commits, but counts and positions go back together.
         connection.execute("PRAGMA synchronous = NORMAL")

@@ -22,6 +22,7 @@ _FIELD = re.compile(r"""[=:] ?"((?:[^"\\\n]|\\.)*+)["\n]?""")
 # A quote or a backslash by its number could nest fields without end.
 _CHARACTER = re.compile(r"\\u(?!0022|005[cC])[\da-fA-F]{4}|\\?.", re.ASCII)
 _ESCAPES = {r"\n": "\n", r"\r": "\n", r"\t": "\t"}
+_MASK = re.compile(rf"<\*>|{REDACTED}")
 _LAST_WORD = re.compile(r"""(?:[^\s"']{1,100}|\d[\d -]{0,22})\Z""")
 
 
@@ -40,9 +41,18 @@ def secret_spans(text: str) -> list[Span]:
 
 
 def redact(text: str) -> str:
+    return _without(text, secret_spans(text))
+
+
+def redact_anew(text: str) -> str:
+    """For a stored text, in which a mask may stand for only the start of a secret."""
+    return _without(text, secret_spans(_MASK.sub(lambda mask: "0" * len(mask[0]), text)))
+
+
+def _without(text: str, spans: list[Span]) -> str:
     pieces: list[str] = []
     position = 0
-    for start, end in secret_spans(text):
+    for start, end in spans:
         if start > position or not pieces:
             pieces += (text[position:start], REDACTED)
         position = max(position, end)

@@ -6,13 +6,17 @@ from collections.abc import Iterable
 from rapidfuzz.distance import Indel
 
 from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.tokeniser import SPACED_WORD, UNSPACED_RUN
 
-_UNSPACED = "\u3040-\u9fff\uac00-\ud7af"  # Chinese, Japanese and Korean
-UNSPACED_SCRIPT = re.compile(f"[{_UNSPACED}]+")
-_WORD = rf"[^\W{_UNSPACED}]+"
-_PIECE = re.compile(rf" ?(?:<\*>|[{_UNSPACED}]+|{_WORD}(?:[-.@/']{_WORD})*|\S)")
+_PIECE = re.compile(rf" ?(?:<\*>|{UNSPACED_RUN}|{SPACED_WORD}(?:[-.@/']{SPACED_WORD})*|\S)")
 _VALUE = re.escape(WILDCARD)
+_JOINED = re.compile(rf"{_VALUE}(?:[:.,/|-]*{_VALUE})+")
 _ADJACENT = re.compile(rf"{_VALUE}(?:[-./@:]?{_VALUE})+")
+
+
+def join_wildcards(text: str) -> str:
+    """Values with only punctuation between them are one."""
+    return _JOINED.sub(WILDCARD, text)
 
 
 def merge_templates(texts: Iterable[str]) -> str:
