@@ -43,7 +43,7 @@ def scores(found: Sequence[Hashable], true: Sequence[str]) -> tuple[float, float
     return (
         sum(map(len, exact)) / len(true),
         2 * len(exact) / (len(ours) + len(theirs)),
-        2 * shared / apart,
+        2 * shared / apart if apart else 1.0,
     )
 
 

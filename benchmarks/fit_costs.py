@@ -38,7 +38,8 @@ HEADING = """\
 
 class LabelledSet:
     def __init__(self, name, lines, labels, weight):
-        self.name, self.labels = name, labels
+        self.name, self.lines, self.labels = name, lines, labels
+        self.system = name.split("_")[0]  # linux and linux_full are of one system
         pipeline = Pipeline(Settings(engine="dendrogram"), Store.in_memory(), online=False)
         follower, ledger = LineFollower(), pipeline.ledger
         parts = [follower.take(pipeline.feed("log", lines))]
@@ -66,6 +67,10 @@ class LabelledSet:
         sizes = np.bincount([numbers[label] for label in labels]) * len(numbers) / len(labels)
         by_lines = 0.7 + 0.3 * np.minimum(sizes[true].mean(axis=1), 20)
         self.weights = weight * by_lines * alike[inverse] ** -0.75
+        self.true, self.numbers = true, numbers
+
+    def weights_without(self, system):
+        return self.weights * (self.system != system)
 
     def score(self, costs):
         distance.COSTS.update(costs)
@@ -74,14 +79,27 @@ class LabelledSet:
         return scores([group_of[shape] for shape in self.shape_of_line], self.labels)[:2]
 
 
-def fit(sets):
+class Mixture(LabelledSet):
+    """Several systems in one log, as on a host. It teaches what only looks alike."""
+
+    def __init__(self, sets):
+        sets = list({one.system: one for one in sets}.values())
+        labels = [(one.system, label) for one in sets for label in one.labels]
+        super().__init__("mixed", b"".join(one.lines for one in sets), labels, weight=1)
+        self.systems = np.array([system for system, _ in self.numbers])[self.true]
+
+    def weights_without(self, system):
+        is_across = self.systems[:, 0] != self.systems[:, 1]
+        return self.weights * is_across * (self.systems != system).all(axis=1)
+
+
+def fit(sets, left_out=""):
     """The costs under which the labels of all close pairs are likeliest."""
     offsets = np.cumsum([0, *(len(one.is_one) for one in sets)])
     pair = np.concatenate([one.pair + at for one, at in zip(sets, offsets, strict=False)])
-    signs, is_one, weights = (
-        np.concatenate([getattr(one, name) for one in sets])
-        for name in ("signs", "is_one", "weights")
-    )
+    signs = np.concatenate([one.signs for one in sets])
+    is_one = np.concatenate([one.is_one for one in sets])
+    weights = np.concatenate([one.weights_without(left_out) for one in sets])
     trust = 1 - NOISE_FOR_ONE - NOISE_FOR_TWO
 
     def loss(costs):
@@ -121,7 +139,7 @@ def main():
     arguments = parser.parse_args()
     labelled = list(read_sets(arguments.folder, 1))
     self_labelled = list(read_sets(arguments.self_labelled, SELF_LABELLED_WEIGHT))
-    everything = [*labelled, *self_labelled, *own_sets()]
+    everything = [*labelled, *self_labelled, *own_sets(), Mixture(labelled)]
     costs = fit(everything)
     text = HEADING + "".join(f"{cost:+5.1f} {sign}\n" for sign, cost in costs.items())
     print(text)
@@ -131,12 +149,11 @@ def main():
     for sets in filter(None, (labelled, self_labelled)):
         rows = {}
         for one in sets:
-            # A set and its longer version, as in linux and linux_full, go out together.
-            rest = [o for o in everything if o.name.split("_")[0] != one.name.split("_")[0]]
-            rows[one.name] = (*one.score(costs), *one.score(fit(rest)))
+            rows[one.name] = (*one.score(costs), *one.score(fit(everything, one.system)))
         rows["**Mean**"] = tuple(map(fmean, zip(*rows.values(), strict=True)))
         for name, row in rows.items():
             print("| {} | {:.3f} / {:.3f} | {:.3f} / {:.3f} |".format(name, *row))
+    print("| All in one log | {:.3f} / {:.3f} | |".format(*everything[-1].score(costs)))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,6 @@ import numpy as np
 from logtopics.clusters.gaps import Evidence, Gaps
 from logtopics.clusters.leaves import CAPITALISED, FOLLOWS_COLON, GRAMMATICAL, IN_BRACKETS, IN_TITLE
 from logtopics.settings import EVEN_ODDS, Distance
-from logtopics.tokens.tokeniser import LABEL
 
 COSTS_FILE = Path(__file__).with_name("costs.txt")
 _ROWS = [line.split(maxsplit=1) for line in COSTS_FILE.read_text().splitlines() if line[:1] != "#"]
@@ -29,7 +28,8 @@ def signs_of(gaps: Gaps, evidence: Evidence) -> Iterator[tuple[str, np.ndarray]]
     is_empty, is_swap = (gaps.length == 0).any(0), (gaps.length == 1).all(0)
     is_names, has_context = ~gaps.common_words.any(0), gaps.shared_words > 0
     shared_common = gaps.shared(of.is_common)[1]
-    context = np.log2(1 + np.minimum(shared_common, 7))
+    has_content = gaps.shared(of.is_common & ~of.have(GRAMMATICAL))[1] > 0
+    context = np.log2(1 + np.minimum(shared_common, 7)) * has_content
     before = np.where(gaps.is_first, -1, gaps.start[0] - 1)  # the last symbol is padding
     is_by_value = (~gaps.is_first & ~of.is_word[before]) | (
         ~gaps.is_last & ~of.is_word[gaps.stop[0]]
@@ -41,18 +41,18 @@ def signs_of(gaps: Gaps, evidence: Evidence) -> Iterator[tuple[str, np.ndarray]]
 
     yield "any difference", np.ones(len(gaps.pair))
     yield "common words, for each side", (gaps.common_words > 0).sum(0)
-    yield "a label, for each side", (gaps.count(of.kinds == LABEL) > 0).sum(0)
     yield (
         "a value among words, for each side",
         ((gaps.words > 0) & (gaps.words < gaps.length)).sum(0),
     )
     yield "at the start", gaps.is_first
     yield "names at the start", gaps.is_first & is_names
+    yield "added at the start", is_empty & gaps.is_first
     yield "added at the end", is_empty & gaps.is_last & gaps.words.any(0)
     yield "after a word of grammar", of.have(GRAMMATICAL)[before]
     yield "added, with no value beside it", is_empty & ~is_by_value
     yield "only one word is shared", gaps.shared_words == 1
-    yield "no common word is shared", shared_common == 0
+    yield "no common word but grammar is shared", ~has_content
     yield "in brackets", in_brackets & gaps.words.any(0)
     yield "in a unit's title", (gaps.count(of.have(IN_TITLE)) == gaps.length).all(0)
     yield "one word after a colon", follows_colon & is_swap
@@ -64,7 +64,6 @@ def signs_of(gaps: Gaps, evidence: Evidence) -> Iterator[tuple[str, np.ndarray]]
     yield "varied openings of one ending, by context", varied["openings"] * context
     yield "varied fields", np.minimum(varied["fields"], 2) * gaps.is_fields * has_context
     titles = varied["titles"] * may_be_title
-    yield "varied titles, and capitals", titles * (capital | (gaps.words == 0)).all(0)
     yield "varied titles, and capitals or names", titles * (capital | name).all(0) * ~is_empty
 
 
