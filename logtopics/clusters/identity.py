@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Container, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 
 from logtopics.tokens.randomness import looks_random
@@ -49,6 +50,7 @@ def _spelling(template: str) -> str:
     return spelling
 
 
+@lru_cache(maxsize=1 << 12)
 def _character(text: str) -> str:
     traits = (not is_common(text)) | 2 * text[0].isupper() | 4 * (text[-1] in ":=")
     return chr(0x100 + zlib.crc32(text.encode()) % ((0x110000 - 0x100) // 8) * 8 + traits)

@@ -7,7 +7,16 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.tokeniser import AFTER_COLON, ENCLOSED, MASKED, NAME, TITLE, UNIT, tokenise
+from logtopics.tokens.tokeniser import (
+    AFTER_COLON,
+    ENCLOSED,
+    MASKED,
+    NAME,
+    TITLE,
+    UNIT,
+    Token,
+    tokenise,
+)
 from logtopics.tokens.vocabulary import GRAMMAR
 
 # A symbol is the hash of its text << TRAIT_BITS, its traits, and its class in the lowest four bits.
@@ -28,28 +37,29 @@ class Leaf(NamedTuple):
 
 def symbols_of(text: str, open_places: Container[int] = ()) -> bytes:
     """`open_places` are the positions in the text of the wildcards that take any word."""
-    symbols, tokens = array("q"), tokenise(text)
-    # With no wording left, a message is told apart by what it has.
-    has_wording = not all(token.is_value for token in tokens)
-    for token in tokens:
-        traits = IN_BRACKETS * bool(token.setting & ENCLOSED)
-        traits |= FOLLOWS_COLON * bool(token.setting & AFTER_COLON)
-        traits |= IN_TITLE * bool(token.setting & TITLE)
-        if not token.is_value:
-            symbols.append(_symbol(token.text, max(token.kind, NAME)) | traits)
-        elif not has_wording and token.kind not in (MASKED, UNIT):
-            symbols.append(_symbol(token.text, NAME) | traits)
-        else:
-            if not symbols or symbols[-1] & CLASS_MASK != VALUE:
-                symbols.append(VALUE | traits)
-            symbols[-1] |= OPEN * (token.start in open_places)
-    if all(token.kind == MASKED for token in tokens):
-        symbols.append(_symbol("".join(sorted(set(text.replace(WILDCARD, " ")) | {" "})), NAME))
-    return symbols.tobytes()
+    tokens = tokenise(text)
+    symbols = [_symbol(token.text, token.kind, token.setting) for token in tokens]
+    if not any(symbol & CLASS_MASK for symbol in symbols):
+        # With no wording left, a message is told apart by what it has.
+        symbols = [_symbol(t.text, MASKED if t.kind in (MASKED, UNIT) else NAME, 0) for t in tokens]
+        if all(token.kind == MASKED for token in tokens):
+            marks = "".join(sorted({" ", *text.replace(WILDCARD, "")}))
+            return array("q", [VALUE] * bool(tokens) + [_symbol(marks, NAME, 0)]).tobytes()
+    joined = array("q")
+    for token, symbol in zip(tokens, symbols, strict=True):
+        if symbol & CLASS_MASK or not joined or joined[-1] & CLASS_MASK:
+            joined.append(symbol)
+        if token.start in open_places and not symbol & CLASS_MASK:
+            joined[-1] |= OPEN
+    return joined.tobytes()
 
 
 @lru_cache(maxsize=1 << 14)
-def _symbol(text: str, kind: int) -> int:
+def _symbol(text: str, kind: int, setting: int) -> int:
+    traits = IN_BRACKETS * bool(setting & ENCLOSED) | IN_TITLE * bool(setting & TITLE)
+    traits |= FOLLOWS_COLON * bool(setting & AFTER_COLON)
+    if Token(text, kind, setting, 0, 0).is_value:
+        return VALUE | traits
     digest = int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest())
-    traits = CAPITALISED * text[:1].isupper() | GRAMMATICAL * (text in GRAMMAR)
-    return (digest >> TRAIT_BITS + 1 | 1) << TRAIT_BITS | traits | kind
+    traits |= CAPITALISED * text[:1].isupper() | GRAMMATICAL * (text in GRAMMAR)
+    return (digest >> TRAIT_BITS + 1 | 1) << TRAIT_BITS | traits | max(kind, NAME)

@@ -7,7 +7,7 @@ is folded into it. The scanner compiles its masks from these folds.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from logtopics.clusters.leaves import Leaf, symbols_of
@@ -23,8 +23,8 @@ SECTION = "places"  # of the records; a key is a template
 EVIDENCE = 24  # different words; more than the tree counts, so a fold does not change its answer
 _OPEN, _FREE = "\x01", "\x02"  # in a template: any word, which is folded; any word, which stays
 _PIECES = re.compile(r"(<\*>|[\x01\x02]|\w+(?:[-.@/+%~]+\w+)*)")  # words get the odd indices
-_MOST_TEMPLATES, _MOST_WAITING, _MOST_COMPARED = 5000, 20_000, 96
-_is_common = lru_cache(maxsize=1 << 14)(is_common)
+_MOST_TEMPLATES, _MOST_WAITING, _MOST_COMPARED = 5000, 40_000, 96
+_LONG = 9  # words
 
 _Marks = tuple[tuple[int, str], ...]  # a template's _OPEN and _FREE, by piece
 
@@ -36,7 +36,7 @@ class Places:
         self._settings, self._outcomes = settings, outcomes
         self._templates: set[str] = set()
         self._marks: dict[tuple[str, ...], list[_Marks]] = {}  # by the punctuation between words
-        self._waiting: dict[int, tuple[int, dict[str, None]]] = {}  # by frame: due size, texts
+        self._waiting: dict[int, tuple[int, dict[str, None]]] = {}  # by likeness: due size, texts
         self._waiting_count = 0
         for template in stored:
             self._accept(template)
@@ -48,18 +48,19 @@ class Places:
     def fold(self, text: str) -> tuple[str, list[int]]:
         """The text with a wildcard in each open place, and the positions of those."""
         pieces = _PIECES.split(text) if self._templates else []
-        return _folded(pieces, self._open_pieces(pieces)) or (text, [])
+        return _folded(pieces, places) if (places := self._open_pieces(pieces)) else (text, [])
 
     def fold_shape(self, text: str, display: str, learn: bool = True) -> tuple[str, str]:
         """A shape's two texts, folded alike."""
         pieces = _PIECES.split(text)
-        if learn:
-            self._learn(text, pieces)
         places = self._open_pieces(pieces)
-        if not (folded := _folded(pieces, places)):
+        if learn and self._learn(_folded(pieces, places)[0] if places else text, pieces, places):
+            places = self._open_pieces(pieces)
+        if not places:
             return text, display
         shown = _PIECES.split(display)
-        return folded[0], ((len(shown) == len(pieces) and _folded(shown, places)) or folded)[0]
+        shown = shown if len(shown) == len(pieces) else pieces
+        return _folded(pieces, places)[0], _folded(shown, places)[0]
 
     def changed_records(self) -> Mapping[str, bytes | None]:
         new, self._saved = self._templates - self._saved, set(self._templates)
@@ -84,29 +85,22 @@ class Places:
         is_subject = word != WILDCARD and bool(subject) and word.lower() in subject.lower()
         return is_subject or self._outcomes.may_tell(word) or infer_level(word) > INFO
 
-    def _learn(self, text: str, pieces: list[str]) -> None:
-        """Keep the text with those that have its common words, until they are many."""
-        if folded := _folded(pieces, self._open_pieces(pieces)):
-            text, pieces = folded[0], _PIECES.split(folded[0])
-        frame = pieces.copy()
-        for index in range(1, len(pieces), 2):
-            is_assigned = pieces[index - 1].endswith(("=", '"', "'"))
-            if is_assigned or pieces[index] == WILDCARD or not _is_common(pieces[index]):
-                frame[index] = WILDCARD
-        if frame == pieces or len(self._templates) >= _MOST_TEMPLATES:
-            return
+    def _learn(self, text: str, pieces: list[str], places: list[int]) -> bool:
+        """Keep the text with its likes, until they are many. Gives whether a template is new."""
         if self._waiting_count >= _MOST_WAITING:
             self._waiting, self._waiting_count = {}, 0
-        key = hash(tuple(frame))
-        due, texts = self._waiting.setdefault(key, (EVIDENCE, {}))
-        self._waiting_count += text not in texts
-        texts[text] = None
-        if len(texts) >= due:
-            for template in self._templates_of(list(texts)[-_MOST_COMPARED:]):
-                self._accept(template)
-            # What is folded now counts as one.
-            texts = dict.fromkeys(self.fold(text)[0] for text in texts)
-            self._waiting[key] = max(EVIDENCE, len(texts) + len(texts) // 4), texts
+        known = len(self._templates)
+        for key in _likenesses(_PIECES.split(text) if places else pieces):
+            due, texts = self._waiting.setdefault(key, (EVIDENCE, {}))
+            self._waiting_count += text not in texts
+            texts[text] = None
+            if len(texts) >= due and known == len(self._templates) < _MOST_TEMPLATES:
+                # What is folded by now counts as one.
+                texts = dict.fromkeys(self.fold(text)[0] for text in texts)
+                for template in self._templates_of(list(texts)[-_MOST_COMPARED:]):
+                    self._accept(template)
+                self._waiting[key] = max(EVIDENCE, len(texts) + len(texts) // 4), texts
+        return len(self._templates) > known
 
     def _templates_of(self, texts: list[str]) -> Iterable[str]:
         if not self._template_of(texts):  # no place has the evidence, whatever the tree says
@@ -120,8 +114,10 @@ class Places:
                 yield template
 
     def _template_of(self, texts: list[str]) -> str:
-        """Of texts with one frame, or "" if no place has held enough words."""
+        """Of texts with the same punctuation, or "" if no place has held enough words."""
         rows = [_PIECES.split(text) for text in texts]
+        if all(len(set(column)) < EVIDENCE for column in zip(*rows, strict=True)):
+            return ""
         was_open, subjects = self._open_pieces(rows[0]), list(map(subject_of, texts))
         template, has_news = rows[0].copy(), False
         for index in range(1, len(template), 2):
@@ -148,8 +144,28 @@ def _most_open_first(marks: _Marks) -> tuple[int, _Marks]:
     return -sum(mark == _OPEN for _, mark in marks), marks
 
 
-def _folded(pieces: list[str], places: list[int]) -> tuple[str, list[int]] | None:
-    if not places:
-        return None
-    pieces = [WILDCARD if index in places else piece for index, piece in enumerate(pieces)]
+def _likenesses(pieces: list[str]) -> Iterator[int]:
+    """Keys that the texts of one statement are likely to share. They only prompt the question."""
+    punctuation, words = hash(tuple(pieces[::2])), pieces[1::2]
+    frame = tuple(
+        "" if before.endswith(("=", '"', "'")) else _if_common(word)
+        for before, word in zip(pieces[::2], words, strict=False)
+    )
+    if frame.count("") > words.count(WILDCARD):
+        yield hash((punctuation, frame))
+    if len(words) >= _LONG:  # of two common words that vary, one third has neither
+        third = -(-len(words) // 3)
+        for start in range(0, len(words), third):
+            yield hash((punctuation, start, *words[start : start + third]))
+
+
+@lru_cache(maxsize=1 << 14)
+def _if_common(word: str) -> str:
+    return word if word != WILDCARD and is_common(word) else ""
+
+
+def _folded(pieces: list[str], places: list[int]) -> tuple[str, list[int]]:
+    pieces = pieces.copy()
+    for index in places:
+        pieces[index] = WILDCARD
     return "".join(pieces), [len("".join(pieces[:index])) for index in places]

@@ -11,7 +11,7 @@ from logtopics.tokens.shapes import Shape
 _LEAST_PAUSE = 2.0  # seconds
 _SHARE_OF_TIME, _SHARE_WHEN_GROWN = 0.002, 0.01
 _GROWTH = 1.1
-_ARRIVAL_COST = 8  # one arrival costs as much as this many shapes of a rebuild
+_ARRIVAL_COST = 2  # one arrival costs as much as this many shapes of a rebuild
 
 
 class Rebuilds:

@@ -16,7 +16,6 @@ from logtopics.tokens.tokeniser import (
     ENCLOSED,
     KEY,
     LABEL,
-    MASKED,
     QUOTED,
     TITLE,
     Token,
@@ -94,7 +93,7 @@ class Outcomes:
         self.failures = frozenset(_FAILURE.split())
         self.scale = frozenset(_SCALE.split())
         self._verbs = tuple(word.upper() for word in self.failures | {"nak", "nack", "decline"})
-        self._opposites = lru_cache(maxsize=1 << 15)(self._opposites_in)
+        self.may_tell = lru_cache(maxsize=1 << 15)(self._may_tell)
         self.in_word = lru_cache(maxsize=1 << 15)(self._in_word)
 
     def of(self, text: str) -> list[str]:
@@ -116,7 +115,7 @@ class Outcomes:
         wording, position = [], 0
         tokens, opposites = tokenise(text), []
         for place, token in enumerate(tokens):
-            if token.kind == MASKED:
+            if not self.may_tell(token.text):
                 continue
             if token.kind == ASSIGNED and tokens[place - 1].text.lower().endswith(_NAMING_KEYS):
                 wording.append(text[position : token.start])
@@ -138,8 +137,9 @@ class Outcomes:
         found = [w for w in self.of(" ".join((*wording, text[position:]))) if w != "login"]
         return found + sorted(in_data.difference(found)) + opposites
 
-    def may_tell(self, word: str) -> bool:
-        return bool(self.in_word(word) or self._opposites(word) or _UNSPACED.search(word))
+    def _may_tell(self, token: str) -> bool:
+        has_word = any(map(self.in_word, _WORD.findall(token)))
+        return has_word or bool(self._opposites(token) or _UNSPACED.search(token))
 
     def _tells(self, outcome: str, text: str, tokens: Sequence[Token]) -> bool:
         """Whether an outcome word counts in a key or in data, given its token and the next."""
@@ -154,7 +154,7 @@ class Outcomes:
         is_field = token.setting & ENCLOSED and not is_item and CUT_MARK not in text[: token.start]
         return is_failure or bool(is_field and not _is_long_name(token.text))
 
-    def _opposites_in(self, text: str) -> list[str]:
+    def _opposites(self, text: str) -> list[str]:
         """Words made opposite by a prefix, ends of a scale, and refusals such as DHCPNAK."""
         if "." in text or "/" in text:
             return []
