@@ -12,6 +12,7 @@ def show_changes(screen: Screen, answer: Changes, baseline: str | None) -> None:
     rows, counts = answer.changes, answer.counts
     period = f"From {local_time(answer.since)} to {local_time(answer.until)}"
     found = f"{counts['new']:,} new, {counts['surging']:,} surging, {counts['quiet']:,} gone quiet"
+    found += f", {counts['slow']:,} slow" if "slow" in counts else ""
     found = found if rows else "nothing is new, surging or gone quiet"
     if rows or not answer.note:
         screen.text(f"{f'Against {baseline}' if baseline else period}: {found}.", "bold")

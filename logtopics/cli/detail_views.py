@@ -12,13 +12,15 @@ from logtopics.queries.detail import Detail
 from logtopics.queries.mixtures import TopicShare, WordTopic
 from logtopics.queries.nearest import Neighbour
 from logtopics.queries.times import length_of, local_time
-from logtopics.queries.values import Value, Wildcard
+from logtopics.queries.values import Field, Figures, Value, Wildcard
 
 if TYPE_CHECKING:  # these import the pipeline
     from logtopics.queries.explanation import Explanation
     from logtopics.queries.tree import Tree
 
 _INDENT = 11
+_FEW_NUMBERS = 5  # are listed as words are
+_ROUTES = 5
 
 
 def show_detail(screen: Screen, detail: Detail, period: str) -> None:
@@ -50,7 +52,7 @@ def show_detail(screen: Screen, detail: Detail, period: str) -> None:
         screen.line((f"{local_time(example.time, True)}  {origin}", "dim"))
         for line in example.text.split("\n"):
             screen.text(line, indent=2)
-    _show_values(screen, detail.wildcards)
+    _show_values(screen, detail.wildcards, detail.fields)
     _show_topics(screen, detail.topics, detail.words)
     _show_nearest(screen, detail.nearest)
 
@@ -95,17 +97,45 @@ def show_tree(screen: Screen, tree: "Tree") -> None:
     screen.text(f"{summary}. `clusters --cut HEIGHT` joins all below that height.", "dim")
 
 
-def _show_values(screen: Screen, wildcards: list[Wildcard]) -> None:
-    known = [wildcard for wildcard in wildcards if wildcard.values or wildcard.sampled]
-    if not known:
+def _show_values(screen: Screen, wildcards: list[Wildcard], fields: list[Field]) -> None:
+    labelled: list[tuple[str, Field]] = [(f"{w.position} {w.context}", w) for w in wildcards]
+    labelled += [(field.context, field) for field in fields]
+    rows = [(label, lines) for label, place in labelled if (lines := _value_lines(place))]
+    if not rows:
         return
     screen.heading("Values")
-    labels = [f"{wildcard.position} {wildcard.context}" for wildcard in known]
-    indent = min(max(map(len, labels)) + 2, screen.width // 2)
-    for label, wildcard in zip(labels, known, strict=True):
-        sampled = f"in examples: {_listed(wildcard.sampled[:4])}" if wildcard.sampled else ""
-        text = "; ".join(filter(None, (_listed(wildcard.values), sampled)))
-        screen.text(text, label=label[: indent - 1], indent=indent)
+    indent = min(max(len(label) for label, _ in rows) + 2, screen.width // 2)
+    for label, ((first, _), *others) in rows:
+        screen.text(first, label=label[: indent - 1], indent=indent)
+        for text, style in others:
+            screen.text(text, style, indent=indent)
+
+
+def _value_lines(place: Field) -> list[tuple[str, str]]:
+    """Each with its style."""
+    unit = f" {place.unit}" if place.unit else ""
+
+    def quantiles(p50: float | None, p95: float | None) -> str:
+        rounded = (float(f"{n:.3g}") if (n := q or 0) < 1000 else round(n) for q in (p50, p95))
+        return "p50 {:,.12g}{unit}, p95 {:,.12g}{unit}".format(*rounded, unit=unit)
+
+    def summary(figures: Figures) -> str:
+        listed = sum(value.count for value in figures.values[:_FEW_NUMBERS])
+        if figures.p50 is not None and (place.unit or listed < figures.messages):
+            return quantiles(figures.p50, figures.p95)
+        return _listed(figures.values, figures.messages)
+
+    text = summary(place)
+    if not text and isinstance(place, Wildcard) and place.sampled:
+        text = f"in examples: {_listed(place.sampled[:4])}"
+    lines = [(text, "")] if text else []
+    if lines and place.before and (earlier := summary(place.before)):
+        lines.append((f"before: {earlier}", "dim"))
+    for route in place.routes[:_ROUTES] if lines else ():
+        usual = f"; before: {quantiles(route.p50_before, route.p95_before)}"
+        text = f"{route.route} ({route.count:,}): {quantiles(route.p50, route.p95)}"
+        lines.append((text + usual * (route.p50_before is not None), ""))
+    return lines
 
 
 def _show_topics(screen: Screen, topics: list[TopicShare], words: list[WordTopic]) -> None:
@@ -135,6 +165,9 @@ def _show_nearest(
         )
 
 
-def _listed(values: list[Value]) -> str:
-    shown = [f"{value.value or '(nothing)'} ({value.count:,})" for value in values[:8]]
+def _listed(values: list[Value], total: int = 0) -> str:
+    """With a total, each has its share of that too."""
+    shares = [f", {value.count / total:.0%}" if total else "" for value in values[:8]]
+    pairs = zip(values, shares, strict=False)
+    shown = [f"{value.value or '(nothing)'} ({value.count:,}{share})" for value, share in pairs]
     return ", ".join(shown) + ", …" * (len(values) > 8)

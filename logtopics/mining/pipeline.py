@@ -27,6 +27,7 @@ from logtopics.state.writer import Store
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import OVERFLOW
 from logtopics.topics.model import TopicModel
+from logtopics.values.keeper import Keeper
 
 _CELLS_IN_MEMORY = 2_000_000
 _SYNC_SECONDS = 0.5  # at most between syncs, for a caller of `maintain`
@@ -54,7 +55,12 @@ class Pipeline:
     """Online, the engines follow the stream. Otherwise they run once, at `finish`."""
 
     def __init__(
-        self, settings: Settings, store: Store, online: bool = True, keeps_history: bool = True
+        self,
+        settings: Settings,
+        store: Store,
+        online: bool = True,
+        keeps_history: bool = True,
+        keeps_values: bool = True,
     ) -> None:
         self.settings, self.store, self._online = settings, store, online
         self.observers: list[Observer] = []
@@ -77,6 +83,9 @@ class Pipeline:
             self.ledger.table.statement_of = self._grouper.statement_of
             streams = store.records("streams")
             self.scanner = Scanner(settings, self.ledger, self.places.fold_shape, streams)
+            self.values: Keeper | None = None
+            if keeps_history and keeps_values:
+                self.values = Keeper(store.connection, self.ledger, self.scanner)
             self._staging = Staging(store)
             # While the dendrogram is off, shapes keep their clusters for its return.
             self._table = ClusterTable(store.connection, self._staging.assignments["cluster"])
@@ -103,10 +112,15 @@ class Pipeline:
     def feed(self, source: str, chunk: Chunk, written_by: float | None = None) -> Batch:
         """Count whole lines. `written_by`, now by default, dates those without a year or time."""
         batch = self.scanner.feed(source, chunk, written_by)
-        if not self._online and self.ledger.unsaved_cells > _CELLS_IN_MEMORY:
+        has_many_values = self.values and self.values.is_due
+        if not self._online and (self.ledger.unsaved_cells > _CELLS_IN_MEMORY or has_many_values):
             with self.store.transaction(keep_open=True):
                 self.ledger.save_history()
+                if self.values:
+                    self.values.save()
             self.ledger.history_saved()
+            if self.values:
+                self.values.saved()
         return batch
 
     def flush(self, source: str) -> Batch | None:
@@ -196,10 +210,14 @@ class Pipeline:
             return
         with self.store.transaction():
             self.ledger.save()
+            if self.values:
+                self.values.save()
             self._table.save(self.store.connection)
             self._staging.save()
         for part in (self._staging, self.ledger, self._table):
             part.saved()
+        if self.values:
+            self.values.saved()
 
     def assignments(self) -> np.ndarray:
         """ASSIGNMENT by shape number, as of the last `sync`."""
@@ -295,6 +313,9 @@ class Pipeline:
         if not successors:
             return
         self.removals += 1
+        if self.values:
+            gone = (number for number, successor in successors.items() if successor == OVERFLOW)
+            self.values.forget(self.ledger.shapes[number].text for number in gone)
         self.ledger.remove_shapes(successors)
         self._table.remove(successors)
         self.scanner.forget_forms()

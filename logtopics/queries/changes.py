@@ -20,6 +20,7 @@ from logtopics.queries.findings import (
     surges_and_stops,
 )
 from logtopics.queries.selection import Filters, Selection, totals
+from logtopics.queries.value_findings import with_values
 from logtopics.queries.times import local_time, moment
 from logtopics.state import activity
 from logtopics.state.snapshot import Snapshot
@@ -63,6 +64,7 @@ def changes_in(snapshot: Snapshot, filters: Filters, with_muted: bool = False) -
     else:
         findings |= drops(table, since, until) | surges_and_stops(table, since, until)
         findings |= new_subjects(table, snapshot.series["first"] < since)
+        findings = with_values(table, findings, since, until)
     clusters = table.describe(rows := np.array(list(findings), int))
     start = max(since - CONTEXT * (until - since), min(snapshot.oldest, since))
     bins = activity.bins_over(snapshot, start, until, SPARK_BINS)
@@ -92,6 +94,7 @@ def changes_from_baseline(
     scale = lengths[1] / lengths[0] if min(lengths) >= 60 else _scale(before, table.counts)
     findings = against_baseline(table, before, scale)
     findings |= new_subjects(table, is_baseline)
+    findings = with_values(table, findings, is_baseline=is_baseline)
     clusters = table.describe(np.array(list(findings), int))
     return _ranked(clusters, findings.values(), period, with_muted)
 
@@ -137,7 +140,7 @@ def _ranked(
     ]
     changes.sort(key=_importance)
     kinds = Counter(change.kind for change in changes)
-    counts, muted = {kind: kinds[kind] for kind in _KINDS}, len(clusters) - len(changes)
+    counts, muted = {k: kinds[k] for k in _KINDS if kinds[k] or k != "slow"}, len(clusters) - len(changes)
     return Changes(moment(period[0]), moment(period[1]), counts, muted, None, None, changes)
 
 
@@ -147,6 +150,8 @@ def _importance(change: Change) -> tuple[object, ...]:
     if change.kind == "quiet":  # a problem that has stopped is good news
         is_notable = change.period_seconds or change.expected >= _NOTABLE
         grade = 2 if level < WARNING and is_notable else 4
+    elif change.kind == "slow":
+        grade = 1
     else:
         grade = 0 if level >= ERROR else 1 if level == WARNING else 3
     size = abs(change.count - change.expected)

@@ -9,10 +9,9 @@ from logtopics.queries.mixtures import TopicShare, WordTopic, topics_of, words_b
 from logtopics.queries.nearest import Neighbour, nearest_clusters
 from logtopics.queries.selection import Selection, totals
 from logtopics.queries.times import moment
-from logtopics.queries.values import Value, Wildcard, common_values
+from logtopics.queries.values import Field, Value, Wildcard, values_of
 
 _BINS = 48
-_LARGEST_SHAPES = 1000  # whose words are counted
 _SAMPLED_SHAPES = 20  # of the largest and of the latest, whose examples are read
 _MIXED_SHAPES = 5
 
@@ -26,6 +25,7 @@ class Detail(ClusterRow, kw_only=True):
     sources: list[Value]
     examples: list[Example]
     wildcards: list[Wildcard]
+    fields: list[Field]  # that the template does not show
     topics: list[TopicShare]
     words: list[WordTopic]
     nearest: list[Neighbour]
@@ -41,14 +41,15 @@ def detail_of(selection: Selection, row: int, example_count: int) -> Detail:
     members = np.flatnonzero(is_member & (selection.counts > 0))
     shape_of = snapshot.series["shape"][members]
     counts = totals(shape_of, selection.counts[members], shape_of.max(initial=0) + 1)
-    largest = (-counts).argsort(kind="stable")[: min(np.count_nonzero(counts), _LARGEST_SHAPES)]
+    largest = (-counts).argsort(kind="stable")[: min(np.count_nonzero(counts), _SAMPLED_SHAPES)]
     recent = shape_of[(-snapshot.series["last"][members]).argsort()[:_SAMPLED_SHAPES]]
     shapes, stored = snapshot.shapes(largest.tolist()), Examples(selection)
     examples = {
-        n: stored.of_shape(n) for n in np.union1d(largest[:_SAMPLED_SHAPES], recent).tolist()
+        n: stored.of_shape(n) for n in np.union1d(largest, recent).tolist()
     }
     weighed = [(n, shapes[n], int(counts[n])) for n in largest.tolist()]
-    filled = [(s.display, count, [e.text for e in examples.get(n, ())]) for n, s, count in weighed]
+    texts = [(shape.display, [e.text for e in examples[n]]) for n, shape, _ in weighed]
+    wildcards, fields = values_of(selection, row, texts)
     return Detail(
         *msgspec.structs.astuple(summary),
         timeline=Timeline(moment(bins.start), bins.step),
@@ -58,7 +59,8 @@ def detail_of(selection: Selection, row: int, example_count: int) -> Detail:
         hosts=_writers(selection, members, "host"),
         sources=_writers(selection, members, "source"),
         examples=latest((e for found in examples.values() for e in found), example_count),
-        wildcards=common_values(summary.template, filled),
+        wildcards=wildcards,
+        fields=fields,
         topics=topics_of(snapshot, [(s.text, count) for _, s, count in weighed[:_MIXED_SHAPES]]),
         words=words_by_topic(snapshot, weighed[0][1].text) if weighed else [],
         nearest=nearest_clusters(snapshot, summary.template, but=row),

@@ -9,10 +9,11 @@ from logtopics.queries.mixtures import TopicShare, WordTopic, topics_of, words_b
 from logtopics.queries.nearest import Neighbour, nearest_clusters
 from logtopics.queries.replay import Replay
 from logtopics.queries.times import moment
-from logtopics.queries.values import masked_values, values_in
+from logtopics.queries.values import masked_values
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import LEVELS
 from logtopics.tokens.shapes import OVERFLOW, WILDCARD
+from logtopics.values.fillings import values_in
 
 _NO_TIME = 86400 * 366 * 30  # in 2000, for telling a line's own time from the one it is lent
 

@@ -13,7 +13,7 @@ from logtopics.state import activity
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.subjects import subject_of
 
-Kind = Literal["new", "surging", "quiet"]
+Kind = Literal["new", "surging", "slow", "quiet"]
 
 
 class Finding(NamedTuple):

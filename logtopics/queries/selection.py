@@ -8,7 +8,7 @@ import numpy as np
 from logtopics.errors import LogtopicsError
 from logtopics.globs import matcher
 from logtopics.queries.times import parse_time
-from logtopics.state import activity
+from logtopics.state import activity, values
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import LEVELS
 from logtopics.tokens.shapes import Origin
@@ -93,7 +93,7 @@ def _wanted(snapshot: Snapshot, filters: Filters) -> np.ndarray:
     if filters.topic:
         wanted &= np.isin(snapshot.topic_of_series, filters.topic)
     if filters.text:
-        wanted &= _has_text(snapshot, filters.text.casefold())
+        wanted &= _has_text(snapshot, filters.text.casefold(), _period(snapshot, filters))
     for field in ORIGIN_FIELDS:
         if globs := getattr(filters, field):
             names, places = snapshot.names_of_series(field)
@@ -110,11 +110,16 @@ def _is_named(name: str, globs: tuple[str, ...], field: str) -> bool:
     return any(spelling in globs or matcher(globs)(spelling) for spelling in spellings)
 
 
-def _has_text(snapshot: Snapshot, text: str) -> np.ndarray:
-    """By series: whether its template has the text, or the words that a wildcard hides do."""
+def _has_text(snapshot: Snapshot, text: str, period: tuple[int, int]) -> np.ndarray:
+    """By series: whether its template has the text, or a value does in the period."""
     in_template = [text in template.casefold() for template in snapshot.clusters.templates]
     rows = snapshot.connection.execute("SELECT number, display FROM shapes")
     shapes = [number for number, display in rows if text in display.casefold()]
     found = np.isin(snapshot.series["shape"], shapes)
     found |= np.take([*in_template, False], snapshot.cluster_of_series)
+    named = [row[:2] for row in values.all_names(snapshot.connection) if text in row[2].casefold()]
+    keys = [place << 32 | value for place, value in named]
+    for cells in values.read_cells(snapshot.connection, *period) if keys else ():
+        is_held = np.isin(cells["place"].astype(np.int64) << 32 | cells["value"], keys)
+        found[cells["series"][is_held]] = True
     return found

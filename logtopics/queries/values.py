@@ -3,12 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any, Literal
 
 import msgspec
+import numpy as np
 
+from logtopics.queries.selection import Selection
 from logtopics.tokens.shapes import WILDCARD
+from logtopics.values.fillings import values_in
+from logtopics.values.histogram import Histogram
+from logtopics.values.reader import Period, Place, ValueReader
 
-_COMMON = 8
+_COMMON = 10
 _STATUS_CLASS = re.compile(r"([^>]{0,8}?\b[1-5])xx\b")
 
 
@@ -17,53 +23,103 @@ class Value(msgspec.Struct):
     count: int
 
 
-class Wildcard(msgspec.Struct):
+class Figures(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """Of one place in one period."""
+
+    messages: int  # of the cluster
+    values: list[Value]
+    p50: float | None = None  # these two in the log's own unit
+    p95: float | None = None
+
+
+class Route(msgspec.Struct):
+    route: str
+    count: int
+    p50: float
+    p95: float
+    p50_before: float | None
+    p95_before: float | None
+
+
+class Field(Figures, kw_only=True):
+    context: str  # the wildcard with a word of the template next to it, or a field's key
+    kind: Literal["words", "identifier", "quantity"]
+    unit: str | None
+    before: Figures | None  # the time before the period, if there were messages then
+    routes: list[Route] = []  # of a duration, the slowest first
+
+
+class Wildcard(Field, kw_only=True):
     position: int  # from 1
-    context: str  # the wildcard, with a word of the template next to it
-    values: list[Value]  # words, with the messages known to hold them
     sampled: list[Value]  # numbers and other masked values, with the examples that hold them
 
 
-def common_values(template: str, shapes: Iterable[tuple[str, int, list[str]]]) -> list[Wildcard]:
-    """`shapes` gives each one's text, count and examples."""
-    literals = template.split(WILDCARD)
-    counted: list[Counter[str]] = [Counter() for _ in literals[1:]]
-    sampled: list[Counter[str]] = [Counter() for _ in literals[1:]]
-    for text, count, examples in shapes:
-        fillings = values_in(template, text) or []
-        messages = (_unmasked(text, example) for example in examples)
+def values_of(
+    selection: Selection, row: int, examples: Iterable[tuple[str, list[str]]]
+) -> tuple[list[Wildcard], list[Field]]:
+    """A cluster's places in the period. `examples` gives some shapes' texts with theirs."""
+    snapshot, reader = selection.snapshot, ValueReader.of_snapshot(selection.snapshot)
+    template = snapshot.clusters.templates[row]
+    series = np.flatnonzero(selection.rows(snapshot.cluster_of_series) == row)
+    period = reader.between(selection.since, selection.until)
+    places = period.places(template, series, None if selection.is_timed else selection.counts)
+    earlier = usual_period(reader, period, snapshot.end).places(template, series)
+    before = {place.key: place for place in earlier if place.messages}
+    literals, sampled = template.split(WILDCARD), _sampled(template, examples)
+    wildcards, fields = [], []
+    for place in places:
+        described = _described(place, before.get(place.key))
+        if isinstance(key := place.key, str):
+            fields.append(Field(context=key, **described))
+        else:
+            own = {"position": key, "context": _context(*literals[key - 1 : key + 1])}
+            wildcards.append(Wildcard(sampled=_top(sampled[key - 1]), **own, **described))
+    return wildcards, fields
+
+
+def usual_period(reader: ValueReader, period: Period, end: int) -> Period:
+    """The day before, or as long as the period if that is longer."""
+    length = max(min(period.until, end) - period.since, 86400)
+    return reader.between(period.since - length, period.since)
+
+
+def _described(place: Place, before: Place | None) -> dict[str, Any]:
+    kind = "quantity" if place.is_quantity else "identifier" if place.is_identifier else "words"
+    routes = [
+        Route(route, own.total, *_quantiles(own, place), *usual)
+        for route, own in place.by_route.items()
+        for earlier in [before.by_route.get(route) if before else None]
+        for usual in [_quantiles(earlier, place) if earlier else (None, None)]
+    ]
+    routes.sort(key=lambda route: (-route.p95 * route.count, route.route))
+    return msgspec.structs.asdict(_figures(place, place)) | {
+        "kind": kind,
+        "unit": place.kind.unit or None,
+        "before": _figures(before, place) if before else None,
+        "routes": routes[:_COMMON],
+    }
+
+
+def _figures(place: Place, shown_as: Place) -> Figures:
+    p50, p95 = _quantiles(place.numbers, shown_as) if place.is_quantity else (None, None)
+    values = [] if place.is_identifier else _top(place.counts)
+    return Figures(messages=place.messages, values=values, p50=p50, p95=p95)
+
+
+def _quantiles(numbers: Histogram, place: Place) -> tuple[float, float]:
+    p50, p95 = (numbers.quantile(share) / (place.kind.seconds or 1) for share in (0.5, 0.95))
+    return float(f"{p50:.6g}"), float(f"{p95:.6g}")
+
+
+def _sampled(template: str, examples: Iterable[tuple[str, list[str]]]) -> list[Counter[str]]:
+    sampled: list[Counter[str]] = [Counter() for _ in range(template.count(WILDCARD))]
+    for text, own in examples:
+        messages = (_unmasked(text, example) for example in own)
         samples = [found for message in messages if (found := values_in(template, message))]
-        for place, filling in enumerate(fillings):
+        for place, filling in enumerate(values_in(template, text) or []):
             if WILDCARD in filling:
                 sampled[place].update(s[place] for s in samples if WILDCARD not in s[place])
-            else:
-                counted[place][filling] += count
-    return [
-        Wildcard(place + 1, _context(*literals[place : place + 2]), _top(words), _top(samples))
-        for place, (words, samples) in enumerate(zip(counted, sampled, strict=True))
-    ]
-
-
-def values_in(template: str, text: str) -> list[str] | None:
-    """What fills each wildcard, or None if the text does not fit. The time is linear."""
-    if WILDCARD not in template:
-        return [] if template in text else None
-    first, *middle, last = template.split(WILDCARD)
-    position = text.find(first.rstrip())
-    if position < 0:
-        return None
-    position += len(first.rstrip())
-    values = []
-    for literal in middle:
-        start, end = _find(literal, text, position)
-        if start < 0:
-            return None
-        values.append(text[position:start].strip())
-        position = end
-    end = text.rfind(last.strip(), position)
-    if end < 0 and last.strip(" .!"):
-        return None
-    return [*values, text[position : end if end >= 0 else None].strip()]
+    return sampled
 
 
 def masked_values(shape_text: str, line: str) -> list[str] | None:
@@ -104,18 +160,6 @@ def _unmasked(shape_text: str, example: str) -> str:
         return shape_text
     pairs = zip(shape_text.split(WILDCARD), [*values, ""], strict=True)
     return "".join(literal + value for literal, value in pairs)
-
-
-def _find(literal: str, text: str, position: int) -> tuple[int, int]:
-    """Where the literal lies. Its last space is left, since the value after it may be absent."""
-    if not literal.strip():
-        start = text.find(" ", position + 1)
-        return (start, start) if start >= 0 else (len(text), len(text))
-    word = literal.rstrip()
-    for spelling in (literal, word, word.lstrip()):
-        if (start := text.find(spelling, position)) >= 0:
-            return start, start + len(spelling.rstrip())
-    return -1, -1
 
 
 def _context(before: str, after: str) -> str:

@@ -37,17 +37,20 @@ class Buffer:
         self._unwrapped = np.zeros(0, np.uint8)
         self.work = _allocate(1 << 16)
         self.end = PADDING
+        self.objects = b""  # the chunk before it was unwrapped, if it held JSON
 
     def load(self, held: bytes, chunk: Chunk, partials: Partials) -> None:
         """Put `held`, which is plain already, and then `chunk` in the workspace, and classify."""
-        is_joined = partials.has_open_object
+        is_joined, self.objects = partials.has_open_object, b""
         start = self._place(
             held, partials.join(partials.join_objects(chunk) if is_joined else chunk)
         )
         if classify(self.work, self.end, start):
             return
-        if not is_joined and opens_object(text := self.work.text[start : self.end].tobytes()):
-            self._place(held, partials.join_objects(text))
+        self.objects = self.work.text[start : self.end].tobytes()
+        if not is_joined and opens_object(self.objects):
+            self.objects = partials.join_objects(self.objects)
+            self._place(held, self.objects)
         self._place(held, partials.join(self._unwrap(self.work.text, start, self.end)))
         classify(self.work, self.end, self.end)
 

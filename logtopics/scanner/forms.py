@@ -1,7 +1,9 @@
 """Answers the kernels' misses, and remembers the answers. All of it can be dropped at any time."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable
+from itertools import chain
 from operator import or_
 from typing import NamedTuple
 
@@ -59,6 +61,7 @@ class Forms:
         self.forms = np.zeros(1024, FORM)
         self.envelopes = np.zeros(256, ENVELOPE)
         self.readings: list[Reading] = []
+        self.edges: list[array[int]] = []  # of each reading's line: 0, and those of its masks
         self.writers = [Writer()]
         self._writer_numbers: dict[object, int] = {}
         self._probed: dict[int, _Probed] = {}
@@ -165,6 +168,7 @@ class Forms:
     def _add(self, reading: Reading, values: list[tuple[int, int]], asks: _Asked) -> int:
         form, header = len(self.readings), reading.header
         self.readings.append(reading)
+        self.edges.append(array("i", chain((0,), *values)))
         self.forms = with_room(self.forms, form + 1)
         layout, zone, offset, value = 0, NO_ZONE, 0, 0
         if stamp := header.stamp:

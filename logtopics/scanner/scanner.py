@@ -88,7 +88,9 @@ class Scanner:
     ) -> None:
         self._settings, self._ledger, self._fold = settings, ledger, fold
         self._outcomes = Outcomes(settings.clusters.outcome_words)
-        self._buffer = Buffer(self._outcomes)
+        self.buffer = self._buffer = Buffer(self._outcomes)
+        # Each gets a counted batch, its source, and whether it is the latest for now.
+        self.observers: list[Callable[[str, Batch, bool], None]] = []
         self._streams: dict[str, _Stream] = {}
         self._changed: set[str] = set()
         self.doubts: dict[str, list[str]] = {}  # about the closed sources: which ones, for each
@@ -150,6 +152,8 @@ class Scanner:
                     lines[head]["series"] = HELD
         self._count(stream, lines, is_latest=len(chunk) < _FULL_CHUNK)
         batch = Batch(lines, [line.number for line in held], carry.lines, partials)
+        for observe in self.observers:
+            observe(source, batch, len(chunk) < _FULL_CHUNK)
         self._hold(carry, batch, opened, undecided)
         self._ledger.lines += len(new_lines)
         self._changed.add(source)

@@ -2,6 +2,8 @@
 
 import sqlite3
 from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +16,26 @@ _MOST_FRAGMENTS = 64  # rows of one hour, before they are merged
 _LARGEST_COUNT = np.iinfo(np.int32).max
 
 
+class HistoryTable(NamedTuple):
+    name: str
+    cell: np.dtype  # with a minute
+    merge: Callable[[np.ndarray, int, bool], np.ndarray]  # an hour's cells, finely or not
+    fine_cells: int
+    all_cells: int
+
+
 class HistoryWriter:
     """Use inside a transaction, and make a new one after a rollback."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, table: HistoryTable | None = None) -> None:
         self._connection = connection
+        self._table = table or HistoryTable("history", CELL, _merge, FINE_CELLS, ALL_CELLS)
         self._sizes: Counter[int] = Counter()  # cells by hour
         self._rows: Counter[int] = Counter()
         self._coarse: set[int] = set()
-        query = "SELECT hour, is_fine, length(cells) FROM history"
+        query = f"SELECT hour, is_fine, length(cells) FROM {self._table.name}"
         for hour, is_fine, size in connection.execute(query):
-            self._sizes[hour] += size // CELL.itemsize
+            self._sizes[hour] += size // self._table.cell.itemsize
             self._rows[hour] += 1
             if not is_fine:
                 self._coarse.add(hour)
@@ -36,21 +47,24 @@ class HistoryWriter:
         fine = total = 0
         # The most recent hours get the room first.
         for hour in sorted(sizes, key=lambda hour: (hour * 3600 > newest, -hour)):
-            if hour < oldest // 3600 or total > ALL_CELLS:
+            if hour < oldest // 3600 or total > self._table.all_cells:
                 self._delete(hour)
                 continue
-            is_fine = hour not in self._coarse and fine < FINE_CELLS
+            is_fine = hour not in self._coarse and fine < self._table.fine_cells
             if hour in arriving or (not is_fine and hour not in self._coarse):
                 self._add(hour, is_fine, arriving.get(hour, cells[:0]))
             fine += self._sizes[hour] * is_fine
             total += self._sizes[hour]
 
     def _add(self, hour: int, is_fine: bool, cells: np.ndarray) -> None:
+        name, cell, merge, *_ = self._table
         if not is_fine or self._rows[hour] >= _MOST_FRAGMENTS:
-            cells = _merge(np.append(cells_of(self._connection, hour), cells), hour, is_fine)
+            cells = merge(
+                np.append(cells_of(self._connection, hour, name, cell), cells), hour, is_fine
+            )
             self._delete(hour)
         self._connection.execute(
-            "INSERT INTO history VALUES (?, ?, ?)", (hour, is_fine, cells.tobytes())
+            f"INSERT INTO {name} VALUES (?, ?, ?)", (hour, is_fine, cells.tobytes())
         )
         self._sizes[hour] += len(cells)
         self._rows[hour] += 1
@@ -59,7 +73,7 @@ class HistoryWriter:
 
     def _delete(self, hour: int) -> None:
         if self._rows.pop(hour, 0):
-            self._connection.execute("DELETE FROM history WHERE hour = ?", (hour,))
+            self._connection.execute(f"DELETE FROM {self._table.name} WHERE hour = ?", (hour,))
         del self._sizes[hour]
         self._coarse.discard(hour)
 
@@ -82,9 +96,11 @@ def is_coarse(connection: sqlite3.Connection, since: int, until: int) -> bool:
     return bool(connection.execute(query, (since // 3600, until // 3600)).fetchone())
 
 
-def cells_of(connection: sqlite3.Connection, hour: int) -> np.ndarray:
-    rows = connection.execute("SELECT cells FROM history WHERE hour = ?", (hour,))
-    return np.frombuffer(b"".join(cells for (cells,) in rows), CELL)
+def cells_of(
+    connection: sqlite3.Connection, hour: int, table: str = "history", cell: np.dtype = CELL
+) -> np.ndarray:
+    rows = connection.execute(f"SELECT cells FROM {table} WHERE hour = ?", (hour,))
+    return np.frombuffer(b"".join(cells for (cells,) in rows), cell)
 
 
 def _by_hour(cells: np.ndarray) -> list[tuple[int, np.ndarray]]:

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from logtopics.queries.values import masked_values, values_in
+from logtopics.queries.values import masked_values
+from logtopics.values.fillings import values_in
 from tests.queries.asking import SAMPLE, ask, only, refusal, run, stamped, state_of, write_log
 from tests.sources.journals import Journal
 

@@ -1,0 +1,182 @@
+"""What the values of a cluster say about a period, against the time before it.
+
+Each judgement takes the cluster's places in both, as `values.reader` gives them.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.vocabulary import NAMING_WORDS, parts_of
+from logtopics.values.histogram import Histogram
+from logtopics.values.kinds import FEW
+from logtopics.values.reader import Place
+
+# Log-likelihood ratios. Chance reaches 12 less than once in 100,000 tests.
+_EVIDENCE = 12.0
+_LEAST_GAIN = 0.25  # of a value's share
+_TIMES_SLOWER, _LEAST_DELAY = 3.0, 0.05  # and seconds
+_LEAST_TIMINGS, _LEAST_USUAL_TIMINGS = 5, 10
+# How often a place's values must have recurred, on average, for another to be a surprise.
+_WORD_REPEATS, _OTHER_REPEATS = 2, 10
+_CODES = {"status", "code", "errno", "signal"}
+_STRANGERS = NAMING_WORDS | set("from by for client rhost ruser agent referer referrer".split())
+# In a message about a login, any value may be a stranger's.
+_LOGIN = re.compile(r"\b(?:user|password|login|authenticat\w+)\b(?!=)|preauth", re.IGNORECASE)
+_SERIAL = re.compile(r"(?:\D*\d){4}|[\W\d_]*$|0x|-?[\d.]+\D{0,3}$")
+_ENDPOINT = re.compile(r"(?:\d{1,3}\.){3}\d{1,3}:\d{2,4}(?!\d)")
+
+
+class Standout(NamedTuple):
+    place: Place
+    value: str
+    share: float  # of the period's messages
+    usual_share: float | None  # None if there were none before
+
+    def __str__(self) -> str:
+        key = f"{self.place.key}=" if isinstance(self.place.key, str) else ""
+        usual = "" if self.usual_share is None else f", usually {self.usual_share:.0%}"
+        return f"{self.share:.0%} are {'' if self.place.kind.is_route else key}{self.value}{usual}"
+
+
+class Slowdown(NamedTuple):
+    place: Place
+    route: str | None  # None for the whole cluster
+    quantile: float  # 0.5, or 0.95 if only the slowest have moved
+    seconds: float  # that quantile, now and usually
+    usual_seconds: float
+    slow_messages: int
+
+    def __str__(self) -> str:
+        now, usual = (duration_text(s, self.place) for s in (self.seconds, self.usual_seconds))
+        subject = f"{self.route}: " if self.route else ""
+        return f"{subject}p{self.quantile * 100:.0f} is {now}, usually {usual}"
+
+
+def standing_out(now: Sequence[Place], before: Sequence[Place]) -> list[Standout]:
+    """In each place of words, the value whose share has grown most, if beyond chance.
+
+    Routes come first, and then the largest gains. With no messages before, it is the route that
+    most of them have.
+    """
+    found = []
+    for place, usual in _paired(now, before):
+        if place.is_quantity and len(place.counts) > 1 and not _is_constant(usual):
+            continue
+        gains = {
+            value: count / place.messages - usual.counts[value] / max(usual.messages, 1)
+            for value, count in place.counts.items()
+            if value.replace(WILDCARD, "").strip()
+        }
+        value = max(gains, key=gains.__getitem__, default="")
+        if gains.get(value, 0) < _LEAST_GAIN or place.kind.seconds:
+            continue
+        count, share = place.counts[value], min(place.counts[value] / place.messages, 1)
+        if not usual.messages:
+            if place.kind.is_route and share > 0.5:
+                found.append(Standout(place, value, share, None))
+        elif _evidence(count, place.messages, usual.counts[value], usual.messages) >= _EVIDENCE / 2:
+            if usual.counts or usual.is_identifier:  # or else no values were kept then
+                found.append(Standout(place, value, share, usual.counts[value] / usual.messages))
+    return sorted(found, key=lambda s: (not s.place.kind.is_route, (s.usual_share or 0) - s.share))
+
+
+def slowdowns(now: Sequence[Place], before: Sequence[Place]) -> list[Slowdown]:
+    """The routes that have become slow, the worst first, or else the cluster as a whole.
+
+    More requests for a route that was always slow are no slowdown.
+    """
+    found: list[Slowdown] = []
+    for place, usual in _paired(now, before):
+        if not place.kind.is_timing:
+            continue
+        known = [r for r, own in usual.by_route.items() if own.total >= _LEAST_USUAL_TIMINGS]
+        known = [route for route in known if route in place.by_route]
+        routes = [s for r in known for s in _slower(place, r, place.by_route[r], usual.by_route[r])]
+        whole = list(_slower(place, None, place.numbers, usual.numbers))
+        if whole and not routes:
+            judged = (place.by_route[r] for r in known if place.by_route[r].total >= _LEAST_TIMINGS)
+            explained = sum(own.above(_limit(place, usual.numbers, 0.95)) for own in judged)
+            found += whole * (2 * explained < whole[0].slow_messages)
+        else:
+            found += whole if len(routes) > 2 and 2 * len(routes) > len(known) and whole else routes
+    return sorted(found, key=lambda slow: -slow.slow_messages * slow.seconds)
+
+
+def is_news(template: str, label: str, value: str, seen: int, distinct: int) -> bool:
+    """Whether a value that a warning's or an error's place has never held is worth telling.
+
+    The place has seen `seen` values, `distinct` of them different. They must be few and have
+    recurred, and it must not be for a stranger to choose them.
+    """
+    repeats = _WORD_REPEATS if value.replace("-", "").replace("_", "").isalpha() else _OTHER_REPEATS
+    if not 0 < distinct < FEW or seen < repeats * distinct:
+        return False
+    parts = parts_of(label)
+    is_name = not _SERIAL.match(value.replace(WILDCARD, "")) or _ENDPOINT.search(value)
+    is_telling = is_name or (value and not _CODES.isdisjoint(parts[-1:]))
+    return bool(is_telling) and _STRANGERS.isdisjoint(parts) and not _LOGIN.search(template)
+
+
+def never_seen(template: str, now: Sequence[Place], past: Sequence[Place]) -> list[str]:
+    """The values that are news, the commonest first. `past` should cover all that is known."""
+    found = [
+        (count, value)
+        for place, usual in _paired(now, past)
+        for value, count in place.counts.items()
+        if value not in usual.counts and usual.counts.total() >= 0.9 * usual.messages
+        if is_news(template, place.kind.label, value, usual.counts.total(), len(usual.counts))
+    ]
+    return list(dict.fromkeys(value for _, value in sorted(found, reverse=True)))
+
+
+def duration_text(seconds: float, place: Place) -> str:
+    if not place.kind.unit:
+        return f"{float(f'{seconds:.3g}'):,g}"
+    number, unit = (seconds, "s") if seconds >= 1 else (seconds * 1000, "ms")
+    return f"{float(f'{number:.2g}' if number < 100 else round(number)):,g} {unit}"
+
+
+def _slower(
+    place: Place, route: str | None, now: Histogram, usual: Histogram
+) -> Iterator[Slowdown]:
+    if now.total < _LEAST_TIMINGS or usual.total < _LEAST_USUAL_TIMINGS:
+        return
+    for quantile in (0.5, 0.95):
+        limit = _limit(place, usual, quantile)
+        slow, seconds = now.above(limit), now.quantile(quantile)
+        evidence = _evidence(slow, now.total, usual.above(limit), usual.total)
+        if seconds > limit and slow >= _LEAST_TIMINGS and evidence >= _EVIDENCE:
+            yield Slowdown(place, route, quantile, seconds, usual.quantile(quantile), slow)
+            return
+
+
+def _limit(place: Place, usual: Histogram, quantile: float) -> float:
+    """Beyond this is slow. With no unit, only a whole step counts."""
+    level = usual.quantile(quantile)
+    return max(_TIMES_SLOWER * level, level + (_LEAST_DELAY if place.kind.unit else 1))
+
+
+def _is_constant(place: Place) -> bool:
+    return 0 < len(place.counts) < 4
+
+
+def _paired(now: Sequence[Place], before: Sequence[Place]) -> Iterator[tuple[Place, Place]]:
+    usual = {place.key: place for place in before}
+    messages = before[0].messages if before else 0
+    for place in now:
+        if place.messages:
+            yield place, usual.get(place.key) or Place(place.key, place.kind, messages)
+
+
+def _evidence(hits: int, total: int, usual_hits: int, usual_total: int) -> float:
+    """The log-likelihood ratio of a share that has risen against one that has not (a G-test)."""
+
+    def fit(part: int, whole: int) -> float:
+        return sum(n * math.log(n / whole) for n in (min(part, whole), whole - part) if n > 0)
+
+    both = fit(hits + usual_hits, total + usual_total)
+    has_risen = hits * usual_total > usual_hits * total
+    return (fit(hits, total) + fit(usual_hits, usual_total) - both) * has_risen

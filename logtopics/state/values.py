@@ -1,0 +1,115 @@
+"""The stored values. A state from before they were kept has none of these tables."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from logtopics.values.kinds import Kind
+
+HISTORY = "value_history"
+_TABLES = (
+    "TABLE IF NOT EXISTS value_places "
+    "(number INTEGER PRIMARY KEY AUTOINCREMENT, pattern, slot, kind, seen, held)",
+    "TABLE IF NOT EXISTS value_names "
+    "(place, value, text, PRIMARY KEY (place, value)) WITHOUT ROWID",
+    f"TABLE IF NOT EXISTS {HISTORY} (hour INTEGER NOT NULL, is_fine NOT NULL, cells NOT NULL)",
+    f"INDEX IF NOT EXISTS {HISTORY}_by_hour ON {HISTORY} (hour, is_fine, length(cells))",
+)
+# The messages of a series and a minute that hold one value. `value` and `route` are hashes, or 0
+# for one that has no name. `number` is NaN for a word, and in seconds for a duration.
+VALUE_CELL = np.dtype(
+    [
+        *((name, "<i4") for name in "count series minute place value route_place route".split()),
+        ("number", "<f4"),
+    ]
+)
+
+
+class StoredPlace(NamedTuple):
+    pattern: str  # the text of its messages, when they were read
+    slot: int | str  # which of that text's wildcards, from 0, or a field's key
+    kind: Kind
+
+
+def create_tables(connection: sqlite3.Connection) -> None:
+    for table in _TABLES:
+        connection.execute(f"CREATE {table}")
+
+
+def has_values(connection: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM sqlite_master WHERE name = ?"
+    return bool(connection.execute(query, (HISTORY,)).fetchone())
+
+
+def read_places(connection: sqlite3.Connection) -> Iterator[tuple[int, StoredPlace, int, int]]:
+    """Each with its number, the values that it has seen, and how many different ones."""
+    decode, kinds = msgspec.msgpack.Decoder(Kind).decode, {}
+    rows = connection.execute("SELECT * FROM value_places") if has_values(connection) else ()
+    for number, pattern, slot, kind, seen, held in rows:
+        if kind not in kinds:
+            kinds[kind] = decode(kind)
+        yield number, StoredPlace(pattern, slot, kinds[kind]), seen, held
+
+
+def last_place(connection: sqlite3.Connection) -> int:
+    """No number is used twice, since the history may still hold it."""
+    query = "SELECT total(seq) FROM sqlite_sequence WHERE name = 'value_places'"
+    return int(connection.execute(query).fetchone()[0]) if has_values(connection) else 0
+
+
+def oldest_counted(connection: sqlite3.Connection) -> int:
+    """Values are kept for as long as the counts of their messages are."""
+    return int(connection.execute("SELECT min(hour) FROM history").fetchone()[0] or 0) * 3600
+
+
+def write_places(
+    connection: sqlite3.Connection, places: Iterable[tuple[int, StoredPlace, int, int]]
+) -> None:
+    encode = msgspec.msgpack.encode
+    connection.executemany(
+        "INSERT OR REPLACE INTO value_places VALUES (?, ?, ?, ?, ?, ?)",
+        ((n, place.pattern, place.slot, encode(place.kind), *rest) for n, place, *rest in places),
+    )
+
+
+def delete_places(connection: sqlite3.Connection, numbers: Iterable[int]) -> None:
+    rows = [(number,) for number in numbers]
+    connection.executemany("DELETE FROM value_places WHERE number = ?", rows)
+    connection.executemany("DELETE FROM value_names WHERE place = ?", rows)
+
+
+def read_names(connection: sqlite3.Connection, place: int) -> dict[int, str]:
+    query = "SELECT value, text FROM value_names WHERE place = ?"
+    return dict(connection.execute(query, (place,))) if has_values(connection) else {}
+
+
+def all_names(connection: sqlite3.Connection) -> Iterable[tuple[int, int, str]]:
+    return connection.execute("SELECT * FROM value_names") if has_values(connection) else ()
+
+
+def write_names(connection: sqlite3.Connection, names: Iterable[tuple[int, int, str]]) -> None:
+    connection.executemany("INSERT OR REPLACE INTO value_names VALUES (?, ?, ?)", names)
+
+
+def delete_names(connection: sqlite3.Connection, names: Iterable[tuple[int, int]]) -> None:
+    connection.executemany("DELETE FROM value_names WHERE place = ? AND value = ?", names)
+
+
+def read_cells(connection: sqlite3.Connection, since: int, until: int) -> Iterator[np.ndarray]:
+    """An hour or less at a time, oldest first."""
+    query = f"SELECT cells FROM {HISTORY} WHERE hour BETWEEN ? AND ? ORDER BY hour"
+    hours = since // 3600, (until - 1) // 3600
+    for (blob,) in connection.execute(query, hours) if has_values(connection) else ():
+        yield within(np.frombuffer(blob, VALUE_CELL), since, until)
+
+
+def within(cells: np.ndarray, since: int, until: int) -> np.ndarray:
+    return cells.compress((cells["minute"] >= since // 60) & (cells["minute"] < -(-until // 60)))
+
+
+def is_hourly(connection: sqlite3.Connection, time: int) -> bool:
+    query = f"SELECT 1 FROM {HISTORY} WHERE hour = ? AND NOT is_fine"
+    return has_values(connection) and bool(connection.execute(query, (time // 3600,)).fetchone())

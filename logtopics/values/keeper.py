@@ -1,0 +1,321 @@
+"""Drives the picker over each counted chunk, names the values that earn it, and stores them."""
+
+import re
+import sqlite3
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from logtopics.arrays import with_room
+from logtopics.scanner.cache import Cache
+from logtopics.scanner.kernels.records import PADDING
+from logtopics.scanner.kernels.tally import HELD
+from logtopics.scanner.scanner import Batch, Scanner
+from logtopics.state import clock, values
+from logtopics.state.history import HistoryTable, HistoryWriter
+from logtopics.state.ledger import Ledger
+from logtopics.state.values import VALUE_CELL, StoredPlace
+from logtopics.tokens.levels import WARNING
+from logtopics.tokens.secrets import secret_spans
+from logtopics.tokens.shapes import CUT_MARK, WILDCARD
+from logtopics.values.kernels import pick, records
+from logtopics.values.kernels.records import FOUND, HIDDEN, NAMED, ROW_WIDTH, UNWANTED, Picker
+from logtopics.values.kinds import FEW, as_word
+from logtopics.values.plans import Plans
+
+MOST_PLACES, MOST_NAMES = 60_000, 200_000
+UNSAMPLED = 250_000  # messages that a process reads before it samples any
+_FRESH_ROWS = 1024
+_CANDIDATE_ROWS = 1 << 15
+_WELL_SEEN = 1000  # values; more of them tell nothing more about a place
+_DIGITS = re.compile(r"[\d.:-]{1,12}(?:ms|s)?|(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?")
+_TAIL = b"\n" * PADDING
+
+
+class FirstSight(NamedTuple):
+    """A value in a warning or an error, whose place had held only a few others."""
+
+    series: int
+    time: int
+    place: int
+    text: str
+    seen: int  # values in that place before it
+    distinct: int  # and how many different ones
+
+
+def _merged(cells: np.ndarray, hour: int = 0, is_fine: bool = True) -> np.ndarray:
+    """In place."""
+    if not is_fine:
+        cells["minute"] = hour * 60
+    slots = np.zeros(2 << len(cells).bit_length(), np.int32)
+    return cells[: pick.merge_equal(_words(cells), slots)]
+
+
+def _words(cells: np.ndarray) -> np.ndarray:
+    return cells.view(np.int32).reshape(-1, VALUE_CELL.itemsize // 4)
+
+
+TABLE = HistoryTable(values.HISTORY, VALUE_CELL, _merged, fine_cells=400_000, all_cells=1_500_000)
+
+
+class Keeper:
+    def __init__(self, connection: sqlite3.Connection, ledger: Ledger, scanner: Scanner) -> None:
+        self._connection, self._ledger, self._scanner = connection, ledger, scanner
+        self.places: dict[int, StoredPlace] = {}
+        self.listeners: list[Callable[[np.ndarray], None]] = []  # get the cells of each chunk
+        self.first_sights: deque[FirstSight] = deque(maxlen=_FRESH_ROWS)  # for signals to take
+        self._numbers: dict[tuple[str, int | str], int] = {}
+        self._live = np.zeros(256, records.PLACE)
+        for number, place, seen, distinct in values.read_places(connection):
+            self._enter(number, place)
+            self._live[["seen", "distinct"]][number] = seen, distinct
+        self._saved_tallies = self._tallies()
+        self._next_number = values.last_place(connection) + 1
+        self._live = with_room(self._live, self._next_number)
+        self._load_names([row[:2] for row in values.all_names(connection)])
+        self._plans = Plans(scanner, self._number_of)
+        self._picker = Picker(
+            *(self._live, self._plans.plans, self._plans.steps),
+            *(self._plans.cache.table, self._names.table),
+            candidates=np.zeros((_CANDIDATE_ROWS, 2), np.int64),
+            paces=np.zeros(0, records.PACE),
+            found=np.zeros(records.MOST_FOUND + 1, FOUND),
+            fresh=np.zeros(_FRESH_ROWS, FOUND),
+            texts=np.zeros(_FRESH_ROWS * ROW_WIDTH, np.uint8),
+            cells=np.zeros(1024, VALUE_CELL),
+            progress=np.zeros(1, records.PROGRESS),
+        )
+        self._progress = self._picker.progress[0]
+        self._progress["unsampled"] = UNSAMPLED
+        self._held_objects: dict[str, dict[int, bytes]] = {}  # by source and line
+        self._cleared: set[int] = set()  # places whose numbers are known to be no secret
+        self._unsaved_names: defaultdict[int, dict[int, str]] = defaultdict(dict)
+        self._dropped_places: set[int] = set()
+        self._dropped_names: set[tuple[int, int]] = set()
+        self._history: HistoryWriter | None = None
+        self._appended_history: HistoryWriter | None = None
+        scanner.observers.append(self.take)
+
+    @property
+    def unsaved_cells(self) -> np.ndarray:
+        return self._picker.cells[: self._progress["cells"]]
+
+    @property
+    def is_due(self) -> bool:
+        """Whether so much is unsaved that a long read should save on its way."""
+        return bool(self._progress["cells"] > TABLE.fine_cells)
+
+    def names_in(self, place: int) -> dict[int, str]:
+        """The texts of a place's values, by their hashes."""
+        return values.read_names(self._connection, place) | self._unsaved_names.get(place, {})
+
+    def held_by(self, pattern: str, slot: int | str) -> tuple[int, int, Iterable[str]]:
+        """How many values a place has seen, how many different ones, and those with a name."""
+        number = self._numbers.get((pattern, slot), UNWANTED)
+        seen, distinct = self._live[["seen", "distinct"]][number].item()
+        return seen, distinct, self.names_in(number).values() if distinct <= FEW else ()
+
+    def take(self, source: str, batch: Batch, is_latest: bool) -> None:
+        if self._make_room() or self._plans.forms is not self._scanner.forms:
+            self._plans = Plans(self._scanner, self._number_of)
+        lines, progress, series = batch.lines, self._progress, self._ledger.series
+        raw, starts = self._objects_of(source, batch)
+        objects = np.frombuffer(raw, np.uint8)
+        first_cell, progress["line"] = int(progress["cells"]), 0
+        work, miss = self._scanner.buffer.work, records.FULL
+        while miss != records.DONE:
+            if miss == records.NEW_PLAN:
+                head, part = int(progress["line"]), int(progress["part"])
+                has_object = (
+                    head == part and len(starts) > 0 and _has_fields(_line(raw, starts[head]))
+                )
+                self._plans.add(progress["key"], lines, head, part, has_object)
+            elif miss == records.NEW_FIELD:
+                *_, key, _, pattern, name, name_end, start, end = progress.item()
+                texts = (
+                    part.decode(errors="replace") for part in (raw[name:name_end], raw[start:end])
+                )
+                self._plans.add_field(key, pattern, *texts)
+            else:
+                self._name_fresh(lines, raw, starts)
+            miss = pick.pick(work, lines, series, objects, starts, not is_latest, self._with_room())
+        self._name_fresh(lines, raw, starts)
+        for listener in self.listeners:
+            listener(self.unsaved_cells[first_cell:])
+
+    def forget(self, texts: Iterable[str]) -> None:
+        """Drop the values of the shapes with these texts. The scanner must forget its forms."""
+        patterns = {pattern for text in texts for pattern in (text, text.rpartition(" [")[0])}
+        self._drop([number for number, place in self.places.items() if place.pattern in patterns])
+
+    def _make_room(self) -> bool:
+        """When names or places run out, those go that have been counted least of late."""
+        if self._name_count < MOST_NAMES and len(self.places) < MOST_PLACES:
+            return False
+        blocks = values.read_cells(self._connection, 0, clock.latest_plausible() * 2)
+        cells = np.concatenate([*blocks, self.unsaved_cells])
+        age = np.maximum(self._ledger.newest // 60 - cells["minute"], 0) / 1440
+        keys = cells["place"].astype(np.int64) << 32 | cells["value"]
+        keys, rows = np.unique(keys, return_inverse=True)
+        weights = np.bincount(rows, cells["count"] / (1 + age))
+        counts = dict(zip(map(_pair, keys.tolist()), weights.tolist(), strict=True))
+        if len(self.places) >= MOST_PLACES:
+            by_place = np.bincount(keys >> 32, weights, self._next_number)
+            self._drop(sorted(self.places, key=by_place.__getitem__)[: MOST_PLACES // 4])
+        names = {row[:2] for row in values.all_names(self._connection)} - self._dropped_names
+        names.update((place, value) for place, own in self._unsaved_names.items() for value in own)
+        ranked = sorted((n for n in names if n[0] in self.places), key=lambda n: -counts.get(n, 0))
+        for place, value in ranked[MOST_NAMES * 3 // 4 :]:
+            self._dropped_names.add((place, value))
+            self._unsaved_names.get(place, {}).pop(value, None)
+            self._live["distinct"][place] = FEW + 1  # it no longer remembers them all
+        self._load_names(ranked[: MOST_NAMES * 3 // 4])
+        return True
+
+    def save(self) -> None:
+        """In a transaction, after the ledger's history, whose retention is followed."""
+        connection, tallies = self._connection, self._tallies()
+        history, self._history = self._history, None
+        if not history:
+            values.create_tables(connection)
+            history = HistoryWriter(connection, TABLE)
+        values.delete_places(connection, self._dropped_places)
+        values.delete_names(connection, self._dropped_names)
+        changed = (tallies != with_room(self._saved_tallies, len(tallies))[: len(tallies)]).any(1)
+        numbers = (n for n in np.flatnonzero(changed).tolist() if n in self.places)
+        values.write_places(
+            connection, ((n, self.places[n], *tallies[n].tolist()) for n in numbers)
+        )
+        names = sorted(self._unsaved_names.items())
+        values.write_names(connection, ((n, *name) for n, own in names for name in own.items()))
+        cells = self.unsaved_cells
+        cells = _merged(cells[: pick.drop_unnamed(cells, _words(cells), self._with_room())])
+        self._progress["cells"] = len(cells)
+        history.append(cells, values.oldest_counted(connection), clock.latest_plausible() + 86400)
+        self._appended_history = history
+
+    def saved(self) -> None:
+        self._history, self._saved_tallies = self._appended_history, self._tallies()
+        self._progress["cells"] = 0
+        for unsaved in (self._unsaved_names, self._dropped_places, self._dropped_names):
+            unsaved.clear()
+
+    def _tallies(self) -> np.ndarray:
+        return np.column_stack((np.minimum(self._live["seen"], _WELL_SEEN), self._live["distinct"]))
+
+    def _with_room(self) -> Picker:
+        picker, plans, names = self._picker, self._plans, self._names
+        names.reserve(self._name_count + _FRESH_ROWS - names.size)
+        self._picker = Picker(
+            *(self._live, plans.plans, plans.steps, plans.cache.table, names.table),
+            picker.candidates,
+            with_room(picker.paces, len(self._ledger.series)),
+            *(picker.found, picker.fresh, picker.texts),
+            with_room(picker.cells, int(self._progress["cells"]) + 2 * records.MOST_FOUND),
+            picker.progress,
+        )
+        return self._picker
+
+    def _load_names(self, names: list[tuple[int, int]]) -> None:
+        self._names, self._name_count = Cache(), len(names)
+        self._names.reserve(len(names))
+        if names:
+            pick.enter_names(self._names.table, np.array(names, np.int64), NAMED)
+
+    def _number_of(self, place: StoredPlace) -> int:
+        if place[:2] not in self._numbers and len(self.places) < MOST_PLACES:
+            self._enter(self._next_number, place)
+            self._next_number += 1
+        return self._numbers.get(place[:2], UNWANTED)
+
+    def _enter(self, number: int, place: StoredPlace) -> None:
+        self.places[number], self._numbers[place[:2]], kind = place, number, place.kind
+        self._live = with_room(self._live, number + 1)
+        flags = kind.is_route, kind.is_numeric, False
+        self._live[number] = kind.seconds, as_word(kind.suffix), 0, 0, 0, 0, 0, *flags
+
+    def _drop(self, numbers: list[int]) -> None:
+        for number in numbers:
+            del self._numbers[self.places.pop(number)[:2]]
+            self._unsaved_names.pop(number, None)
+        self._live["is_closed"][numbers] = True
+        self._dropped_places.update(numbers)
+
+    def _objects_of(self, source: str, batch: Batch) -> tuple[bytearray, np.ndarray]:
+        """The batch's lines as they were before their JSON was unwrapped, and their starts."""
+        held, new = self._held_objects.pop(source, {}), self._scanner.buffer.objects
+        if not held and not new:
+            return bytearray(1), np.zeros(0, np.int64)
+        earlier = (held.get(number, b"\n") for number in batch.held_numbers)
+        text, starts = (
+            bytearray().join((*earlier, new, _TAIL)),
+            np.empty(len(batch.lines), np.int64),
+        )
+        pick.find_lines(np.frombuffer(text, np.uint8), len(text) - len(_TAIL), starts)
+        numbers, first = batch.held_numbers, batch.first_number - len(batch.held_numbers)
+        for index in np.flatnonzero(batch.lines["series"] == HELD).tolist():
+            number = numbers[index] if index < len(numbers) else first + index
+            self._held_objects.setdefault(source, {})[number] = _line(text, starts[index])
+        return text, starts
+
+    def _name_fresh(self, lines: np.ndarray, raw: bytearray, starts: np.ndarray) -> None:
+        """Keep the text of each value that has earned a name, unless its line hides it."""
+        count, self._progress["fresh"] = int(self._progress["fresh"]), 0
+        if not count:
+            return
+        fresh, texts = self._picker.fresh[:count], self._picker.texts.data
+        own = lines.take(fresh["line"])
+        heads = lines.take(own["head"])
+        is_severe = self._ledger.series["level"][heads["series"]] >= WARNING
+        context = (own["start"], own["end"], heads["series"], heads["time"], is_severe)
+        rows = zip(fresh.tolist(), *(column.tolist() for column in context), strict=True)
+        work, checked, secrets = self._scanner.buffer.work, None, []
+        self._name_count += count
+        for row, (found, first, last, series, time, is_problem) in enumerate(rows):
+            place, start, end, in_object, line, value, length, seen, distinct = found
+            text = str(texts[row * ROW_WIDTH : row * ROW_WIDTH + length], "utf-8", "replace")
+            is_hidden, is_digits = self._name_count > 2 * MOST_NAMES, _DIGITS.fullmatch(text)
+            if not is_hidden and not (is_digits and place in self._cleared):
+                first = int(starts[line]) if in_object else first
+                if checked != (line, in_object):
+                    whole = _line(raw, first) if in_object else work.text.data[first:last]
+                    checked, secrets = (line, in_object), secret_spans(str(whole, "latin-1"))
+                is_hidden = any(low < end - first and start - first < high for low, high in secrets)
+                self._note_check(place, text, is_hidden, is_first=not seen)
+            if is_hidden:
+                pick.enter_names(self._names.table, np.array([[place, value]]), HIDDEN)
+                continue
+            text += CUT_MARK * (length >= records.TEXT_WIDTH)
+            self._unsaved_names[place][value] = text
+            self._dropped_names.discard((place, value))
+            if is_problem and 0 < distinct < FEW:
+                self.first_sights.append(FirstSight(series, time, place, text, seen, distinct))
+
+    def _note_check(self, number: int, text: str, is_secret: bool, is_first: bool) -> None:
+        """Digits are a secret only by the words before them, or with the digits next to them."""
+        pattern, slot, _ = self.places[number]
+        if is_secret and not secret_spans(text):
+            self._live["is_closed"][number] |= is_first or bool(_DIGITS.fullmatch(text))
+        elif not is_secret and (isinstance(slot, str) or _stands_alone(pattern, slot)):
+            self._cleared.add(number)
+
+
+def _stands_alone(pattern: str, slot: int) -> bool:
+    """Neither its key nor the next group of its digits can be behind another wildcard."""
+    before, after = ["", *pattern.split(WILDCARD)[1:-1], ""][slot : slot + 2]
+    return before not in ("=", ":", ": ", '="', " ") and after != " "
+
+
+def _has_fields(line: bytes) -> bool:
+    """Whether the line is an object, and not one of the journal's or Docker's own."""
+    return line[:1] == b"{" and b'"__REALTIME_TIMESTAMP"' not in line and line[:7] != b'{"log":'
+
+
+def _line(text: bytearray, start: int) -> bytes:
+    return bytes(text[start : text.index(b"\n", start) + 1])
+
+
+def _pair(key: int) -> tuple[int, int]:
+    return key >> 32, key & 0xFFFFFFFF

@@ -1,0 +1,1 @@
+"""The compiled code that picks values out of counted messages."""

@@ -1,0 +1,171 @@
+"""Finds where in a line each wildcard of its text lies, and each field that the text leaves out."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from logtopics.formats import codes
+from logtopics.formats.fields import KEY_SLOTS
+from logtopics.scanner.scanner import Scanner
+from logtopics.tokens.shapes import WILDCARD
+from logtopics.values.kernels.pick import mask_line
+
+Span = tuple[int, int]
+Anchor = tuple[int, int]  # an edge of the scanner's masks, and an offset from it
+
+_MASK = "\0"  # the scanner leaves none in a line
+_MOST_COMPARED = 4000  # bytes of a message; its text is far shorter
+_WORD = r"[\w\x80-\xff]+"
+_TOKEN = re.compile(rf"\0+(?:[:.,/|-]*\0+)*|{_WORD}(?:[-.@/+%~]+{_WORD})*|[!-\[\]-~]", re.ASCII)
+_STATUS_CLASS = re.compile("[1-5]xx")
+_JSON_PAIR = re.compile(r'"([^"\\]{1,64})" ?: ?(?:"((?:[^"\\]|\\.)*+)"|([^\s,{}\[\]"]+))')
+_PAIR = re.compile(r'(?<![^ \x1f])([\w.@/-]{1,64})=(?:"((?:[^"\\]|\\.)*+)"|([^ \x1f]*))', re.ASCII)
+_QUOTED_OR_PAIR = re.compile(rf'{_PAIR.pattern}|"(?:[^"\\]|\\.)*+"', re.ASCII)
+# What access logs write before and after a request's status, and give no name.
+_BEFORE_STATUS = re.compile(r"(?:\d+\.\d+ +(?P<time_ms>\d+) )?(?P<client>[\d.]{7,15}\b)?")
+_TIMERS = re.compile(r"/\+?(?P<time_ms>\d+) $")
+_AFTER_STATUS = re.compile(
+    r'\d+ (?:(?P<bytes>\d+)|-)(?: "(?:[^"\\]|\\.)*+"| (?P<request_time>\d+\.\d{3})\b.*| \S+)*'
+)
+_OUTCOME = re.compile(r"\x1f([^=\x1f]{1,64})=([^\x1f]*)")
+_HEADER_SLOTS = (codes.MESSAGE, codes.LEVEL, codes.TIME, codes.TRACE, codes.STREAM)
+
+
+class Located(NamedTuple):
+    wildcards: list[Span | None]
+    fields: dict[str, Span]
+
+
+class Body:
+    """A counted line without its envelope, a character for each byte. Valid until the next chunk."""
+
+    def __init__(self, scanner: Scanner, lines: np.ndarray, index: int) -> None:
+        work, form = scanner.buffer.work, int(lines["form"][index])
+        mask_line(work, lines, index)
+        cursor = work.cursor[0]
+        start = int(cursor["body"])
+        self.text = str(work.text.data[start : cursor["stop"]], "latin-1")
+        self.edges = [0, *(work.values[: cursor["value_count"]].ravel() - start).tolist()]
+        self.reading, self._read_edges = scanner.forms.readings[form], scanner.forms.edges[form]
+
+    def anchor(self, position: int) -> Anchor:
+        """What gives this position in every line of the form."""
+        return _anchor(self.edges, position)
+
+    def position(self, anchor: Anchor) -> int:
+        return self.edges[anchor[0]] + anchor[1]
+
+    def message(self) -> list[Span]:
+        """The reading's spans, which are those of the form's first line, in this one."""
+        return [(self._moved(start), self._moved(end)) for start, end in self.reading.message_spans]
+
+    def locate(self) -> Located:
+        pattern = self.reading.text.encode().decode("latin-1")
+        spans, fields = self._parts(pattern)
+        pieces, position = [], 0
+        for start, end in zip(self.edges[1::2], self.edges[2::2], strict=True):
+            pieces += (self.text[position:start], _MASK * (end - start))
+            position = end
+        masked = "".join(pieces) + self.text[position:]
+        tokens = [
+            token
+            for start, end in spans
+            for token in _TOKEN.finditer(masked, start, min(end, start + _MOST_COMPARED))
+        ]
+        wanted, wildcards = _TOKEN.findall(pattern.replace(WILDCARD, _MASK)), []
+        for word, span in zip(wanted, _aligned(wanted, tokens), strict=True):
+            if word[0] == _MASK:
+                wildcards += [span, *[None] * (word.count(_MASK) - 1)]
+            elif span and _STATUS_CLASS.fullmatch(word):
+                fields.setdefault("status", span)
+        header = self.reading.header
+        if header.path:
+            start, end = map(self._moved, header.path)
+            wildcards = [(start, end) if s and s[0] <= start < s[1] else s for s in wildcards]
+        if header.status:
+            status = self._moved(header.status[0])
+            before = _BEFORE_STATUS.match(self.text), _TIMERS.search(self.text, 0, status)
+            for found in filter(None, (*before, _AFTER_STATUS.match(self.text, status))):
+                fields |= {key: found.span(key) for key, text in found.groupdict().items() if text}
+        return Located(wildcards, fields)
+
+    def _moved(self, position: int) -> int:
+        return self.position(_anchor(self._read_edges, position))
+
+    def _parts(self, pattern: str) -> tuple[list[Span], dict[str, Span]]:
+        """The spans that the pattern was made of, in its order, and the fields that it lacks."""
+        spans, text = self.message(), self.text
+        if not spans:
+            return [], {}
+        start, end = spans[0]
+        if text.startswith('{"', start + text.startswith(" ", start)):
+            pairs = list(_JSON_PAIR.finditer(text, start, end))
+            told = [pair for pair in pairs if KEY_SLOTS.get(pair[1], (0,))[0] == codes.MESSAGE]
+            told.sort(key=lambda pair: KEY_SLOTS[pair[1]])
+            told = told or [pair for pair in pairs if " " in (pair[2] or "")]
+            told = [pair for pair in told if f"{pair[1]}=" not in pattern]
+            spans = [_value(pair) for pair in told[:1]]
+        elif (outcomes := text.find(chr(codes.FIELD), start, end)) >= 0:
+            pairs, spans = list(_OUTCOME.finditer(text, outcomes, end)), [(start, outcomes)]
+        elif "=" in text and spans != [(start, len(text))]:
+            found = _QUOTED_OR_PAIR.finditer(text, min(start, self._moved(self.reading.header.end)))
+            pairs = [pair for pair in found if pair[1]]
+            unread = (p for p in pairs if not any(a < p.end() and p.start() < b for a, b in spans))
+            return spans, {pair[1]: _value(pair) for pair in unread if is_wanted(pair[1])}
+        else:
+            return spans, {}
+        fields, shown = {}, {}
+        for pair in pairs:
+            if (at := f" {pattern}".rfind(f" {pair[1]}=")) >= 0:
+                is_quoted = f'{pair[1]}="' in pattern
+                shown.setdefault(at, (pair.start(1), pair.end() if is_quoted else _value(pair)[1]))
+            elif is_wanted(pair[1]):
+                fields.setdefault(pair[1], _value(pair))
+        return spans + [shown[at] for at in sorted(shown)], fields
+
+
+def is_wanted(key: str) -> bool:
+    """Whether a field is more than the header or the text of its message."""
+    return KEY_SLOTS.get(key, (0,))[0] not in _HEADER_SLOTS or key == "time"
+
+
+def _value(pair: re.Match[str]) -> Span:
+    return pair.span(2 if pair[2] is not None else 3)
+
+
+def _anchor(edges: Sequence[int], position: int) -> Anchor:
+    edge = bisect_right(edges, position) - 1
+    return edge, position - edges[edge]
+
+
+def _aligned(wanted: list[str], tokens: list[re.Match[str]]) -> Iterator[Span | None]:
+    """Where each token of a pattern lies. A wildcard takes the words next to it that none has."""
+    ours = [_MASK if word[0] == _MASK else word for word in wanted]
+    theirs = [_MASK if (word := token[0])[0] == _MASK else word for token in tokens]
+    if ours == theirs:
+        yield from (token.span() for token in tokens)
+        return
+    partners: dict[int, int] = {}
+    for tag, start, end, their_start, their_end in Levenshtein.opcodes(ours, theirs).as_list():
+        if tag in ("equal", "replace"):
+            partners.update(zip(range(start, end), range(their_start, their_end), strict=True))
+    taken = set(partners.values())
+    for index, word in enumerate(ours):
+        if index not in partners:
+            yield None
+            continue
+        first = last = partners[index]
+        while word == _MASK and first and first - 1 not in taken:
+            taken.add(first := first - 1)
+        is_followed = ours[index + 1 : index + 2] == [_MASK]
+        while word == _MASK and not is_followed and last + 1 not in taken | {len(tokens)}:
+            taken.add(last := last + 1)
+        words = [
+            at for at in range(first, last + 1) if theirs[at][0].isalnum() or theirs[at] == _MASK
+        ]
+        first, last = (words[0], words[-1]) if words else (first, last)
+        yield tokens[first].start(), max(tokens[last].end(), tokens[first].end())

@@ -1,0 +1,93 @@
+"""Answers the picker's misses: where the lines of a form have their places."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from logtopics.arrays import with_room
+from logtopics.formats.times import MONTH, WEEKDAY
+from logtopics.scanner.cache import Cache
+from logtopics.scanner.scanner import Scanner
+from logtopics.state.values import StoredPlace
+from logtopics.tokens.shapes import WILDCARD
+from logtopics.values.kernels.records import MOST_FOUND, PLAN, STEP, UNWANTED
+from logtopics.values.kinds import kind_of
+from logtopics.values.locating import Body, Span, is_wanted
+
+EXCEPTION = "exception"  # the field that holds the line of a trace which names it
+_MOST_FIELDS = 32  # of one pattern
+_LONGEST_KEY = 64
+_DATE = re.compile(rf"\d{{4}}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d|(?:\d+[ /])?(?:{MONTH}|{WEEKDAY})\b")
+
+
+class Plans:
+    """Valid as long as the scanner's forms are. `number_of` gives a place its number."""
+
+    def __init__(self, scanner: Scanner, number_of: Callable[[StoredPlace], int]) -> None:
+        self._scanner, self._number_of = scanner, number_of
+        self.forms, self.cache = scanner.forms, Cache()
+        self.plans, self.steps = np.zeros(256, PLAN), np.zeros(1024, STEP)
+        self._step_count = 0
+        self._numbers: dict[tuple[int, int, bool], int] = {}
+        self._patterns: list[str] = []
+        self._pattern_numbers: dict[str, int] = {}
+        self._fields: Counter[str] = Counter()
+
+    def add(self, key: int, lines: np.ndarray, head: int, part: int, has_object: bool) -> None:
+        """For a message's first line, or for the `part` of it that names its exception."""
+        forms = lines["form"]
+        identity = int(forms[head]), int(forms[part]), has_object
+        if identity not in self._numbers:
+            pattern = self.forms.readings[identity[0]].text
+            steps = self._steps(pattern, Body(self._scanner, lines, part), head != part)
+            if pattern not in self._pattern_numbers:
+                self._pattern_numbers[pattern] = len(self._patterns)
+                self._patterns.append(pattern)
+            number, first = len(self._numbers), self._step_count
+            self._numbers[identity], self._step_count = number, first + len(steps)
+            self.steps = with_room(self.steps, self._step_count)
+            self.plans = with_room(self.plans, number + 1)
+            self.steps[first : self._step_count] = steps
+            self.plans[number] = first, self._step_count, self._pattern_numbers[pattern], has_object
+        self.cache.put(key, self._numbers[identity])
+
+    def add_field(self, key: int, pattern: int, name: str, value: str) -> None:
+        """A field of a JSON object."""
+        text = self._patterns[pattern]
+        is_shown = f" {name}={WILDCARD}" in text
+        is_kept = is_wanted(name) and len(name) <= _LONGEST_KEY and not is_shown
+        self.cache.put(key, self._field(text, name, value) if is_kept else UNWANTED)
+
+    def _steps(self, pattern: str, body: Body, is_exception: bool) -> list[tuple[int, ...]]:
+        def shown(span: Span) -> str:
+            return body.text[slice(*span)].encode("latin-1").decode(errors="replace")
+
+        if is_exception:
+            wildcards, fields = [], {EXCEPTION: span for span in body.message()[:1]}
+        else:
+            wildcards, fields = body.locate()
+        places, in_request = [], False
+        literals = pattern.split(WILDCARD)
+        for slot, span in enumerate(wildcards[:MOST_FOUND]):
+            if span and not _DATE.match(value := shown(span)):
+                kind = kind_of(literals[slot], value, literals[slot + 1], in_request)
+                in_request |= kind.is_route
+                places.append((self._number_of(StoredPlace(pattern, slot, kind)), span))
+        places += [(self._field(pattern, key, shown(span)), span) for key, span in fields.items()]
+        return [
+            (place, *body.anchor(start), *body.anchor(end))
+            for place, (start, end) in places
+            if place != UNWANTED
+        ]
+
+    def _field(self, pattern: str, key: str, value: str) -> int:
+        kind = kind_of(f"{key}=", value)
+        is_clock = _DATE.match(value) or (key == "time" and not kind.seconds)
+        is_crowded = self._fields[pattern, key] == 0 and self._fields[pattern] >= _MOST_FIELDS
+        if is_clock or is_crowded:
+            return UNWANTED
+        self._fields[pattern] += not self._fields[pattern, key]
+        self._fields[pattern, key] = 1
+        return self._number_of(StoredPlace(pattern, key, kind))
