@@ -20,8 +20,8 @@ from logtopics.queries.findings import (
     surges_and_stops,
 )
 from logtopics.queries.selection import Filters, Selection, totals
-from logtopics.queries.value_findings import with_values
 from logtopics.queries.times import local_time, moment
+from logtopics.queries.value_findings import with_values
 from logtopics.state import activity
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import ERROR, LEVELS, WARNING
@@ -140,7 +140,10 @@ def _ranked(
     ]
     changes.sort(key=_importance)
     kinds = Counter(change.kind for change in changes)
-    counts, muted = {k: kinds[k] for k in _KINDS if kinds[k] or k != "slow"}, len(clusters) - len(changes)
+    counts, muted = (
+        {k: kinds[k] for k in _KINDS if kinds[k] or k != "slow"},
+        len(clusters) - len(changes),
+    )
     return Changes(moment(period[0]), moment(period[1]), counts, muted, None, None, changes)
 
 

@@ -44,9 +44,7 @@ def detail_of(selection: Selection, row: int, example_count: int) -> Detail:
     largest = (-counts).argsort(kind="stable")[: min(np.count_nonzero(counts), _SAMPLED_SHAPES)]
     recent = shape_of[(-snapshot.series["last"][members]).argsort()[:_SAMPLED_SHAPES]]
     shapes, stored = snapshot.shapes(largest.tolist()), Examples(selection)
-    examples = {
-        n: stored.of_shape(n) for n in np.union1d(largest, recent).tolist()
-    }
+    examples = {n: stored.of_shape(n) for n in np.union1d(largest, recent).tolist()}
     weighed = [(n, shapes[n], int(counts[n])) for n in largest.tolist()]
     texts = [(shape.display, [e.text for e in examples[n]]) for n, shape, _ in weighed]
     wildcards, fields = values_of(selection, row, texts)

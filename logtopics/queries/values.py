@@ -72,8 +72,8 @@ def values_of(
         if isinstance(key := place.key, str):
             fields.append(Field(context=key, **described))
         else:
-            own = {"position": key, "context": _context(*literals[key - 1 : key + 1])}
-            wildcards.append(Wildcard(sampled=_top(sampled[key - 1]), **own, **described))
+            described |= {"position": key, "context": _context(*literals[key - 1 : key + 1])}
+            wildcards.append(Wildcard(sampled=_top(sampled[key - 1]), **described))
     return wildcards, fields
 
 

@@ -77,8 +77,9 @@ def standing_out(now: Sequence[Place], before: Sequence[Place]) -> list[Standout
         if not usual.messages:
             if place.kind.is_route and share > 0.5:
                 found.append(Standout(place, value, share, None))
-        elif _evidence(count, place.messages, usual.counts[value], usual.messages) >= _EVIDENCE / 2:
-            if usual.counts or usual.is_identifier:  # or else no values were kept then
+        elif usual.counts:  # or else no values were kept then
+            evidence = _evidence(count, place.messages, usual.counts[value], usual.messages)
+            if evidence >= _EVIDENCE / 2:  # it only explains a finding, and raises none
                 found.append(Standout(place, value, share, usual.counts[value] / usual.messages))
     return sorted(found, key=lambda s: (not s.place.kind.is_route, (s.usual_share or 0) - s.share))
 

@@ -28,7 +28,8 @@ _NEXT_WORD = re.compile(r" ?([^\W\d]+)\b(?![=/])")
 _LAST_WORD = re.compile(r"([^\W\d][\w.-]*)[\s=:\"'(\[#]*$")
 _METHOD = re.compile(r"\b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) $")
 _ROUTES = {"path", "route", "uri", "url", "endpoint"}
-_TIMINGS = {"time", "duration", "latency", "elapsed", "took", "rt", "urt"}
+_SERVER_TIMINGS = {"time", "rt", "urt"}
+_TIMINGS = _SERVER_TIMINGS | {"duration", "latency", "elapsed", "took"}
 _LIMITS = {"timeout", "interval", "every", "ttl", "uptime", "age", "max", "limit", "expires"}
 _IDENTIFIERS = {"id", "pid", "ppid", "uid", "gid", "tid", "port", "process", "session"}
 
@@ -66,10 +67,9 @@ def kind_of(before: str, value: str, after: str = "", in_request: bool = False) 
         return Kind(label)
     is_timing = not _TIMINGS.isdisjoint(parts[-2:]) and float(value.removesuffix(suffix)) < 1e9
     # Web servers and their libraries write seconds as a fraction, and name no unit.
-    if not unit and fraction and ("time" in parts or "rt" in label[-2:]) and is_timing:
-        unit = "s"
-    elif not unit and in_request and len(fraction or "") == 3:
-        unit = "s"
+    if not unit and fraction:
+        is_servers = is_timing and not _SERVER_TIMINGS.isdisjoint(parts)
+        unit = "s" * (is_servers or (in_request and len(fraction) == 3))
     if unit in ("m", "h") and not is_timing:
         return Kind(label, unit, suffix)
     return Kind(label, unit, suffix, SECONDS.get(unit, float(is_timing and not unit)))

@@ -41,7 +41,7 @@ class Located(NamedTuple):
 
 
 class Body:
-    """A counted line without its envelope, a character for each byte. Valid until the next chunk."""
+    """A counted line without its envelope, with a character for each byte."""
 
     def __init__(self, scanner: Scanner, lines: np.ndarray, index: int) -> None:
         work, form = scanner.buffer.work, int(lines["form"][index])
@@ -66,7 +66,8 @@ class Body:
     def locate(self) -> Located:
         pattern = self.reading.text.encode().decode("latin-1")
         spans, fields = self._parts(pattern)
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for start, end in zip(self.edges[1::2], self.edges[2::2], strict=True):
             pieces += (self.text[position:start], _MASK * (end - start))
             position = end
@@ -83,9 +84,6 @@ class Body:
             elif span and _STATUS_CLASS.fullmatch(word):
                 fields.setdefault("status", span)
         header = self.reading.header
-        if header.path:
-            start, end = map(self._moved, header.path)
-            wildcards = [(start, end) if s and s[0] <= start < s[1] else s for s in wildcards]
         if header.status:
             status = self._moved(header.status[0])
             before = _BEFORE_STATUS.match(self.text), _TIMERS.search(self.text, 0, status)
@@ -118,7 +116,8 @@ class Body:
             return spans, {pair[1]: _value(pair) for pair in unread if is_wanted(pair[1])}
         else:
             return spans, {}
-        fields, shown = {}, {}
+        fields: dict[str, Span] = {}
+        shown: dict[int, Span] = {}
         for pair in pairs:
             if (at := f" {pattern}".rfind(f" {pair[1]}=")) >= 0:
                 is_quoted = f'{pair[1]}="' in pattern

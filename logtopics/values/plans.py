@@ -1,7 +1,7 @@
 """Answers the picker's misses: where the lines of a form have their places."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -14,7 +14,7 @@ from logtopics.state.values import StoredPlace
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.values.kernels.records import MOST_FOUND, PLAN, STEP, UNWANTED
 from logtopics.values.kinds import kind_of
-from logtopics.values.locating import Body, Span, is_wanted
+from logtopics.values.locating import Body, Located, Span, is_wanted
 
 EXCEPTION = "exception"  # the field that holds the line of a trace which names it
 _MOST_FIELDS = 32  # of one pattern
@@ -33,7 +33,7 @@ class Plans:
         self._numbers: dict[tuple[int, int, bool], int] = {}
         self._patterns: list[str] = []
         self._pattern_numbers: dict[str, int] = {}
-        self._fields: Counter[str] = Counter()
+        self._fields: defaultdict[str, set[str]] = defaultdict(set)  # by pattern
 
     def add(self, key: int, lines: np.ndarray, head: int, part: int, has_object: bool) -> None:
         """For a message's first line, or for the `part` of it that names its exception."""
@@ -64,10 +64,7 @@ class Plans:
         def shown(span: Span) -> str:
             return body.text[slice(*span)].encode("latin-1").decode(errors="replace")
 
-        if is_exception:
-            wildcards, fields = [], {EXCEPTION: span for span in body.message()[:1]}
-        else:
-            wildcards, fields = body.locate()
+        wildcards, fields = Located([], {EXCEPTION: body.message()[0]}) if is_exception else body.locate()
         places, in_request = [], False
         literals = pattern.split(WILDCARD)
         for slot, span in enumerate(wildcards[:MOST_FOUND]):
@@ -85,9 +82,8 @@ class Plans:
     def _field(self, pattern: str, key: str, value: str) -> int:
         kind = kind_of(f"{key}=", value)
         is_clock = _DATE.match(value) or (key == "time" and not kind.seconds)
-        is_crowded = self._fields[pattern, key] == 0 and self._fields[pattern] >= _MOST_FIELDS
-        if is_clock or is_crowded:
+        known = self._fields[pattern]
+        if is_clock or (key not in known and len(known) >= _MOST_FIELDS):
             return UNWANTED
-        self._fields[pattern] += not self._fields[pattern, key]
-        self._fields[pattern, key] = 1
+        known.add(key)
         return self._number_of(StoredPlace(pattern, key, kind))

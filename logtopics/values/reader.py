@@ -149,7 +149,7 @@ class Period:
             if bool(kind.seconds) != bool(place.kind.seconds):
                 place.numbers = Histogram()
             place.kind = kind
-        if kind.seconds and place.kind.seconds or kind.unit == place.kind.unit:
+        if (kind.seconds and place.kind.seconds) or kind.unit == place.kind.unit:
             place.numbers += Histogram(cells["number"], cells["count"])
         routed = cells[cells["route"] != 0]
         for key, own in _grouped(routed["route_place"].astype(np.int64) << 32 | routed["route"]):

@@ -12,6 +12,7 @@ from logtopics.values.kinds import MOST_DIGITS, SECONDS, as_word
 _SUFFIXES = np.array([as_word(unit) for unit in SECONDS if len(unit.encode()) < 8])
 _SCALES = np.array([scale for unit, scale in SECONDS.items() if len(unit.encode()) < 8])
 _WILDCARD, _WILDCARD_LENGTH = as_word(WILDCARD), len(WILDCARD)
+_PROTOCOL = as_word(" HTTP/")
 _ID_DIGITS = 4
 _BREAKS = np.array([byte in b"/ \t\"'(),:;=[]" for byte in range(256)])
 parts = byte_class(b"/", b" ")
@@ -71,7 +72,7 @@ def _scale(unit: int) -> float:
 def write_without_ids(
     text: np.ndarray, position: int, end: int, out: np.ndarray, first: int
 ) -> tuple[int, int]:
-    """Write a path or a phrase at `first`, up to any query. Gives where writing and reading end."""
+    """Write a path, up to its query, or a phrase. Gives where writing and reading end."""
     length, in_path, in_host = first, False, False
     while position < end and length < first + TEXT_WIDTH:
         part, digits, leading = length, 0, 0
@@ -90,6 +91,8 @@ def write_without_ids(
         if not in_host and (is_number or (digits >= _ID_DIGITS and 5 * digits >= size)):
             store_word(out, part, _WILDCARD)
             length = part + _WILDCARD_LENGTH
+        if in_path and load_word(text, position) & 0xFFFFFFFFFFFF == _PROTOCOL:
+            end = position
         if position < end and _BREAKS[byte]:
             opens_host = byte == ord("/") and length > first and out[length - 1] == byte
             in_host = opens_host or (in_host and byte == ord(":"))
