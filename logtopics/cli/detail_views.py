@@ -170,4 +170,4 @@ def _listed(values: list[Value], total: int = 0) -> str:
     shares = [f", {value.count / total:.0%}" if total else "" for value in values[:8]]
     pairs = zip(values, shares, strict=False)
     shown = [f"{value.value or '(nothing)'} ({value.count:,}{share})" for value, share in pairs]
-    return ", ".join(shown) + ", …" * (len(values) > 8)
+    return ", ".join(shown) + ", ..." * (len(values) > 8)

@@ -77,7 +77,11 @@ class Keeper:
         self._load_names([row[:2] for row in values.all_names(connection)])
         self._plans = Plans(scanner, self._number_of)
         self._picker = Picker(
-            self._live, self._plans.plans, self._plans.steps, self._plans.cache.table, self._names.table,
+            self._live,
+            self._plans.plans,
+            self._plans.steps,
+            self._plans.cache.table,
+            self._names.table,
             candidates=np.zeros((_CANDIDATE_ROWS, 2), np.int64),
             paces=np.zeros(0, records.PACE),
             found=np.zeros(records.MOST_FOUND + 1, FOUND),
@@ -185,7 +189,8 @@ class Keeper:
         changed = (tallies != with_room(self._saved_tallies, len(tallies))[: len(tallies)]).any(1)
         numbers = (n for n in np.flatnonzero(changed).tolist() if n in self.places)
         values.write_places(
-            connection, ((n, self.places[n], int(tallies[n, 0]), int(tallies[n, 1])) for n in numbers)
+            connection,
+            ((n, self.places[n], int(tallies[n, 0]), int(tallies[n, 1])) for n in numbers),
         )
         names = sorted(self._unsaved_names.items())
         values.write_names(connection, ((n, *name) for n, own in names for name in own.items()))

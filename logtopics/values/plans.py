@@ -64,7 +64,9 @@ class Plans:
         def shown(span: Span) -> str:
             return body.text[slice(*span)].encode("latin-1").decode(errors="replace")
 
-        wildcards, fields = Located([], {EXCEPTION: body.message()[0]}) if is_exception else body.locate()
+        wildcards, fields = (
+            Located([], {EXCEPTION: body.message()[0]}) if is_exception else body.locate()
+        )
         places, in_request = [], False
         literals = pattern.split(WILDCARD)
         for slot, span in enumerate(wildcards[:MOST_FOUND]):

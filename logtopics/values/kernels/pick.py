@@ -37,7 +37,7 @@ from logtopics.values.kernels.records import (
     UNWANTED,
     Picker,
 )
-from logtopics.values.kernels.spelling import parts, read_quantity, write_without_ids
+from logtopics.values.kernels.spelling import has_parts, read_quantity, write_without_ids
 from logtopics.values.kinds import FEW
 
 _WHOLE_MESSAGES = 16  # of a series in a minute, before a backlog's are sampled
@@ -227,7 +227,7 @@ def _sight(text: np.ndarray, found: np.void, minute: int, picker: Picker) -> int
     """The value's hash, or 0 if it is a secret. Adds it to `fresh` if it has earned a name."""
     progress, place = picker.progress[0], picker.places[unsigned(found["place"])]
     start, end, row = found["start"], found["end"], progress.fresh * ROW_WIDTH
-    if trailing_zeros(parts(text, start)) < min(end - start, 64):
+    if has_parts(text, start, end):
         stop, end = write_without_ids(text, start, end, picker.texts, row)
         text, start = picker.texts, row
     else:

@@ -15,7 +15,7 @@ _WILDCARD, _WILDCARD_LENGTH = as_word(WILDCARD), len(WILDCARD)
 _PROTOCOL = as_word(" HTTP/")
 _ID_DIGITS = 4
 _BREAKS = np.array([byte in b"/ \t\"'(),:;=[]" for byte in range(256)])
-parts = byte_class(b"/", b" ")
+_slashes, _spaces = byte_class(b"/"), byte_class(b" ")
 
 
 @inline_step
@@ -66,6 +66,14 @@ def _scale(unit: int) -> float:
         if _SUFFIXES[index] == unit:
             return float(_SCALES[index])
     return np.nan
+
+
+@inline_step
+def has_parts(text: np.ndarray, start: int, end: int) -> bool:
+    """Whether it is a path or a phrase, unlike HTTP/1.1."""
+    inside = (1 << min(end - start, 62)) - 1
+    slashes = _slashes(text, start) & inside
+    return bool(slashes & 1 or slashes & (slashes - 1) or _spaces(text, start) & inside)
 
 
 @step
