@@ -70,7 +70,8 @@ class SourceClock:
                     repeats.append((len(shifts), usual - again))
             shifts.append(shift - offset)
         times = lines["time"]
-        times += np.array([*shifts, 0]).take(lines["run"])
+        if any(shifts):
+            times += np.array([*shifts, 0]).take(lines["run"])
         for number, later in repeats:
             (places,) = np.nonzero(lines["run"] == number)
             steps = np.diff(times[places], prepend=before)

@@ -57,3 +57,4 @@ def pack_layout(codes: str) -> int:
 
 
 ISO, SYSLOG, EPOCH = pack_layout("YmdHMS"), pack_layout("bdHMS"), pack_layout("E")
+DAY_AND_NAME = pack_layout("dbYHMS")

@@ -37,6 +37,7 @@ _FIELD = re.compile(
     rf"|(?P<word>[^\s|\[]+?(?:\[\d+\])?(?=:?(?:[\s|\[]|$))))(?P<colon>:(?=[\s|\[]|$))?",
     re.ASCII,
 )
+_TWO_WORDS = re.compile(r"([A-Za-z][A-Za-z-]*):? ([A-Za-z]+)(?:[:,.]? |\.?$)")
 _GAP = re.compile(r"[ \t]*")
 _CHANNEL = re.compile(r"\w+\.([A-Z]+)")  # and level, as in "production.ERROR"
 _DIGIT = re.compile(r"\d")
@@ -95,7 +96,6 @@ class Header:
     def take_stamp(self, stamp: Stamp | None) -> None:
         if stamp and stamp.layout and not self.stamp:
             self.stamp = stamp
-            self.examined.append((stamp.start, stamp.end))
 
     def take_fields(self, entry: Format, match: re.Match[str]) -> None:
         spans = {name: match.span(name) for name, found in match.groupdict().items() if found}
@@ -163,11 +163,16 @@ def _read_after_time(text: str, stamp: Stamp, header: Header, outcomes: Outcomes
 
 
 def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
+    if _is_sentence(text, header.end):
+        return
     fields = _split_fields(text, header.end)
     kinds = "".join(item.kind for item in fields)
-    # Of a bracketed field, only a time at its start matters.
-    header.examined += [(f.start, f.start + 2 if f.kind == "B" else f.end) for f in fields]
     anchors = _ANCHORS.match(kinds)
+    # Up to the level, only whether a field is the time matters, and likewise at a bracket's start.
+    is_timed = bool(anchors and "T" in anchors[0])
+    for item in fields[anchors.end() if anchors and is_timed else 0 :]:
+        if item.kind != "B" or not is_timed:
+            header.examined.append((item.start, item.start + 2 if item.kind == "B" else item.end))
     if not anchors:
         levels = (text[item.start : item.end] for item in fields if item.kind == "L")
         header.is_record = text.startswith('{"') or any(map(str.isupper, levels))
@@ -204,6 +209,15 @@ def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
             fields[count - 1].kind in "DNnw" and text[header.end - 2] == ":"
         )
         header.program = header.program or _find_program(text, fields, count)
+
+
+def _is_sentence(text: str, start: int) -> bool:
+    """A shortcut for most messages: the grammar has no header that opens with two plain words."""
+    words = _TWO_WORDS.match(text, start)
+    if not words or words[1].lower() in LEVEL_WORDS or words[2].lower() in LEVEL_WORDS:
+        return False
+    is_label = words[1] in CONTINUING_LABELS
+    return not (is_label or match_time(text, start) or match_time(text, words.start(2)))
 
 
 def _split_fields(text: str, position: int) -> list[_Field]:

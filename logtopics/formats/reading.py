@@ -34,8 +34,10 @@ _CONSTANT, _FEW, _MANY = 1, 64, 10_000
 SUBJECTS = 1000  # failing units in one message
 
 _REPEATED = re.compile(r"message repeated (\d+) times: \[ ?(.*?)\]?$", re.DOTALL)
+_CLOCK_OR_EPOCH, _HEAD_OF_LINE = re.compile(r"\d(?:\d:\d\d|\d{9})"), 400
 _NAME_WITH_DIGIT = re.compile(r"[A-Za-z_]{3,}\d{1,3}(?:[_A-Za-z]{2,})?|[A-Za-z]\d[A-Za-z_]*")
 _UNIT = re.compile(r"\.(?:service|socket|mount|timer|target|path|swap)$")
+_BEFORE_UNIT = re.compile(r"(?:start|stop|load|mount|listen on|[Uu]nit|for) ")
 _INSTANCE = re.compile(r"\d{3}|[@\\]|-\d|\d[a-f]+\d")
 _COUNTED = re.compile(r"failed|failures")
 _SCHEME = re.compile(r"[a-z]{2,10}:$")
@@ -66,6 +68,7 @@ class Reading:
     names_exception: bool = False
     repeat_value: int = -1
     kind_probes: list[int] = field(default_factory=list)
+    time_probes: list[int] = field(default_factory=list)
     look_probes: list[int] = field(default_factory=list)
     text_probes: dict[int, int] = field(default_factory=dict)  # value: different texts allowed
     message_spans: list[Span] = field(default_factory=list)
@@ -121,7 +124,8 @@ class Reader:
         spans = None
         if not (header.message or (columns and read_row(text, header, columns))):
             spans = read_logfmt(text, header, self._outcomes)
-            if not spans and (found := match_format(Place.LINE, text, 0)):
+            is_dated = not spans and _CLOCK_OR_EPOCH.search(text, 0, _HEAD_OF_LINE)
+            if is_dated and (found := match_format(Place.LINE, text, 0)):
                 header.take_fields(*found)
         reading.message_spans = header.message or spans or [(header.end, len(text))]
         if header.path:
@@ -163,8 +167,9 @@ class Reader:
             level = max(level, WARNING)
         reading.implied_level = ERROR if reading.status == "5xx" else max(level, header.least_level)
         reading.kind_probes = statuses.probes
-        if reading.implied_level >= WARNING:
-            reading.look_probes += line.values_in(spans)[:2]
+        if reading.implied_level >= WARNING and not header.status:
+            places = (match.end() for match in _BEFORE_UNIT.finditer(text, header.end))
+            reading.look_probes += map(line.value_at, places)
         # Which unit failed is the news, so a digit in its name must not mask it.
         if reading.implied_level >= WARNING and line.keep_where(spans, _is_unit, SUBJECTS):
             reading.text = self._finish(line)
@@ -234,7 +239,10 @@ class Reader:
     def _read_origin(self, line: "_MaskedText") -> None:
         reading, header = line.reading, line.reading.header
         reading.level = header.level
-        reading.look_probes += line.values_in(header.examined)
+        if header.stamp:
+            reading.time_probes = line.values_in([(header.stamp.start, header.stamp.end)])
+        if not header.status:  # a request's values tell nothing more
+            reading.look_probes += line.values_in(header.examined)
         for span, limit in ((header.priority, _MANY), (header.host, _MANY), (header.program, _FEW)):
             if span:
                 line.keep(span, limit)
@@ -266,11 +274,10 @@ class _MaskedText:
         return index if 0 <= index < MAX_VALUES and position < self.values[index][1] else -1
 
     def values_in(self, spans: list[Span]) -> list[int]:
-        return [
-            index
-            for low, high in spans
-            for index in range(bisect_right(self._ends, low), bisect_left(self._starts, high))
-        ]
+        found: list[int] = []
+        for low, high in spans if self.values else ():
+            found += range(bisect_right(self._ends, low), bisect_left(self._starts, high))
+        return found
 
     def watch(self, position: int) -> int | None:
         """Have the kernel tell apart the texts of the value here."""

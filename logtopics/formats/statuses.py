@@ -11,7 +11,7 @@ from logtopics.formats.headers import Span
 
 NO_ERRORS, SOME_ERRORS, NEGATIVE, FALSE = "zero", "non-zero", "negative", "false"
 
-_METHOD = re.compile(r"\b(?:GET|POST|PUT|DELETE|HEAD|PATCH|OPTIONS|CONNECT|PROPFIND)\b|\" \S")
+_METHOD = re.compile(r"(?:GET|POST|PUT|DELETE|HEAD|PATCH|OPTIONS|CONNECT|PROPFIND)\b|\" \S")
 _NAMED = re.compile(
     r"(?:status(?:[ _]?code)?|http(?:/[\d.]+)?(?: error| code)?|resp(?:onse)?(?:[ _]?code)?"
     r"|returned|responded with|completed|\bcode(?==))\"?[=: ] ?\"?"
@@ -25,7 +25,7 @@ _ERROR_COUNT = re.compile(
     r"|, (?=[\w./-]{1,20} failed)"
 )
 _RESULT = re.compile(
-    r"(?<![a-z])(?:(?P<flag>ok|success|succeeded|successful|healthy|valid|passed)\"? ?[=:]"
+    r"(?:(?P<flag>ok|success|succeeded|successful|healthy|valid|passed)\"? ?[=:]"
     r"|(?P<reply>repl(?:y|ied)|answer(?:ed)?|said|says|responded|[sl]mtp|ftp|sip|status=[a-z]+)"
     r"(?: with)?(?:[ _]?code)?\"? ?[=: ]"
     r"|(?:return(?:ed|s|ing)?(?: value)?|ret(?:val|code)?|result|status|err(?:or)?(?:_?code)?)"
@@ -38,6 +38,7 @@ _KINDS = re.compile(
 _BEFORE_MEASURE = ("took ", " in ", "port ", "size=", "size ", "len=", "len: ", "bytes=")
 _AFTER_MEASURE = re.compile(r" (?:[a-z]*s|of|out|[kmg]i?b)\b(?![=:])")
 _ENDS_CLAUSE = re.compile(r"$|[^ ]| (?:[^a-z]|\w+=|(?:after|and|at|for|from|in|on|to|with)\b)")
+_WORD_CHARACTER = re.compile(r"\w")
 _NEARBY = 6
 
 
@@ -70,7 +71,8 @@ class Statuses:
     def failed_result(self) -> tuple[str, int | None]:
         """Likewise for a result, flag or reply code. Success is the message's plain form."""
         for match in _RESULT.finditer(self._lowered, self._start):
-            if (index := self._value_from(match.end())) is None:
+            index = self._value_from(match.end())
+            if index is None or self._lowered[match.start() - 1 : match.start()].isalpha():
                 continue
             kind = self._kind(index)
             if match["flag"]:
@@ -103,7 +105,9 @@ class Statuses:
 
     def _near_method(self) -> list[int]:
         for method in _METHOD.finditer(self._text, self._start):
-            after = bisect_left(self._starts, method.end() - 1)
+            after, before = bisect_left(self._starts, method.end() - 1), method.start() - 1
+            if method[0][0] != '"' and _WORD_CHARACTER.match(self._text[before : before + 1]):
+                continue
             if method[0][0] == '"' and (
                 self._value_from(method.end() - 1) is None
                 or self._kind(after) in (None, "negative")

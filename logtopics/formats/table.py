@@ -5,7 +5,7 @@ They should be lenient about values: one line is read on behalf of all with the 
 """
 
 from collections.abc import Callable
-from enum import Enum, StrEnum
+from enum import StrEnum
 from typing import NamedTuple
 
 from logtopics.formats import codes
@@ -37,7 +37,7 @@ class Layer(StrEnum):
     LOGGER = ":"
 
 
-class Place(Enum):
+class Place(StrEnum):
     START = "where the header so far ends"
     AFTER_TIME = "after a time that stands there"
     LINE = "at the start of the line, once the header has been read"

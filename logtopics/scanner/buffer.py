@@ -16,7 +16,7 @@ from logtopics.scanner.kernels.records import (
     Workspace,
 )
 from logtopics.scanner.kernels.unwrap import SLOTS, insert_keys, unwrap
-from logtopics.scanner.partials import Partials, opens_object
+from logtopics.scanner.partials import Partials
 from logtopics.settings import LINE_LIMIT
 from logtopics.sources.lines import Chunk
 from logtopics.tokens.levels import TELLING_WORDS
@@ -48,10 +48,12 @@ class Buffer:
         if classify(self.work, self.end, start):
             return
         self.objects = self.work.text[start : self.end].tobytes()
-        if not is_joined and opens_object(self.objects):
+        unwrapped = self._unwrap(self.work.text, start, self.end, is_joined)
+        if unwrapped is None:
             self.objects = partials.join_objects(self.objects)
             self._place(held, self.objects)
-        self._place(held, partials.join(self._unwrap(self.work.text, start, self.end)))
+            unwrapped = self._unwrap(self.work.text, start, self.end)
+        self._place(held, partials.join(unwrapped or b""))
         classify(self.work, self.end, self.end)
 
     def without_escapes(self, chunk: Chunk) -> bytes:
@@ -71,15 +73,19 @@ class Buffer:
 
     def unwrap_line(self, line: bytes) -> bytes:
         text = np.frombuffer(bytearray(line + b"\n" * PADDING), np.uint8)
-        return bytes(self._unwrap(text, 0, len(line) + 1)[:-1])
+        return bytes(self._unwrap(text, 0, len(line) + 1) or b"")[:-1]
 
-    def _unwrap(self, text: np.ndarray, start: int, end: int) -> memoryview:
+    def _unwrap(
+        self, text: np.ndarray, start: int, end: int, is_joined: bool = True
+    ) -> memoryview | None:
+        """None if an object starts that may have more lines, unless those have been joined."""
         if not self._has_keys:  # late, so that only those who have JSON wait for its kernels
             entries = {key: rank << 8 | slot << 1 for key, (slot, rank) in KEY_SLOTS.items()}
             insert_keys(self.known, *packed(entries))
             self._has_keys = True
         out = self._unwrapped = with_room(self._unwrapped, 4 * (end - start) + PADDING)
-        return out.data[: unwrap(text, start, end, out, self.known, self._slots)]
+        length = unwrap(text, start, end, out, self.known, self._slots, is_joined)
+        return None if length < 0 else out.data[:length]
 
 
 def _allocate(size: int) -> Workspace:

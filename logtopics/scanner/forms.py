@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logtopics.arrays import with_room
-from logtopics.formats.codes import CONTAINER, MAX_VALUES, NO_ZONE
+from logtopics.formats.codes import CONTAINER, DAY_AND_NAME, ISO, MAX_VALUES, NO_ZONE
 from logtopics.formats.fields import COLUMNS_DIRECTIVE
 from logtopics.formats.messages import shape_of
 from logtopics.formats.reading import Reader, Reading
@@ -25,6 +25,7 @@ from logtopics.tokens.shapes import Origin, Shape
 
 _MOST_FORMS = 40_000
 _MOST_ENTRIES = 500_000
+_STRICT_LAYOUTS = (ISO, DAY_AND_NAME)  # nothing else can be read by these
 
 Fold = Callable[[str, str], tuple[str, str]]  # masks the open places in a text and its display
 
@@ -149,13 +150,16 @@ class Forms:
         """Enter the line's form under `key`, with probes for what has not been asked on the way."""
         reading = self._folded(self._reader.read(body, values, varied, self._column_names))
         limits = {at: most for at, most in reading.text_probes.items() if not asked.texts >> at & 1}
+        looks, times = _bits(reading.look_probes), _bits(reading.time_probes)
+        if reading.header.stamp and reading.header.stamp.layout in _STRICT_LAYOUTS:
+            looks &= ~times
+        else:
+            looks, times = looks | times, 0
         asks = _Asked(
-            _bits(reading.kind_probes) & ~asked.kinds,
-            _bits(reading.look_probes) & ~asked.looks,
-            _bits(limits),
+            _bits(reading.kind_probes) & ~asked.kinds, looks & ~asked.looks, _bits(limits)
         )
-        form = self._add(reading, values, asks)
-        if any(asks):
+        form = self._add(reading, values, asks, times)
+        if any(asks) or times:
             self._probed[form] = _Probed(key, limits, varied, asked, asks)
             self._last_read = body, form
         self.cache.put(key, form)
@@ -165,7 +169,9 @@ class Forms:
         reading.text, reading.display = self._fold(reading.text, reading.display)
         return reading
 
-    def _add(self, reading: Reading, values: list[tuple[int, int]], asks: _Asked) -> int:
+    def _add(
+        self, reading: Reading, values: list[tuple[int, int]], asks: _Asked, times: int
+    ) -> int:
         form, header = len(self.readings), reading.header
         self.readings.append(reading)
         self.edges.append(array("i", chain((0,), *values)))
@@ -177,7 +183,7 @@ class Forms:
                 layout, zone, offset = stamp.layout, stamp.zone, stamp.start - values[value][0]
         has_header = bool(header.layout or layout or header.is_record)
         self.forms[form] = (
-            *asks,
+            *(asks.kinds, asks.looks, times, asks.texts),
             *(layout, zone, offset, value if layout else 0),
             *(reading.repeat_value, reading.role, has_header),
             *(header.takes_lines, reading.final_level, reading.names_exception),

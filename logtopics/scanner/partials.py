@@ -9,15 +9,15 @@ from logtopics.sources.lines import Chunk
 
 _CRI = re.compile(rb"(\d{4}-\S+ (stdout|stderr) )([PF]) ?")
 _PARTIAL = re.compile(rb" P (?<=std(?:out|err) P )")
-_LONE_BRACE = re.compile(rb"\{(?<![^\n]\{)[ \r]*\n")
 _ARRAY = re.compile(rb"\[[ \r]*\n|\[ *\{[ \r]*[\n\"]")
+_ONE_LINE_ARRAY = re.compile(rb'\[ *\{ *("[^"\n]{1,80}")[^\n]*?\} *, *\{ *\1')
 _STRING = re.compile(rb'"(?:[^"\\]|\\.)*"?')
 # Among the streams that are waiting.
 _OBJECT, _IN_ARRAY = "object", "array"
 
 
-def opens_object(text: bytes) -> bool:
-    return (b"{\n" in text or b"{\r" in text) and bool(_LONE_BRACE.search(text))
+def is_array_on_one_line(chunk: Chunk) -> bool:
+    return bool(_ONE_LINE_ARRAY.match(chunk))
 
 
 class Unfinished(msgspec.Struct, array_like=True):

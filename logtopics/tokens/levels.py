@@ -62,19 +62,23 @@ _IMPLIED = {
     for word in words.split()
 }
 TELLING_WORDS = {*_IMPLIED, *LEVEL_WORDS} - {"log", "context", "detail"}
-_PHRASES = {
-    ERROR: re.compile(
-        "could not|timed out|out of memory|segmentation fault|core dumped|dumped core|crash loop"
-        "|stack overflow|(?:soft|hard) lockup|protection fault|null pointer|pull back off"
+_PHRASES: dict[str, list[tuple[str, int]]] = {}  # by last word, so that most need no search
+for _level, _listed in (
+    (
+        ERROR,
+        "could not,timed out,out of memory,segmentation fault,core dumped,dumped core,crash loop,"
+        "stack overflow,soft lockup,hard lockup,protection fault,null pointer,pull back off",
     ),
-    WARNING: re.compile(
-        r"no (?:reply|response|answer)\b|not (?:expected|responding)|(?:by|signal) sigkill"
-        "|no (?:server|backend|upstream|host|node)s? (?:is |are )?available"
-        "|status deferred|reason evicted|g(?:ave|iving) up"
+    (
+        WARNING,
+        "no reply,no response,no answer,not expected,not responding,by sigkill,signal sigkill,"
+        "no server available,no servers available,status deferred,reason evicted,gave up,giving up",
     ),
-}
+):
+    for _phrase in _listed.split(","):
+        _PHRASES.setdefault(_phrase.split()[-1], []).append((_phrase, _level))
 _ERROR_CODE = re.compile(r"\bE[A-Z]{2,}\b")
-_ROUTINE_CODES = {"EAGAIN", "EWOULDBLOCK", "EINPROGRESS", "EINTR"}
+_ERROR_CODES = set(dir(errno)) - {"EAGAIN", "EWOULDBLOCK", "EINPROGRESS", "EINTR"}
 
 
 def parse_level(text: str, key: str = "") -> int | None:
@@ -100,14 +104,17 @@ def infer_level(text: str) -> int:
 
 
 def _worded_level(text: str) -> int:
-    words = " ".join(_WORDS.findall(text)).lower()
-    level = max((_IMPLIED[word] for word in _IMPLIED.keys() & words.split()), default=INFO)
+    wording = " ".join(_WORDS.findall(text)).lower()
+    words, level = wording.split(), INFO
+    for word in _IMPLIED.keys() & words:
+        level = max(level, _IMPLIED[word])
+    for word in _PHRASES.keys() & words:
+        level = max([level, *(found for phrase, found in _PHRASES[word] if phrase in wording)])
     if level >= ERROR:
         return level
-    codes = set(_ERROR_CODE.findall(text)) - _ROUTINE_CODES if "E" in text else ()
-    if any(hasattr(errno, code) for code in codes) or error_texts(text.lower()):
+    if "E" in text and _ERROR_CODES.intersection(_ERROR_CODE.findall(text)):
         return ERROR
-    return next((found for found, phrase in _PHRASES.items() if phrase.search(words)), level)
+    return ERROR if error_texts(text.lower()) else level
 
 
 def severity(level: int) -> str:

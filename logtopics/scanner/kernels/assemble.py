@@ -45,6 +45,9 @@ def assemble(
         if is_start and latest.trace == NO_TRACE and not has_parked:
             latest.head, latest.idle_lines = index, 0
             continue
+        if kind == role.FRAME and latest.trace == _FRAMES and not (line.envelope or has_parked):
+            line.head = latest.head
+            continue
         if kind == role.IGNORED:
             line.head = -1
             continue

@@ -66,6 +66,7 @@ def recognise(
     """Append to `work.lines` from the cursor's position, until the end or a miss."""
     text, cursor = work.text, work.cursor[0]
     last_stamp, last_stamp_end, last_stamp_time, last_stamp_run = 0, 0, 0, 0
+    doubted = -1  # the line whose time could not be read as its form says
     while cursor.position < cursor.end:
         start = cursor.position
         kind, writer, writer_end, stamp, body = split_envelope(text, start)
@@ -80,7 +81,10 @@ def recognise(
                 kind, envelope, body = BARE, 0, start
 
         cursor.body, cursor.root = body, cursor.source << 32 | envelopes[unsigned(envelope)].family
-        miss, end = _find_form(work, table, known, forms, max(body, start + LINE_LIMIT))
+        trusts_time = kind == BARE and start != doubted
+        miss, end = _find_form(
+            work, table, known, forms, max(body, start + LINE_LIMIT), trusts_time
+        )
         if miss != DONE:
             return miss
         form = forms[unsigned(cursor.form)]
@@ -90,11 +94,16 @@ def recognise(
             load_word(text, stamp) == last_stamp and load_word(text, stamp + 8) == last_stamp_end
         ):
             cursor.time, cursor.run = last_stamp_time, last_stamp_run
-        elif not _set_time(work, table, forms, kind, stamp):
-            return NEW_MONTH
-        elif kind == SYSLOG_3164:
-            last_stamp, last_stamp_end = load_word(text, stamp), load_word(text, stamp + 8)
-            last_stamp_time, last_stamp_run = cursor.time, cursor.run
+        else:
+            seconds = _set_time(work, table, forms, kind, stamp)
+            if seconds == UNKNOWN_MONTH:
+                return NEW_MONTH
+            if seconds == MISSING and trusts_time and form.time_probes:
+                doubted = start
+                continue
+            if kind == SYSLOG_3164:
+                last_stamp, last_stamp_end = load_word(text, stamp), load_word(text, stamp + 8)
+                last_stamp_time, last_stamp_run = cursor.time, cursor.run
 
         line = work.lines[unsigned(cursor.line_count)]
         line.start, line.end, line.time = start, cursor.stop, cursor.time
@@ -115,7 +124,12 @@ def recognise(
 
 @inline_step
 def _find_form(
-    work: Workspace, table: np.ndarray, known: np.ndarray, forms: np.ndarray, limit: int
+    work: Workspace,
+    table: np.ndarray,
+    known: np.ndarray,
+    forms: np.ndarray,
+    limit: int,
+    trusts_time: bool,
 ) -> tuple[int, int]:
     """Set the cursor's form. Gives the kind of miss, if any, and the line's newline."""
     cursor, is_masked = work.cursor[0], False
@@ -130,9 +144,10 @@ def _find_form(
         is_masked = True
     while True:
         cursor.form, asks = form, forms[unsigned(form)]
-        if not asks.kind_probes | asks.look_probes | asks.text_probes:
+        looks = asks.look_probes if trusts_time else asks.look_probes | asks.time_probes
+        if not asks.kind_probes | looks | asks.text_probes:
             return DONE, end
-        key = probe(work, key, asks.kind_probes, asks.look_probes, asks.text_probes)
+        key = probe(work, key, asks.kind_probes, looks, asks.text_probes)
         form = look_up(table, key)
         if form == MISSING:
             cursor.key = key
@@ -177,8 +192,8 @@ def _hash_skeleton(work: Workspace, limit: int) -> tuple[int, int]:
 
 
 @inline_step
-def _set_time(work: Workspace, table: np.ndarray, forms: np.ndarray, kind: int, stamp: int) -> bool:
-    """Move the cursor's time to the line's own, if it has one. False if its month is new."""
+def _set_time(work: Workspace, table: np.ndarray, forms: np.ndarray, kind: int, stamp: int) -> int:
+    """Move the cursor's time to the line's own, if it has one. Gives the reading."""
     cursor = work.cursor[0]
     form = forms[cursor.form]
     seconds, zone = MISSING, NO_ZONE
@@ -189,12 +204,12 @@ def _set_time(work: Workspace, table: np.ndarray, forms: np.ndarray, kind: int, 
         seconds, zone = read_time(work, table, stamp, form.time_layout)
         zone = form.zone if zone == NO_ZONE else zone
     if seconds == MISSING or seconds == UNKNOWN_MONTH:
-        return seconds == MISSING
+        return seconds
     if zone != NO_ZONE and 0 <= seconds < UNORDERED * 86400:
         cursor.time, cursor.run = seconds - zone, -1
     else:
         cursor.time, cursor.run = seconds, _run_of(work, seconds, zone)
-    return True
+    return seconds
 
 
 @inline_step

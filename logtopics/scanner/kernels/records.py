@@ -60,6 +60,7 @@ FORM = np.dtype(
     [
         ("kind_probes", "i8"),  # bit per value whose kind selects a variant
         ("look_probes", "i8"),  # likewise, by its look
+        ("time_probes", "i8"),  # more of those, unless the time can be read
         ("text_probes", "i8"),  # bit per value whose text selects a variant
         ("time_layout", "i8"),
         ("zone", "i4"),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from logtopics.formats.codes import (
+    DAY_AND_NAME,
     DAY_FIRST,
     EPOCH,
     ISO,
@@ -20,7 +21,6 @@ from logtopics.scanner.kernels.records import Workspace
 
 ANY = -1  # as a layout
 UNKNOWN_MONTH = MISSING + 1  # as a time: the cursor has the name, for Python to look up
-_DAY_AND_NAME = pack_layout("dbYHMS")
 _SLASHED, _DOTTED = pack_layout(f"{MONTH_FIRST}HMS"), pack_layout(f"{DAY_FIRST}HMS")
 _LONGEST_GAP = len("日 下午 ".encode())  # between two numbers of a time
 _LENGTH, _HASH, _SECONDS = range(3)
@@ -186,7 +186,7 @@ def _layout_at(text: np.ndarray, position: int) -> int:
     if digits == 4:
         return ISO
     if not is_digit(byte_at(text, position + digits + 1)):
-        return _DAY_AND_NAME
+        return DAY_AND_NAME
     return _SLASHED if link == ord("/") else _DOTTED
 
 

@@ -58,13 +58,28 @@ _specials = byte_class(b"\\", b"\x00\x1f")
 
 @kernel
 def unwrap(
-    text: np.ndarray, position: int, end: int, out: np.ndarray, known: np.ndarray, slots: np.ndarray
+    text: np.ndarray,
+    position: int,
+    end: int,
+    out: np.ndarray,
+    known: np.ndarray,
+    slots: np.ndarray,
+    is_joined: bool,
 ) -> int:
-    """Write the rewritten lines to `out`, which must be four times as long. Gives their length."""
+    """Write the rewritten lines to `out`, which must be four times as long. Gives their length.
+
+    Unless objects of several lines have been joined, gives -1 at a brace that stands alone.
+    """
     length = 0
     while position < end:
         stop = position
         is_object = byte_at(text, position) == ord("{")
+        if (
+            is_object
+            and not is_joined
+            and byte_at(text, _skip_spaces(text, position + 1)) < ord(" ")
+        ):
+            return -1
         if is_object:
             stop, is_object = _find_fields(text, position, known, slots)
         while byte_at(text, stop) != ord("\n"):
