@@ -54,18 +54,23 @@ class Miner:
         topics: int | Literal["auto"] | None = None,
         seed: int | None = None,
         config: str | os.PathLike[str] | None = None,
+        keep_values: bool = False,
     ) -> None:
-        """The arguments override the settings in the TOML file `config`."""
+        """The arguments override the settings in the TOML file `config`.
+
+        With `keep_values`, a saved state has the values of its messages, and `add` is slower.
+        """
         flags = {
             "engine": engine,
             "clusters.distance": distance,
             "topics.count": topics,
             "seed": seed,
         }
-        self._start(load_settings(Path(config) if config else None, flags), Store.in_memory())
+        settings = load_settings(Path(config) if config else None, flags)
+        self._start(settings, Store.in_memory(), keep_values)
 
     @classmethod
-    def load(cls, directory: str | os.PathLike[str]) -> "Miner":
+    def load(cls, directory: str | os.PathLike[str], keep_values: bool = False) -> "Miner":
         """Continue, in memory, from what `save`, `scan --state` or the daemon stored."""
         with read_state(Path(directory)) as stored:
             store = Store(copy_to_memory(stored), Path("memory"), None)
@@ -73,7 +78,9 @@ class Miner:
             raise LogtopicsError(f"the state in {directory} is empty; start a new Miner")
         miner = cls.__new__(cls)
         miner._start(
-            msgspec.json.decode(store.records("settings")["current"], type=Settings), store
+            msgspec.json.decode(store.records("settings")["current"], type=Settings),
+            store,
+            keep_values,
         )
         miner._directories.add(Path(directory).resolve())
         return miner
@@ -113,6 +120,10 @@ class Miner:
     def match(self, line: str | bytes) -> Label | None:
         """The label that a line would get, or None if it would found a cluster. Learns nothing."""
         return self._lookup.label(as_chunk([line]))
+
+    def values(self, line: str | bytes) -> list[str] | None:
+        """The line's text at each <*> of the template that `match` gives it, or None."""
+        return self._lookup.values(as_chunk([line]))
 
     def resolve(self, cluster: str) -> str:
         """The id that a cluster goes by now, should it have been merged into another."""
@@ -161,8 +172,8 @@ class Miner:
                 raise LogtopicsError(f"cannot write {path}: {error}; check its disk") from None
         self._directories.add(path)
 
-    def _start(self, settings: Settings, store: Store) -> None:
-        self._pipeline = Pipeline(settings, store)
+    def _start(self, settings: Settings, store: Store, keep_values: bool) -> None:
+        self._pipeline = Pipeline(settings, store, keeps_values=keep_values)
         self._scanner, self._ledger = self._pipeline.scanner, self._pipeline.ledger
         self._pipeline.tidy()
         self._lookup = Lookup(self._pipeline, _SOURCE)

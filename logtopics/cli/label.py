@@ -11,13 +11,15 @@ from logtopics.cli.options import model_options, settings_from
 @click.command()
 @click.argument("file")
 @click.option("--online", is_flag=True, help="Label on arrival, as the daemon would.")
+@click.option("--values", is_flag=True, help="Add the line's text at each <*>.")
 @model_options
-def label(file: str, online: bool, **flags: Any) -> None:
+def label(file: str, online: bool, values: bool, **flags: Any) -> None:
     """Print each line's cluster, template and topic, as JSON lines.
 
     \b
     Examples:
       logtopics label app.log > labels.jsonl
+      logtopics label --values app.log
       tail -F app.log | logtopics label --online -
     """
     from logtopics.cli.files import files_to_read, open_pipeline
@@ -29,6 +31,6 @@ def label(file: str, online: bool, **flags: Any) -> None:
         raise click.BadParameter("it names several files; label one at a time", param_hint="FILE")
     with open_pipeline(settings, flags["state"], online=online) as pipeline:
         write = write_online_labels if online else write_final_labels
-        write(pipeline, first, sys.stdout.buffer)
+        write(pipeline, first, sys.stdout.buffer, values)
         if flags["state"]:
             pipeline.commit()

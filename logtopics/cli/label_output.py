@@ -3,7 +3,7 @@
 import os
 import select
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO
 
 import msgspec
@@ -14,34 +14,41 @@ from logtopics.cli.progress import reading_progress
 from logtopics.errors import LogtopicsError
 from logtopics.mining.labels import Labelled, LineFollower, SeriesLabels
 from logtopics.mining.pipeline import Pipeline
+from logtopics.scanner.scanner import Batch
+from logtopics.values.lines import Filler, Masked, Unmasker
 
 _BLOCK = 4096  # lines
+_NOTHING = Masked("", [])
 
 
-def write_final_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
-    follower, problem = LineFollower(), None
+def write_final_labels(pipeline: Pipeline, file: str, out: BinaryIO, with_values: bool) -> None:
+    follower, problem = _Follower(pipeline, with_values), None
     # Final labels are known only at the end, and a pipe cannot be read twice.
-    with tempfile.TemporaryFile() as spool:
+    with tempfile.TemporaryFile() as spool, tempfile.TemporaryFile() as value_spool:
         size = os.path.getsize(file) if os.path.isfile(file) else 0
         try:
             with reading_progress(size) as advance:
                 for batch in batches_of(pipeline, file, advance):
-                    spool.write(np.column_stack(follower.take(batch)).tobytes())
+                    lines, values = follower.take(batch)
+                    spool.write(np.column_stack(lines).tobytes())
+                    value_spool.write(msgspec.json.Encoder().encode_lines(values or ()))
         except LogtopicsError as error:
             problem = error
         pipeline.finish()
         spool.seek(0)
-        endings = _Endings(pipeline)
+        value_spool.seek(0)
+        endings, decode = _Endings(pipeline), msgspec.json.Decoder(Masked).decode
         while block := spool.read(_BLOCK * 16):
-            out.write(endings.render(Labelled(*np.frombuffer(block, np.int64).reshape(-1, 2).T)))
+            lines = Labelled(*np.frombuffer(block, np.int64).reshape(-1, 2).T)
+            out.write(endings.render(lines, map(decode, value_spool) if with_values else None))
     out.flush()
     if problem:
         raise problem
 
 
-def write_online_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
+def write_online_labels(pipeline: Pipeline, file: str, out: BinaryIO, with_values: bool) -> None:
     """A line carries `merged`, from old ids to new ones, when clusters have been merged."""
-    follower, told = LineFollower(), dict(pipeline.clusters.aliases)
+    follower, told = _Follower(pipeline, with_values), dict(pipeline.clusters.aliases)
     is_live = not os.path.isfile(file)
     last, problem = b"", None
     try:
@@ -50,7 +57,7 @@ def write_online_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
             if is_live and _is_drained(file):
                 ready.append(follower.take(pipeline.flush(source_name(file))))
             pipeline.sync_in_step()
-            text = b"".join(_Endings(pipeline).render(part) for part in ready)
+            text = b"".join(_Endings(pipeline).render(*part) for part in ready)
             # The last line of a file waits, to carry the merges of the last rebuild.
             text, last = (text, b"") if is_live else _split_last(last + text)
             out.write(_with_merges(text, pipeline.clusters.aliases, told))
@@ -64,20 +71,48 @@ def write_online_labels(pipeline: Pipeline, file: str, out: BinaryIO) -> None:
         raise problem
 
 
+class _Follower:
+    """Lines as their messages are counted, and if asked for, what each one's message masks."""
+
+    def __init__(self, pipeline: Pipeline, with_values: bool) -> None:
+        self._lines = LineFollower()
+        self._unmasker = Unmasker(pipeline.scanner) if with_values else None
+        self._masked: dict[int, Masked] = {}  # by the number of a message's first line
+
+    def take(self, batch: Batch | None) -> tuple[Labelled, list[Masked] | None]:
+        if not self._unmasker:
+            return self._lines.take(batch), None
+        if batch is not None:
+            numbers, heads = batch.numbers(), batch.lines["head"]
+            for index in np.flatnonzero(heads == np.arange(len(heads))).tolist():
+                self._masked[int(numbers[index])] = self._unmasker.unmask(batch.lines, index)
+        lines = self._lines.take(batch)
+        masked = [self._masked.get(head, _NOTHING) for head in self._lines.heads.tolist()]
+        waiting = self._lines.waiting_heads.tolist()
+        self._masked = {head: self._masked[head] for head in waiting if head in self._masked}
+        return lines, masked
+
+
 class _Endings(dict[int, bytes]):
     """By series: all of a line's JSON that follows its number."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._labels = SeriesLabels(pipeline)
+        self._labels, self._filler = SeriesLabels(pipeline), Filler(pipeline)
 
     def __missing__(self, series: int) -> bytes:
         encoded = msgspec.json.encode(self._labels[series]._asdict())
         self[series] = b"," + encoded[1:] + b"\n"
         return self[series]
 
-    def render(self, lines: Labelled) -> bytes:
+    def render(self, lines: Labelled, values: Iterable[Masked] | None) -> bytes:
         pairs = zip((lines.numbers + 1).tolist(), lines.series.tolist(), strict=True)
-        return b"".join([b'{"line":%d%b' % (number, self[series]) for number, series in pairs])
+        if values is None:
+            return b"".join([b'{"line":%d%b' % (number, self[series]) for number, series in pairs])
+        encode, fill = msgspec.json.encode, self._filler.of_series
+        return b"".join(
+            b'{"line":%d%b,"values":%b}\n' % (number, self[series][:-2], encode(fill(series, line)))
+            for (number, series), line in zip(pairs, values, strict=False)
+        )
 
 
 def _growing_pieces(chunk: bytes, lines_so_far: int) -> Iterator[bytes]:

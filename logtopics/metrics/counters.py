@@ -36,6 +36,7 @@ class Counters:
         self._bindings = np.zeros(0, _BINDING)
         self._by_topic = np.zeros(ID_LIMIT + 1, np.int64)  # the last is for overflow
         self._overflow = 0
+        self._lent: Counter[str] = Counter()  # series, by the metric that has them
         self._start_known_series_at_zero()
 
     def update(self, update: Update) -> None:
@@ -49,6 +50,14 @@ class Counters:
             ids[~is_overflow] = topics.topic_of[series["shape"][~is_overflow]]
             np.add.at(self._by_topic, ids, update.counts)
 
+    def lend(self, metric: str, series: int, share: float) -> bool:
+        """Let another metric have so many series in all, if the budget and its share allow."""
+        used = len(self._slots) + len(LEVELS) + self._lent.total() - self._lent[metric] + series
+        fits = series <= share * self.budget and used <= 0.9 * self.budget
+        if is_lent := fits or series <= self._lent[metric]:
+            self._lent[metric] = series
+        return is_lent
+
     def counted_topics(self) -> list[int]:
         return list(np.flatnonzero(self._by_topic[:-1]).tolist())
 
@@ -57,6 +66,7 @@ class Counters:
         counts, first, last = self._counts.copy(), self._first.copy(), self._last.copy()
         slot_labels, row_labels = self._slot_labels[:], self._row_labels[1:]
         by_topic, overflow, budget = self._by_topic.copy(), self._overflow, self.budget
+        used = len(slot_labels) + self._lent.total()
 
         def render() -> str:
             ids = sorted({*topics, *np.flatnonzero(by_topic[:-1]).tolist()})
@@ -79,7 +89,7 @@ class Counters:
                 family("topic_messages_total", "Messages by main topic.", topic_counts),
                 single("messages_total", "Messages read.", counts.sum()),
                 single("overflow_messages_total", "Messages beyond the cap on shapes.", overflow),
-                single("series", "Series of messages by cluster.", len(slot_labels)),
+                single("series", "Series of messages and values by cluster.", used),
                 single("series_limit", "The budget for those series.", budget),
             )
             return "".join(parts)
@@ -130,7 +140,8 @@ class Counters:
 
     def _admits(self, program: str, level: int) -> bool:
         """The last fifth is for warnings and errors, and one program gets a quarter of it."""
-        used = len(self._slots) + len(LEVELS)  # the remainder needs a slot for each level
+        # The remainder needs a slot for each level.
+        used = len(self._slots) + len(LEVELS) + self._lent.total()
         if used < 0.8 * self.budget:
             return True
         has_share = self._reserved_by_program[program] < self.budget / 20

@@ -15,6 +15,7 @@ from logtopics.metrics.health import SourceMetrics
 from logtopics.metrics.naming import Naming
 from logtopics.metrics.news import News
 from logtopics.metrics.server import Server
+from logtopics.metrics.values import Durations, LeadingValues
 from logtopics.mining.pipeline import Pipeline, Update
 from logtopics.settings import Settings
 from logtopics.signals.watch import Watch
@@ -33,6 +34,8 @@ class Exporter:
         self._settings, self._pipeline = settings.metrics, pipeline
         self._naming = naming = Naming(pipeline, settings.metrics)
         self._counters = Counters(pipeline, naming, settings.metrics.max_series)
+        self._durations = Durations(pipeline, naming, self._counters)
+        self._leading = LeadingValues(pipeline, naming, self._counters)
         with schema.reading(pipeline.store.path):
             self._news = News(pipeline, naming)
         self._watch = Watch(pipeline.store.path)
@@ -83,6 +86,8 @@ class Exporter:
 
     def update(self, update: Update) -> None:
         self._counters.update(update)
+        self._durations.update()
+        self._leading.update(update)
         self._news.update(update)
         self._has_new_titles = True
 
@@ -106,6 +111,8 @@ class Exporter:
             )
         self._parts = (
             lambda: "".join(single(*value) for value in values),
+            self._durations.snapshot(),
+            self._leading.snapshot(),
             self._counters.snapshot(list(self._naming.titles)),
             self._news.snapshot(self._marks),
             self._descriptions,

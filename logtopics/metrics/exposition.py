@@ -4,7 +4,8 @@ prometheus-client escapes every label on every scrape. Here a series' labels are
 which is what makes thousands of series quick.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -19,6 +20,23 @@ def family(name: str, about: str, samples: Iterable[tuple[str, float]]) -> str:
     kind = "counter" if name.endswith("_total") else "gauge"
     lines = "".join([f"{name}{series} {value}\n" for series, value in samples])
     return f"# HELP {name} {about}\n# TYPE {name} {kind}\n{lines}"
+
+
+def histograms(
+    name: str,
+    about: str,
+    bounds: Sequence[float],
+    samples: Iterable[tuple[Mapping[str, str], Sequence[float], float]],
+) -> str:
+    """A sample has its labels, the count up to each bound and beyond the last, and its sum."""
+    name = f"logtopics_{name}"
+    lines = [f"# HELP {name} {about}\n# TYPE {name} histogram\n"]
+    for own, counts, total in samples:
+        for bound, count in zip((*bounds, "+Inf"), accumulate(counts), strict=True):
+            lines.append(f"{name}_bucket{labels(**own, le=bound)} {count:.0f}\n")
+        series = labels(**own)
+        lines.append(f"{name}_sum{series} {total}\n{name}_count{series} {sum(counts):.0f}\n")
+    return "".join(lines)
 
 
 def single(name: str, about: str, value: float) -> str:

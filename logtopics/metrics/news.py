@@ -63,10 +63,9 @@ class News:
         self._record.learning_until = self._record.first_start + seconds
 
     def update(self, update: Update) -> None:
-        if not update.new_shapes:
-            return
         now, record = time.time(), self._record
-        novelties = list(self._novelties.among(update.new_shapes))
+        novelties = list(self._novelties.among(update.new_shapes)) if update.new_shapes else []
+        novelties += [novelty for novelty, *_ in self._novelties.among_values()]
         if not novelties or now < record.learning_until:
             return
         record.items = [item for item in record.items if not item.is_over(now)]
@@ -120,7 +119,10 @@ class News:
         if len(record.items) < _MOST and own < _MOST_OF_A_PROGRAM:
             own_text = naming.text(self._pipeline.grouper.shown_text(shape))
             template = own_text if novelty.is_new_word else naming.template_of_shape(novelty.shape)
-            fields = (novelty.cluster, level, program, template, naming.text(novelty.subject))
+            subject = naming.text(novelty.subject)
+            if novelty.place:
+                subject = naming.privacy.value(novelty.subject, novelty.template, novelty.place)
+            fields = (novelty.cluster, level, program, template, subject)
         elif all(item.cluster != "other" for item in record.items):
             fields = ("other", level, "other", "more new messages than can be listed", "")
         else:

@@ -49,6 +49,11 @@ class LineFollower:
 
     def __init__(self) -> None:
         self._numbers = self._heads = self._series = np.zeros(0, np.int64)
+        self.heads = self._heads  # of the lines that came out last: where their messages begin
+
+    @property
+    def waiting_heads(self) -> np.ndarray:
+        return self._heads
 
     def take(self, batch: Batch | None) -> Labelled:
         if batch is not None:
@@ -56,14 +61,14 @@ class LineFollower:
         waiting = np.flatnonzero(self._series == HELD)
         ready = waiting[0] if len(waiting) else len(self._series)
         done = Labelled(self._numbers[:ready], self._series[:ready])
+        self.heads = self._heads[:ready]
         self._numbers, self._heads = self._numbers[ready:], self._heads[ready:]
         self._series = self._series[ready:]
         return done
 
     def _append(self, batch: Batch) -> None:
         lines, held = batch.lines, len(batch.held_numbers)
-        numbers = np.arange(len(lines)) + (batch.first_number - held)
-        numbers[:held] = batch.held_numbers
+        numbers = batch.numbers()
         heads = lines["head"].astype(np.int64)
         series = np.where(heads >= 0, lines["series"].take(heads), EXCLUDED)
         head_numbers = numbers.take(heads)

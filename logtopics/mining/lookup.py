@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from logtopics.mining.labels import Label, label_of
 from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Scanner
@@ -9,6 +11,7 @@ from logtopics.settings import LimitSettings
 from logtopics.state.ledger import Ledger
 from logtopics.state.writer import Store
 from logtopics.tokens.shapes import OVERFLOW, Shape
+from logtopics.values.lines import Filler, Unmasker
 
 _SCRATCH_SHAPES = 2000
 
@@ -16,23 +19,42 @@ _SCRATCH_SHAPES = 2000
 class Lookup:
     def __init__(self, pipeline: Pipeline, source: str) -> None:
         self._pipeline, self._source = pipeline, source
-        self._scratch: tuple[Ledger, Scanner] | None = None
+        self._scratch: tuple[Ledger, Scanner, Unmasker] | None = None
 
     def shape(self, chunk: bytes) -> Shape | None:
         """Of the first message in some lines."""
+        return self._read(chunk)[0]
+
+    def values(self, chunk: bytes) -> list[str] | None:
+        shape, lines, index = self._read(chunk)
+        label = self._label_of(shape)
+        if not (shape and label and self._scratch):
+            return None
+        masked = self._scratch[2].unmask(lines, index)
+        return Filler(self._pipeline).of_shape(label.template or "", shape, masked)
+
+    def label(self, chunk: bytes) -> Label | None:
+        return self._label_of(self.shape(chunk))
+
+    def _read(self, chunk: bytes) -> tuple[Shape | None, np.ndarray, int]:
+        """The shape, the lines, and the one among them that starts the message."""
         if not self._scratch or len(self._scratch[0].shapes) > _SCRATCH_SHAPES:
             settings = self._pipeline.settings
             ledger = Ledger(Store.in_memory(), LimitSettings(), keeps_history=False)
             fold = partial(self._pipeline.places.fold_shape, learn=False)
-            self._scratch = ledger, Scanner(settings, ledger, fold)
-        ledger, scanner = self._scratch
+            scanner = Scanner(settings, ledger, fold)
+            self._scratch = ledger, scanner, Unmasker(scanner)
+        ledger, scanner, _ = self._scratch
         scanner.start_afresh(self._source)
-        counted = scanner.feed(self._source, chunk, is_final=True).lines["series"]
-        shapes = (ledger.shape_of(series) for series in counted.tolist() if series >= 0)
-        return ledger.shapes.get(next(shapes, OVERFLOW))
+        lines = scanner.feed(self._source, chunk, is_final=True).lines
+        counted = (
+            (at, series) for at, series in enumerate(lines["series"].tolist()) if series >= 0
+        )
+        index, series = next(counted, (0, OVERFLOW))
+        return ledger.shapes.get(ledger.shape_of(series)), lines, index
 
-    def label(self, chunk: bytes) -> Label | None:
-        pipeline, shape = self._pipeline, self.shape(chunk)
+    def _label_of(self, shape: Shape | None) -> Label | None:
+        pipeline = self._pipeline
         if not shape:
             return None
         if (known := pipeline.ledger.table.find(shape)) is not None:

@@ -64,6 +64,13 @@ class Batch(NamedTuple):
     first_number: int  # in the source, of the first line that was not held
     partials: Partials
 
+    def numbers(self) -> np.ndarray:
+        """Of each line, in the source."""
+        held = len(self.held_numbers)
+        numbers = np.arange(len(self.lines)) + (self.first_number - held)
+        numbers[:held] = self.held_numbers
+        return numbers
+
 
 @dataclass(slots=True)
 class _Stream:
@@ -167,7 +174,12 @@ class Scanner:
         Otherwise nothing happens, and the line must be fed.
         """
         stream, forms = self._streams.get(source), self.forms
-        if not stream or stream.rules or not (stream.last_alone or stream.carry.is_simple):
+        if (
+            not stream
+            or stream.rules
+            or self.observers
+            or not (stream.last_alone or stream.carry.is_simple)
+        ):
             return None
         buffer, counts = self._buffer, self._ledger.tally
         series = (self._count_line or count_line)(

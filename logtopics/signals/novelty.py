@@ -1,7 +1,7 @@
 """Tells a warning or error that was never seen from a known one with a new name in it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,16 @@ import numpy as np
 from logtopics.clusters.catalogue import hashed
 from logtopics.clusters.statements import Statement
 from logtopics.mining.pipeline import Pipeline
+from logtopics.signals.values import is_news
 from logtopics.tokens.levels import WARNING
-from logtopics.tokens.shapes import OVERFLOW
+from logtopics.tokens.shapes import OVERFLOW, WILDCARD
+from logtopics.tokens.templates import merge_templates
+from logtopics.values.fillings import MARK, fillings_of, slot_of, values_in
+from logtopics.values.kinds import FEW, label_in
 
 _FEW_WORDINGS = 16  # in a cluster; with more, another word in it is no surprise
 _MOST_SHAPES = 200
+_MOST_PEERS = 4 * FEW  # shapes, whose values are compared with a new one
 
 
 class Novelty(NamedTuple):
@@ -21,6 +26,8 @@ class Novelty(NamedTuple):
     cluster: str
     subject: str = ""  # if only this is new
     is_new_word: bool = False  # in a known cluster, whose template may hide it
+    place: int | str = 0  # where the subject is a value: its wildcard, from 1, or its field
+    template: str = ""  # that has this wildcard
 
 
 class Novelties:
@@ -31,7 +38,7 @@ class Novelties:
         self.new_clusters = 0
         self._catalogued = {entry.id: entry.subjects for entry in pipeline.catalogue.clusters}
         self._statements: dict[int, Statement] = {}  # by shape
-        self._seen: set[Statement] = set()
+        self._seen: defaultdict[Statement, list[int]] = defaultdict(list)
         self._with_subject: defaultdict[str, list[int]] = defaultdict(list)
         self._indexed_under: object = None
 
@@ -52,9 +59,94 @@ class Novelties:
                 cluster in known or clusters.id_of(cluster) in self._catalogued
             )
             if ledger.shapes[shape].level >= WARNING:
-                yield from self._novelty(shape, cluster, cluster in known, cluster_of)
+                found = list(self._novelty(shape, cluster, cluster in known, cluster_of))
+                yield from found or self._new_words(shape, cluster, cluster_of)
             known.add(cluster)
             cluster_of[shape] = cluster
+
+    def among_values(self) -> Iterator[tuple[Novelty, int, int]]:
+        """Of the masked values seen since the last call, each with its series and its time."""
+        pipeline, ledger = self._pipeline, self._pipeline.ledger
+        while pipeline.values and pipeline.values.first_sights:
+            series, time, number, text, seen, distinct = pipeline.values.first_sights.popleft()
+            shape, place = ledger.shape_of(series), pipeline.values.places.get(number)
+            if not place or shape == OVERFLOW:
+                continue
+            if not is_news(place.pattern, place.kind.label, text, seen, distinct):
+                continue
+            shapes = np.array(list(ledger.shapes))
+            cluster = int(pipeline.clusters.numbers(np.array(shape)))
+            is_peer = (pipeline.clusters.numbers(shapes) == cluster) & bool(pipeline.dendrogram)
+            peers = [n for n in shapes[is_peer].tolist() if self._pattern(n) != place.pattern]
+            template, key = self._template([shape, *peers[:_MOST_PEERS]]), place.slot
+            if isinstance(key, int):
+                fillings = fillings_of(template, ledger.shapes[shape], place.pattern) or []
+                marks = ((at, MARK.findall(own)) for at, own in enumerate(fillings, 1))
+                key = next((at for at, own in marks if key in map(slot_of, own)), 0)
+            if len(peers) <= _MOST_PEERS and self._is_news(
+                template, key, text, peers, seen, distinct
+            ):
+                novelty = Novelty(
+                    shape, pipeline.clusters.id_of(cluster), text, False, key, template
+                )
+                yield novelty, series, time
+
+    def _new_words(self, shape: int, cluster: int, cluster_of: np.ndarray) -> Iterator[Novelty]:
+        """The first word of a new shape that its place has never held, if that is news."""
+        pipeline, statement = self._pipeline, self._statements[shape]
+        peers = set(self._seen[statement][: _MOST_PEERS + 2]) - {shape}
+        if pipeline.dendrogram:
+            peers.update(np.flatnonzero(cluster_of == cluster)[: _MOST_PEERS + 1].tolist())
+        if not 0 < len(peers) <= _MOST_PEERS or statement.has_account:
+            return
+        template, name = self._template([shape, *peers]), pipeline.clusters.id_of(cluster)
+        words = values_in(template, pipeline.ledger.shapes[shape].display) or []
+        for position, word in enumerate(words, 1):
+            if WILDCARD not in word and self._is_news(template, position, word, peers):
+                yield Novelty(shape, name, word, False, position, template)
+                return
+
+    def _is_news(
+        self,
+        template: str,
+        place: int | str,
+        value: str,
+        peers: Iterable[int],
+        seen: int = 0,
+        distinct: int = 0,
+    ) -> bool:
+        """By what the peers have held there, as words of their own or behind a mask."""
+        ledger, keeper = self._pipeline.ledger, self._pipeline.values
+        held: set[str] = set()
+        masked: set[tuple[str, int | str]] = set()
+        for peer in peers:
+            shape, pattern = ledger.shapes[peer], self._pattern(peer)
+            if isinstance(place, str):
+                masked.add((pattern, place))
+            elif place and (fillings := fillings_of(template, shape, pattern)):
+                marks = MARK.findall(fillings[place - 1])
+                masked.update((pattern, slot_of(mark)) for mark in marks)
+                if not marks:
+                    held.add(fillings[place - 1])
+                    seen += int(ledger.series["count"][ledger.series["shape"] == peer].sum())
+        for own_seen, own_distinct, texts in (
+            (keeper.held_by(*at) for at in masked) if keeper else ()
+        ):
+            seen, distinct = seen + own_seen, distinct + own_distinct * (own_distinct > FEW)
+            held.update(texts)
+        label = place if isinstance(place, str) else label_in(template.split(WILDCARD)[place - 1])
+        return value not in held and is_news(template, label, value, seen, distinct + len(held))
+
+    def _template(self, shapes: list[int]) -> str:
+        return merge_templates(self._pipeline.ledger.shapes[shape].display for shape in shapes)
+
+    def _pattern(self, shape: int) -> str:
+        """Its text without the exceptions that follow it."""
+        text, facts = self._pipeline.ledger.shapes[shape].key[:2]
+        pattern, _, notes = text.rpartition(" [")
+        return (
+            pattern if pattern and notes.removesuffix("]").split(", ")[0] in facts.split() else text
+        )
 
     def _novelty(
         self, shape: int, cluster: int, is_known: bool, cluster_of: np.ndarray
@@ -97,5 +189,5 @@ class Novelties:
 
     def _enter(self, shape: int, statement: Statement) -> None:
         self._statements[shape] = statement
-        self._seen.add(statement)
+        self._seen[statement].append(shape)
         self._with_subject[statement.subject].append(shape)

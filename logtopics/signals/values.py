@@ -9,9 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.vocabulary import NAMING_WORDS, parts_of
 from logtopics.values.histogram import Histogram
-from logtopics.values.kinds import FEW
+from logtopics.values.kinds import FEW, is_chosen_by_strangers, is_code
 from logtopics.values.reader import Place
 
 # Log-likelihood ratios. Chance reaches 12 less than once in 100,000 tests.
@@ -21,10 +20,7 @@ _TIMES_SLOWER, _LEAST_DELAY = 3.0, 0.05  # and seconds
 _LEAST_TIMINGS, _LEAST_USUAL_TIMINGS = 5, 10
 # How often a place's values must have recurred, on average, for another to be a surprise.
 _WORD_REPEATS, _OTHER_REPEATS = 2, 10
-_CODES = {"status", "code", "errno", "signal"}
-_STRANGERS = NAMING_WORDS | set("from by for client rhost ruser agent referer referrer".split())
-# In a message about a login, any value may be a stranger's.
-_LOGIN = re.compile(r"\b(?:user|password|login|authenticat\w+)\b(?!=)|preauth", re.IGNORECASE)
+_MOST_WORDS = 6  # more are free text, such as a query
 _SERIAL = re.compile(r"(?:\D*\d){4}|[\W\d_]*$|0x|-?[\d.]+\D{0,3}$")
 _ENDPOINT = re.compile(r"(?:\d{1,3}\.){3}\d{1,3}:\d{2,4}(?!\d)")
 
@@ -115,10 +111,9 @@ def is_news(template: str, label: str, value: str, seen: int, distinct: int) -> 
     repeats = _WORD_REPEATS if value.replace("-", "").replace("_", "").isalpha() else _OTHER_REPEATS
     if not 0 < distinct < FEW or seen < repeats * distinct:
         return False
-    parts = parts_of(label)
     is_name = not _SERIAL.match(value.replace(WILDCARD, "")) or _ENDPOINT.search(value)
-    is_telling = is_name or (value and not _CODES.isdisjoint(parts[-1:]))
-    return bool(is_telling) and _STRANGERS.isdisjoint(parts) and not _LOGIN.search(template)
+    is_telling = (is_name and value.count(" ") < _MOST_WORDS) or (value and is_code(label))
+    return bool(is_telling) and not is_chosen_by_strangers(template, label)
 
 
 def never_seen(template: str, now: Sequence[Place], past: Sequence[Place]) -> list[str]:

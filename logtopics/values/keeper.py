@@ -65,7 +65,7 @@ class Keeper:
         self._connection, self._ledger, self._scanner = connection, ledger, scanner
         self.places: dict[int, StoredPlace] = {}
         self.listeners: list[Callable[[np.ndarray], None]] = []  # get the cells of each chunk
-        self.first_sights: deque[FirstSight] = deque(maxlen=_FRESH_ROWS)  # for signals to take
+        self.first_sights: deque[FirstSight] = deque(maxlen=MOST_PLACES)  # for signals to take
         self._numbers: dict[tuple[str, int | str], int] = {}
         self._live = np.zeros(256, records.PLACE)
         for number, place, seen, distinct in values.read_places(connection):
@@ -258,10 +258,11 @@ class Keeper:
             np.empty(len(batch.lines), np.int64),
         )
         pick.find_lines(np.frombuffer(text, np.uint8), len(text) - len(_TAIL), starts)
-        numbers, first = batch.held_numbers, batch.first_number - len(batch.held_numbers)
+        numbers = batch.numbers()
         for index in np.flatnonzero(batch.lines["series"] == HELD).tolist():
-            number = numbers[index] if index < len(numbers) else first + index
-            self._held_objects.setdefault(source, {})[number] = _line(text, starts[index])
+            self._held_objects.setdefault(source, {})[int(numbers[index])] = _line(
+                text, starts[index]
+            )
         return text, starts
 
     def _name_fresh(self, lines: np.ndarray, raw: bytearray, starts: np.ndarray) -> None:
@@ -294,7 +295,7 @@ class Keeper:
             text += CUT_MARK * (length >= records.TEXT_WIDTH)
             self._unsaved_names[place][value] = text
             self._dropped_names.discard((place, value))
-            if is_problem and 0 < distinct < FEW:
+            if is_problem and 0 < distinct < min(FEW, seen):
                 self.first_sights.append(FirstSight(series, time, place, text, seen, distinct))
 
     def _note_check(self, number: int, text: str, is_secret: bool, is_first: bool) -> None:

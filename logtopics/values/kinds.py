@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.vocabulary import UNITS, parts_of
+from logtopics.tokens.vocabulary import NAMING_WORDS, UNITS, parts_of
 
 FEW = 16  # different values, all of which a place remembers
 MOST_DIGITS = 12  # of a quantity; a longer number is an identifier
@@ -32,6 +32,9 @@ _SERVER_TIMINGS = {"time", "rt", "urt"}
 _TIMINGS = _SERVER_TIMINGS | {"duration", "latency", "elapsed", "took"}
 _LIMITS = {"timeout", "interval", "every", "ttl", "uptime", "age", "max", "limit", "expires"}
 _IDENTIFIERS = {"id", "pid", "ppid", "uid", "gid", "tid", "port", "process", "session"}
+_CODES = {"status", "code", "errno", "signal"}
+_STRANGERS = NAMING_WORDS | set("from by for client rhost ruser agent referer referrer".split())
+_LOGIN = re.compile(r"\b(?:user|password|login|authenticat\w+)\b(?!=)|preauth", re.IGNORECASE)
 
 
 class Kind(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -79,6 +82,16 @@ def label_in(before: str) -> str:
     """The word that names what follows this text."""
     found = _LAST_WORD.search(before[-48:].rpartition(WILDCARD)[2])
     return found[1] if found else ""
+
+
+def is_code(label: str) -> bool:
+    """Whether a number here names an outcome."""
+    return _last_part(label) in _CODES
+
+
+def is_chosen_by_strangers(template: str, label: str) -> bool:
+    """As a user's name is, a client's address, or anything in a message about a login."""
+    return not _STRANGERS.isdisjoint(parts_of(label)) or bool(_LOGIN.search(template))
 
 
 def as_word(text: str) -> int:

@@ -59,6 +59,9 @@ class Body:
     def position(self, anchor: Anchor) -> int:
         return self.edges[anchor[0]] + anchor[1]
 
+    def decoded(self, start: int, end: int) -> str:
+        return self.text[start:end].encode("latin-1").decode(errors="replace")
+
     def message(self) -> list[Span]:
         """The reading's spans, which are those of the form's first line, in this one."""
         return [(self._moved(start), self._moved(end)) for start, end in self.reading.message_spans]

@@ -14,7 +14,7 @@ from logtopics.state.values import StoredPlace
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.values.kernels.records import MOST_FOUND, PLAN, STEP, UNWANTED
 from logtopics.values.kinds import kind_of
-from logtopics.values.locating import Body, Located, Span, is_wanted
+from logtopics.values.locating import Body, Located, is_wanted
 
 EXCEPTION = "exception"  # the field that holds the line of a trace which names it
 _MOST_FIELDS = 32  # of one pattern
@@ -61,20 +61,19 @@ class Plans:
         self.cache.put(key, self._field(text, name, value) if is_kept else UNWANTED)
 
     def _steps(self, pattern: str, body: Body, is_exception: bool) -> list[tuple[int, ...]]:
-        def shown(span: Span) -> str:
-            return body.text[slice(*span)].encode("latin-1").decode(errors="replace")
-
         wildcards, fields = (
             Located([], {EXCEPTION: body.message()[0]}) if is_exception else body.locate()
         )
         places, in_request = [], False
         literals = pattern.split(WILDCARD)
         for slot, span in enumerate(wildcards[:MOST_FOUND]):
-            if span and not _DATE.match(value := shown(span)):
+            if span and not _DATE.match(value := body.decoded(*span)):
                 kind = kind_of(literals[slot], value, literals[slot + 1], in_request)
                 in_request |= kind.is_route
                 places.append((self._number_of(StoredPlace(pattern, slot, kind)), span))
-        places += [(self._field(pattern, key, shown(span)), span) for key, span in fields.items()]
+        places += [
+            (self._field(pattern, key, body.decoded(*span)), span) for key, span in fields.items()
+        ]
         return [
             (place, *body.anchor(start), *body.anchor(end))
             for place, (start, end) in places

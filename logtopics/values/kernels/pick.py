@@ -232,7 +232,7 @@ def _sight(text: np.ndarray, found: np.void, minute: int, picker: Picker) -> int
         text, start = picker.texts, row
     else:
         stop = end = min(end, start + TEXT_WIDTH)
-    value = hash_span(text, start, stop, 0) >> 33 | 1
+    value = shift_right(hash_span(text, start, stop, 0), 33) or 1
     key = mix(found["place"], value)
     state = look_up(picker.names, key)
     if state != MISSING:

@@ -1,0 +1,102 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from logtopics.tokens.vocabulary import listed_words
+
+BUCKETS, LEADING = "logtopics_cluster_duration_seconds_bucket", "logtopics_cluster_value_messages"
+KILLED = "Out of memory: Killed process 4{0} ({1}) total-vm:{0}00kB, UID:0"
+
+
+@pytest.mark.parametrize("engine", ["both", "lda"])
+@pytest.mark.parametrize("usual", ["convert", "python3"])
+@pytest.mark.parametrize("victim", ["postgres", "php8"])
+def test_a_new_victim_is_new_once(new_host, engine, usual, victim):
+    host = new_host(engine=engine, metrics__text="full")
+    assert len(host.log(*(KILLED.format(n, usual) for n in range(12)))) == 1
+    host.restart()
+    (novelty,) = host.log(KILLED.format(7, victim))
+    assert victim in novelty["subject"] + novelty["template"]
+    host.restart()
+    assert not host.log(KILLED.format(8, victim), KILLED.format(9, usual))
+
+
+def test_a_new_value_of_a_field_is_new(host):
+    def failure(queue):
+        return json.dumps({"level": "error", "msg": "cannot publish", "queue": queue})
+
+    assert len(host.feed([failure("mail")] * 4)) == 1
+    assert len(host.feed([failure("billing")])) == 1
+    assert not host.feed([failure("billing"), failure("mail")])
+
+
+@pytest.mark.parametrize(
+    ("statement", "usual", "others"),
+    [
+        ("Failed password for {} from 192.0.2.1 port 22", "root", ["oracle", "web1"]),
+        ("error: bad handshake from {} dropped", "a.example.net", ["b.example.org"]),
+        ("error: the peer {} hung up", "192.0.2.1", ["192.0.2.2"]),
+        ("error: worker {} died", "4711", ["4712", "a93f02bc77"]),
+        ("served the file {} again", "/a", ["/b"]),
+    ],
+)
+def test_strangers_numbers_and_routine_values_are_not_new(host, statement, usual, others):
+    host.log(*[statement.format(usual)] * 50)
+    assert not host.log(*map(statement.format, others))
+
+
+def test_a_place_that_has_held_many_stays_silent(host):
+    host.log(*[f"error: cannot read /srv/{name}" for name in sorted(listed_words())[:20] * 20])
+    assert not host.log("error: cannot read /srv/zone")
+
+
+def test_a_duration_is_a_histogram_in_seconds(host):
+    host.log(*(f"rendered the page in {ms} ms" for ms in (5, 40, 40, 3000)), "retry every 5 s")
+    buckets = {sample.labels["le"]: sample.value for sample in host.samples(BUCKETS)}
+    assert [buckets[le] for le in ("0.005", "0.025", "0.05", "2.5", "+Inf")] == [1, 1, 3, 3, 4]
+    (total,) = host.samples("logtopics_cluster_duration_seconds_sum")
+    assert total.value == pytest.approx(3.085)
+    if shutil.which("promtool"):
+        subprocess.run(["promtool", "check", "metrics"], input=host.scrape().encode(), check=True)
+
+
+def leading(host):
+    host.restart()  # a refresh is otherwise put off for a moment
+    return {sample.labels["value"]: sample.value for sample in host.samples(LEADING)}
+
+
+def test_errors_export_their_leading_values(host):
+    routes = ["/api/cart"] * 15 + [f"/orders/{n}" for n in range(4)] + ["/search"]
+    host.log(*(f"request path={route} status=502" for route in routes), "request path=/help done")
+    assert leading(host) == {"/api/cart": 15, "/orders/<*>": 4, "502": 20}
+
+
+@pytest.mark.parametrize("name", ["zelda", "mark", "z.quinn7", "zelda@example.org", "192.0.2.9"])
+def test_no_name_shows_in_a_default_scrape(new_host, name):
+    lines = [
+        f"error: GET /users/{name}/cart failed",
+        f"error: GET /customers/{name} timed out",
+        f"error: cannot open /home/{name}/notes",
+        f"error: the quota of user {name} is used up",
+        f'level=error msg="cannot bill" customer={name} owner="{name} {name}"',
+    ]
+    hosts = [new_host(metrics__text=text) for text in ("common", "none", "full")]
+    for host in hosts:
+        host.log(*[line.replace(name, "other") for line in lines] * 10)
+        host.log(*lines * 10)
+    assert [name in str(leading(host)) + host.scrape() for host in hosts] == [False, False, True]
+
+
+def test_values_stay_within_the_budget_of_series(new_host):
+    host, words = new_host(metrics__max_series=200, engine="dendrogram"), sorted(listed_words())
+    lines = (f"error: {' '.join(words[n::211][:5])} /api/cart in 5 ms" for n in range(100))
+    host.log(*lines)
+    values = len(leading(host))
+    host.log(*(f"error: {' '.join(words[n::211][:5])} /api/cart in 5 ms" for n in range(100)))
+    names = ("messages_total", "duration_seconds_sum", "duration_seconds_count")
+    exported = sum(len(host.samples(f"logtopics_cluster_{name}")) for name in names)
+    exported += len(host.samples(BUCKETS)) + len(host.samples(LEADING))
+    assert values and host.samples(BUCKETS)
+    assert exported == host.samples("logtopics_series")[0].value <= 200
