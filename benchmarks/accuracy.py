@@ -19,6 +19,7 @@ METHODS = {
     "F-measure": ["--engine", "dendrogram"],
     "WER": ["--engine", "dendrogram", "--distance", "wer"],
     "F-measure, online": ["--online"],
+    "F-measure, cut 0": ["--engine", "dendrogram", "--cut", "0"],
     "LDA": ["--engine", "lda"],
 }
 

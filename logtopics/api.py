@@ -19,7 +19,7 @@ from logtopics.mining.lookup import Lookup
 from logtopics.mining.pipeline import Pipeline
 from logtopics.settings import Distance, Settings, load_settings
 from logtopics.state import schema
-from logtopics.state.marks import Mark, write_mark
+from logtopics.state.marks import copy_marks
 from logtopics.state.reader import copy_to_memory, read_state
 from logtopics.state.writer import Store
 
@@ -163,11 +163,8 @@ class Miner:
         with closing(Store.open(path)) as target:
             try:
                 if path in self._directories:  # names and mutes may have been set since
-                    own = target.connection.execute("SELECT * FROM marks")
-                    for cluster, *mark in own.fetchall():
-                        write_mark(self._pipeline.store.connection, cluster, Mark(*mark))
-                target.connection.execute("PRAGMA journal_mode = DELETE")  # takes any page size
-                self._pipeline.store.connection.backup(target.connection)
+                    copy_marks(target.connection, self._pipeline.store.connection)
+                target.replace_by(self._pipeline.store)
             except sqlite3.Error as error:
                 raise LogtopicsError(f"cannot write {path}: {error}; check its disk") from None
         self._directories.add(path)

@@ -77,8 +77,14 @@ def least_distances(gaps: Gaps, odds: np.ndarray) -> np.ndarray:
     return np.asarray(-2 * EVEN_ODDS * np.expm1(-gaps.by_pair(np.logaddexp(0, odds))))
 
 
-def edit_distances(gaps: Gaps, odds: np.ndarray, distance: Distance) -> np.ndarray:
-    """For each pair. With infinite odds, these are the textbook's values."""
+def edit_distances(
+    gaps: Gaps, odds: np.ndarray, weights: np.ndarray, distance: Distance
+) -> np.ndarray:
+    """For each pair. With infinite odds and a weight of one for each symbol, the textbook's."""
     combine = np.max if distance == "wer" else np.sum
-    share = combine(gaps.length, axis=0) / combine(gaps.of.lengths[gaps.leaf], axis=0)
+    differing = gaps.count(weights)
+    whole = gaps.shared(weights)[1] + np.array(
+        [gaps.by_pair(side)[gaps.pair] for side in differing]
+    )
+    share = combine(differing, axis=0) / np.maximum(combine(whole, axis=0), 1)
     return gaps.by_pair(np.maximum(np.tanh(odds / 2), 0) * share)

@@ -25,6 +25,7 @@ CLASS_MASK = 15
 IN_BRACKETS, FOLLOWS_COLON, CAPITALISED, GRAMMATICAL, IN_TITLE = 16, 32, 64, 128, 256
 OPEN = 512  # of a value: its place has been learned to take any word
 VALUE = MASKED  # the hash and the class of any run of evident values
+_OPENING_WEIGHT = 3
 
 
 class Leaf(NamedTuple):
@@ -33,6 +34,16 @@ class Leaf(NamedTuple):
 
     def words(self) -> list[int]:
         return [symbol >> TRAIT_BITS for symbol in array("q", self.symbols)]
+
+    def weights(self) -> list[int]:
+        """For families: values and grammar weigh nothing, and the opening word names the part."""
+        symbols = array("q", self.symbols)
+        weights = [
+            int(symbol & CLASS_MASK != VALUE and not symbol & GRAMMATICAL) for symbol in symbols
+        ]
+        if 1 in weights:
+            weights[weights.index(1)] = _OPENING_WEIGHT
+        return weights
 
 
 def symbols_of(text: str, open_places: Container[int] = ()) -> bytes:

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby, repeat
 
 import numpy as np
 
+from logtopics.clusters.coarse import coarse_distances
 from logtopics.clusters.distance import edit_distances, least_distances, log_odds
 from logtopics.clusters.gaps import Evidence, Gaps, Symbols
 from logtopics.clusters.leaves import Leaf
 from logtopics.clusters.neighbours import by_common_words, close_pairs
-from logtopics.clusters.textbook import textbook_distances
 from logtopics.settings import EVEN_ODDS, ClusterSettings
 
 _LARGEST_BATCH = 3000  # leaves that are compared together; it bounds the memory
@@ -45,12 +45,15 @@ def family_joins(
             if len(leaves) < 2:
                 continue
             # Leaves that are no neighbours have no evidence for a cost below one.
-            square = textbook_distances(leaves, leaves, settings.distance)
+            texts = [[*chain(*map(repeat, leaf.words(), leaf.weights()))] for leaf in leaves]
+            square = coarse_distances(texts, texts, settings.distance)
             square = np.maximum(square, 2 * EVEN_ODDS)
             gaps = Gaps(Symbols(leaves), pairs := close_pairs(leaves), settings.distance)
             odds = log_odds(gaps, Evidence(gaps))
             least = np.maximum(least_distances(gaps, odds), EVEN_ODDS + 2 * _ROUNDING)
-            square[*pairs.T] = np.maximum(least, edit_distances(gaps, odds, settings.distance))
+            weights = np.array([*(weight for leaf in leaves for weight in leaf.weights()), 0])
+            edits = edit_distances(gaps, odds, weights, settings.distance)
+            square[*pairs.T] = np.maximum(least, edits)
             distances = square[np.triu(np.ones(square.shape, bool), 1)]
             for first, second, height, _ in _tree(distances, settings).tolist():
                 leaves.append(leaves[int(first)])

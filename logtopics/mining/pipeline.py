@@ -89,7 +89,8 @@ class Pipeline:
             self._staging = Staging(store)
             # While the dendrogram is off, shapes keep their clusters for its return.
             self._table = ClusterTable(store.connection, self._staging.assignments["cluster"])
-            marks.adopt(store, self.catalogue.clusters)
+            entries = self.catalogue.clusters
+            marks.adopt(store, {entry.id: marks.Mark(entry.name, entry.muted) for entry in entries})
             self.marks = marks.read_marks(store.connection)
             self.clusters = self._start_engines()
         self.ledger.table.set_dormant(self.ledger.dormant_shapes())

@@ -4,8 +4,8 @@ import msgspec
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extract
 
+from logtopics.clusters.coarse import coarse_distances
 from logtopics.clusters.leaves import Leaf, symbols_of
-from logtopics.clusters.textbook import textbook_distances
 from logtopics.state.snapshot import Snapshot
 
 _NEAREST = 5
@@ -27,8 +27,10 @@ def nearest_clusters(snapshot: Snapshot, text: str, but: int | None = None) -> l
     starts = [template[:_COMPARED] for template in templates]
     similar = extract(text[:_COMPARED], starts, scorer=Indel.normalized_distance, limit=_CANDIDATES)
     rows = [row for _, _, row in similar if row != but]
-    own, *others = (Leaf("", symbols_of(t)) for t in (text, *(templates[row] for row in rows)))
-    (distances,) = textbook_distances([own], others, snapshot.settings.clusters.distance).tolist()
+    own, *others = (
+        Leaf("", symbols_of(t)).words() for t in (text, *(templates[row] for row in rows))
+    )
+    (distances,) = coarse_distances([own], others, snapshot.settings.clusters.distance).tolist()
     neighbours = [
         Neighbour(ids[row], round(distance, 4), templates[row])
         for row, distance in zip(rows, distances, strict=True)

@@ -40,8 +40,9 @@ class FoundLine(msgspec.Struct):
 
 class Replay:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, copy = snapshot, copy_to_memory(snapshot.connection)
-        copy.execute("DELETE FROM records WHERE section = 'streams'")
+        self._snapshot = snapshot
+        store = Store(copy_to_memory(snapshot.connection), Path("memory"), None)
+        store.put_records("streams", dict.fromkeys(store.records("streams")))
         replace, limits = msgspec.structs.replace, snapshot.settings.limits
         settings = replace(
             snapshot.settings,
@@ -50,9 +51,7 @@ class Replay:
             # What the writer had no room for must not hide what it had.
             limits=replace(limits, shapes=4 * limits.shapes, series=4 * limits.series),
         )
-        self.pipeline = Pipeline(
-            settings, Store(copy, Path("memory"), None), online=False, keeps_history=False
-        )
+        self.pipeline = Pipeline(settings, store, online=False, keeps_history=False)
         self._stored_shapes = set(self.pipeline.ledger.shapes)
 
     def row_of(self, shape_number: int) -> int:

@@ -113,8 +113,7 @@ def _is_named(name: str, globs: tuple[str, ...], field: str) -> bool:
 def _has_text(snapshot: Snapshot, text: str, period: tuple[int, int]) -> np.ndarray:
     """By series: whether its template has the text, or a value does in the period."""
     in_template = [text in template.casefold() for template in snapshot.clusters.templates]
-    rows = snapshot.connection.execute("SELECT number, display FROM shapes")
-    shapes = [number for number, display in rows if text in display.casefold()]
+    shapes = [number for number, display in snapshot.displays() if text in display.casefold()]
     found = np.isin(snapshot.series["shape"], shapes)
     found |= np.take([*in_template, False], snapshot.cluster_of_series)
     named = [row[:2] for row in values.all_names(snapshot.connection) if text in row[2].casefold()]

@@ -56,10 +56,9 @@ class Status(msgspec.Struct):
 def status_of(snapshot: Snapshot, state: Path | None) -> Status:
     trouble = state and trouble_of_writer(state)
     settings, counts = snapshot.settings, snapshot.series["count"]
-    (shapes,) = snapshot.connection.execute("SELECT count(*) FROM shapes").fetchone()
     topics = len(snapshot.topic_view.ids) if snapshot.has_topics else 0
     caps = {
-        "shapes": Cap(shapes, settings.limits.shapes),
+        "shapes": Cap(snapshot.shape_count, settings.limits.shapes),
         "series": Cap(int(np.count_nonzero(counts)), settings.limits.series),
     }
     if snapshot.has_topics and settings.topics.count == "auto":

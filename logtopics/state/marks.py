@@ -1,7 +1,7 @@
 """The operator's word on clusters: names, mutes, and requests to forget."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,7 +13,6 @@ from logtopics.state import schema
 from logtopics.state.schema import Records
 
 if TYPE_CHECKING:
-    from logtopics.clusters.catalogue import Entry
     from logtopics.state.writer import Store
 
 FORGOTTEN = "forgotten"  # a section of records, keyed by id, that the pipeline works off
@@ -43,11 +42,9 @@ def read_forgotten(connection: sqlite3.Connection) -> list[str]:
     return list(Records(connection, FORGOTTEN))
 
 
-def adopt(store: "Store", entries: Iterable["Entry"]) -> None:
+def adopt(store: "Store", shared: Mapping[str, Mark]) -> None:
     """Take a catalogue's names and mutes in place of the last one's. This host's own prevail."""
-    marks = {
-        entry.id: Mark(entry.name, entry.muted) for entry in entries if entry.name or entry.muted
-    }
+    marks = {cluster: mark for cluster, mark in shared.items() if mark != Mark()}
     encoded = msgspec.msgpack.encode(marks) if marks else None
     if encoded != store.records(_CATALOGUE).get("marks"):
         with store.transaction():
@@ -64,6 +61,11 @@ def editing(directory: Path) -> Iterator[sqlite3.Connection]:
             yield connection
     except sqlite3.OperationalError as error:
         raise LogtopicsError(f"cannot write {path}: {error}; run this as its owner") from None
+
+
+def copy_marks(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
+    for cluster, *mark in source.execute("SELECT * FROM marks").fetchall():
+        write_mark(target, cluster, Mark(*mark))
 
 
 def write_mark(connection: sqlite3.Connection, cluster: str, mark: Mark) -> None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -108,6 +108,13 @@ class Snapshot:
             listed = ",".join(f"{number:d}" for number in numbers)  # too many for parameters
             rows = self.connection.execute(f"SELECT * FROM shapes WHERE number IN ({listed})")
         return {number: Shape(*fields) for number, *fields in rows}
+
+    @property
+    def shape_count(self) -> int:
+        return int(self.connection.execute("SELECT count(*) FROM shapes").fetchone()[0])
+
+    def displays(self) -> Iterable[tuple[int, str]]:
+        return self.connection.execute("SELECT number, display FROM shapes")
 
     @cached_property
     def aliases(self) -> dict[str, str]:

@@ -103,6 +103,10 @@ class Store:
             self.connection.rollback()
             raise
 
+    def replace_by(self, other: "Store") -> None:
+        self.connection.execute("PRAGMA journal_mode = DELETE")  # takes any page size
+        other.connection.backup(self.connection)
+
     def others_version(self) -> int:
         """A number that changes when another process, such as `logtopics mute`, has written."""
         return int(self.connection.execute("PRAGMA data_version").fetchone()[0])

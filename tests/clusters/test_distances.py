@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from logtopics.clusters.distance import edit_distances, least_distances, log_odds
 from logtopics.clusters.gaps import Evidence, Gaps, Symbols
 from logtopics.clusters.leaves import Leaf, symbols_of
-from logtopics.clusters.textbook import textbook_distances
 from logtopics.settings import EVEN_ODDS
+from tests.mining import Mined
 
 QUICK = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 sentences = st.lists(st.sampled_from("disk fan pump queue spool".split()), min_size=1, max_size=14)
@@ -22,10 +22,9 @@ def gaps_between(name, *texts):
 
 
 def at_unit_costs(name, one, other):
-    leaves, gaps = gaps_between(name, " ".join(one), " ".join(other))
-    (weighted,) = edit_distances(gaps, np.full(len(gaps.pair), np.inf), name)
-    assert textbook_distances(leaves, leaves, name)[0, 1] == pytest.approx(weighted, abs=1e-6)
-    return weighted
+    _, gaps = gaps_between(name, " ".join(one), " ".join(other))
+    odds, weights = np.full(len(gaps.pair), np.inf), np.ones(len(gaps.of.symbols), int)
+    return edit_distances(gaps, odds, weights, name)[0]
 
 
 @cache
@@ -61,7 +60,15 @@ def test_a_name_costs_nothing_and_a_word_costs_in_full(name):
     for fillers in (("zelda", "quentin"), ("reading", "writing")):
         _, gaps = gaps_between(name, *(f"the slot for {word} has been taken" for word in fillers))
         odds = log_odds(gaps, Evidence(gaps))
-        found.append((least_distances(gaps, odds)[0], edit_distances(gaps, odds, name)[0]))
+        edits = edit_distances(gaps, odds, np.ones(len(gaps.of.symbols), int), name)
+        found.append((least_distances(gaps, odds)[0], edits[0]))
     (near, free), (far, full) = found
     assert near < EVEN_ODDS < far
     assert (free, full) == pytest.approx((0, 1 / 7), abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["f-measure", "wer"])
+def test_families_go_by_wording_and_not_by_values(name):
+    lines = ["usb 1: new device", "usb 1: speed of 7", "fan 1: speed of 7", "fan 2: duty 3 at 4"]
+    first, second, third, fourth = Mined(lines, clusters__cut=0.45, clusters__distance=name).ids
+    assert first == second != third == fourth
