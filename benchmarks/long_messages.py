@@ -10,11 +10,11 @@ import time
 from logtopics.mining.pipeline import Pipeline
 from logtopics.settings import Settings
 from logtopics.state.writer import Store
-from logtopics.tokens.levels import TELLING_WORDS
 from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.protected import protected_words
 from logtopics.tokens.vocabulary import listed_words
 
-WORDS = sorted(w for w in listed_words() - Outcomes().words - TELLING_WORDS if len(w) < 7)
+WORDS = sorted(w for w in listed_words() - protected_words(Outcomes()) if len(w) < 7)
 LINES_A_TURN = 2000
 FILLERS = {
     "names": lambda draw: "".join(draw.choices(string.ascii_lowercase, k=6)),

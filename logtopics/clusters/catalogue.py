@@ -100,6 +100,7 @@ class Matcher:
             (pattern == own, pattern.count(" ") - pattern.count(_ANY), entry.id, entry)
             for opening in {own.partition(" ")[0], "*"}
             for pattern, entry in self._by_opening.get((block, opening), ())
+            # An entry whose wildcards have taken several words may take two more.
             if own.count(" ") <= entry.words + 2 * (entry.words > pattern.count(" "))
             and _fits(pattern, own)
         )

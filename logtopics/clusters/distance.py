@@ -63,6 +63,17 @@ def signs_of(gaps: Gaps, evidence: Evidence) -> Iterator[tuple[str, np.ndarray]]
     yield "varied phrases, by context", varied["fillers"] * (gaps.length > 1).any(0) * context
     yield "varied openings of one ending, by context", varied["openings"] * context
     yield "varied fields", np.minimum(varied["fields"], 2) * gaps.is_fields * has_context
+    lead = gaps.shared(of.is_common & ~of.have(GRAMMATICAL))[0]
+    phrase = (gaps.length > 1).any(0)
+    yield (
+        "varied phrases after two or three words that are no grammar",
+        varied["continuations"] * np.clip(lead - 1, 0, 2) * phrase,
+    )
+    yield "fields in the middle", gaps.is_fields & ~gaps.is_last & ~gaps.is_first
+    yield (
+        "after the last colon, against a value",
+        follows_colon & gaps.is_last & (gaps.words == 0).any(0) & ~is_empty,
+    )
     titles = varied["titles"] * may_be_title
     yield "varied titles, and capitals or names", titles * (capital | name).all(0) * ~is_empty
 

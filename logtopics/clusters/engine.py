@@ -23,7 +23,6 @@ from logtopics.tokens.shapes import Shape
 class Plan(NamedTuple):
     grouper: Grouper
     known_places: int
-    shapes: Mapping[int, Shape]
     leaves: dict[int, Leaf]
     groups: list[list[int]]
 
@@ -104,7 +103,7 @@ class Dendrogram:
             else grouper.leaf_of(shape)
             for number, shape in shapes.items()
         }
-        return Plan(grouper, known_places, shapes, leaves, grouper.group(shapes, leaves))
+        return Plan(grouper, known_places, leaves, grouper.group(shapes, leaves))
 
     def adopt(self, plan: Plan, may_split: bool = False) -> None:
         """The quick half. Shapes that have no cluster get one, and clusters of one group merge."""

@@ -85,6 +85,7 @@ class Gaps:
             "words": (place, fillers, self.length <= 1),
             "names": (place, fillers, (self.common_words == 0) & (self.length > 0)),
             "titles": (start, of.words[self.start], is_title),
+            "continuations": (start, of.words[self.start], is_any),
             "openings": (end, of.words[self.stop - 1], is_any),
             "fields": (_mix(start, self.is_last), self.leaf, is_any & self.is_fields),
         }

@@ -15,14 +15,15 @@ from logtopics.clusters.linkage import cut_tree
 from logtopics.settings import ClusterSettings
 from logtopics.tokens.levels import INFO, infer_level
 from logtopics.tokens.outcomes import Outcomes
-from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.protected import protected_words
+from logtopics.tokens.shapes import MASKABLE, WILDCARD
 from logtopics.tokens.subjects import subject_of
 from logtopics.tokens.vocabulary import is_common
 
 SECTION = "places"  # of the records; a key is a template
 EVIDENCE = 24  # different words; more than the tree counts, so a fold does not change its answer
 _OPEN, _FREE = "\x01", "\x02"  # in a template: any word, which is folded; any word, which stays
-_PIECES = re.compile(r"(<\*>|[\x01\x02]|\w+(?:[-.@/+%~]+\w+)*)")  # words get the odd indices
+_PIECES = re.compile(rf"(<\*>|[\x01\x02]|{MASKABLE})")  # words get the odd indices
 _MOST_TEMPLATES, _MOST_WAITING, _MOST_COMPARED = 5000, 40_000, 96
 _LONG = 9  # words
 
@@ -34,6 +35,7 @@ class Places:
         self, settings: ClusterSettings, outcomes: Outcomes, stored: Iterable[str]
     ) -> None:
         self._settings, self._outcomes = settings, outcomes
+        self._protected = protected_words(outcomes)
         self._templates: set[str] = set()
         self._marks: dict[tuple[str, ...], list[_Marks]] = {}  # by the punctuation between words
         self._waiting: dict[int, tuple[int, dict[str, None]]] = {}  # by likeness: due size, texts
@@ -77,13 +79,14 @@ class Places:
                 return [
                     index
                     for index, mark in marks
-                    if mark == _OPEN and not self._tells(pieces[index], subject)
+                    if mark == _OPEN and not self._must_show(pieces[index], subject)
                 ]
         return []
 
-    def _tells(self, word: str, subject: str) -> bool:
+    def _must_show(self, word: str, subject: str) -> bool:
         is_subject = word != WILDCARD and bool(subject) and word.lower() in subject.lower()
-        return is_subject or self._outcomes.may_tell(word) or infer_level(word) > INFO
+        is_protected = word.lower() in self._protected or self._outcomes.may_tell(word)
+        return is_subject or is_protected or infer_level(word) > INFO
 
     def _learn(self, text: str, pieces: list[str], places: list[int]) -> bool:
         """Keep the text with its likes, until they are many. Gives whether a template is new."""
@@ -94,6 +97,7 @@ class Places:
             due, texts = self._waiting.setdefault(key, (EVIDENCE, {}))
             self._waiting_count += text not in texts
             texts[text] = None
+            # The tree is asked again each time they have grown by a quarter.
             if len(texts) >= due and known == len(self._templates) < _MOST_TEMPLATES:
                 # What is folded by now counts as one.
                 texts = dict.fromkeys(self.fold(text)[0] for text in texts)
@@ -119,18 +123,18 @@ class Places:
         if all(len(set(column)) < EVIDENCE for column in zip(*rows, strict=True)):
             return ""
         was_open, subjects = self._open_pieces(rows[0]), list(map(subject_of, texts))
-        template, has_news = rows[0].copy(), False
+        template, opens_more = rows[0].copy(), False
         for index in range(1, len(template), 2):
             words = {row[index] for row in rows}
             is_open = len(words) >= EVIDENCE and not any(
                 row[index] in subject for row, subject in zip(rows, subjects, strict=True)
             )
-            has_news |= is_open
+            opens_more |= is_open
             if is_open or index in was_open:
                 template[index] = _OPEN
             elif len(words) > 1:
                 template[index] = _FREE
-        return "".join(template) * has_news
+        return "".join(template) * opens_more
 
     def _accept(self, template: str) -> None:
         pieces = _PIECES.split(template)

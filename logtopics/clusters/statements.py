@@ -1,6 +1,7 @@
 """A message's wording, with every name left out. Shapes that share it are one statement."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from logtopics.tokens.subjects import subject_of
 from logtopics.tokens.tokeniser import ACCOUNT, NAME, tokenise
@@ -15,6 +16,16 @@ class Statement:
     subject: str
     words: tuple[str, ...]  # with "" for a run of values and names
     has_account: bool = field(compare=False)
+    is_plain: bool = field(compare=False)  # mostly in common words
+
+    def without_fields(self) -> "Statement":
+        """The same, whichever optional fields it has."""
+        words = tuple(word for word in self.words if word and not word.endswith("="))
+        return replace(self, words=words) if len(words) >= _LEAST_WORDS else self
+
+    def with_logins_as_names(self) -> "Statement":
+        """Accounts are often called by common words, such as admin or backup."""
+        return replace(self, words=_joined("" if word in ACCOUNTS else word for word in self.words))
 
     def differs_in_a_word(self, other: "Statement") -> bool:
         """Whether one word of its wording is all that the other lacks."""
@@ -25,11 +36,17 @@ class Statement:
 def statement_of(block: str, message: str) -> Statement:
     tokens = tokenise(message)
     own = [token for token in tokens if not token.is_value] or list(tokens)
-    common = [t for t in own if t.kind > NAME and t.text not in ACCOUNTS]
+    common = [t for t in own if t.kind > NAME]
     is_plain = len(common) >= max(_LEAST_WORDS, 0.6 * len(own), len(own) - _MOST_NAMES)
-    shown, words = set(common if is_plain else own), [""]
-    for token in tokens:
-        if token in shown or words[-1]:
-            words.append(token.text if token in shown else "")
+    shown = set(common if is_plain else own)
+    words = _joined(token.text if token in shown else "" for token in tokens)
     has_account = any(token.kind == ACCOUNT for token in tokens)
-    return Statement(block, subject_of(message), tuple(words), has_account)
+    return Statement(block, subject_of(message), words, has_account, is_plain)
+
+
+def _joined(words: Iterable[str]) -> tuple[str, ...]:
+    joined = [""]
+    for word in words:
+        if word or joined[-1]:
+            joined.append(word)
+    return tuple(joined)

@@ -25,7 +25,7 @@ from logtopics.state.ledger import Ledger
 from logtopics.state.staging import Changes, Staging
 from logtopics.state.writer import Store
 from logtopics.tokens.outcomes import Outcomes
-from logtopics.tokens.shapes import OVERFLOW
+from logtopics.tokens.shapes import OVERFLOW, Shape
 from logtopics.topics.model import TopicModel
 from logtopics.values.keeper import Keeper
 
@@ -80,7 +80,7 @@ class Pipeline:
             self.places = places.Places(settings.clusters, outcomes, store.records(places.SECTION))
             self._grouper = Grouper(settings.clusters, outcomes, self.places, {})
             self.ledger = Ledger(store, settings.limits, keeps_history)
-            self.ledger.table.statement_of = self._grouper.statement_of
+            self.ledger.table.statement_of = self._statement_of
             streams = store.records("streams")
             self.scanner = Scanner(settings, self.ledger, self.places.fold_shape, streams)
             self.values: Keeper | None = None
@@ -251,9 +251,7 @@ class Pipeline:
             self.dendrogram = Dendrogram(self._grouper, shapes, self._table, self.catalogue)
             self.dendrogram.marks = self.marks
             self._rebuilds = Rebuilds(self.dendrogram, shapes)
-            stored = self.store.records("settings").get("current")
-            before = msgspec.json.decode(stored, type=Settings) if stored else settings
-            has_new_rules = before.clusters != settings.clusters
+            has_new_rules = self._staging.add_tree_settings(settings.clusters)
             has_unplaced = np.count_nonzero(self._table.cluster_of) < len(shapes)
             if shapes and (has_new_rules or has_unplaced or self.catalogue.clusters):
                 self._rebuilds.rebuild_now(may_split=has_new_rules)
@@ -270,6 +268,10 @@ class Pipeline:
                 return TopicsAsClusters(self.topics, shapes)
         assert self.dendrogram
         return self.dendrogram
+
+    def _statement_of(self, shape: Shape) -> tuple[Hashable, bool]:
+        statement = self.grouper.statement_of(shape)
+        return statement.without_fields(), statement.is_plain
 
     def _retitle(self) -> None:
         if isinstance(self.clusters, TopicsAsClusters):

@@ -19,17 +19,15 @@ from logtopics.scanner.kernels.unwrap import SLOTS, insert_keys, unwrap
 from logtopics.scanner.partials import Partials
 from logtopics.settings import LINE_LIMIT
 from logtopics.sources.lines import Chunk
-from logtopics.tokens.levels import TELLING_WORDS
 from logtopics.tokens.outcomes import Outcomes
-from logtopics.tokens.subjects import UNIT_KINDS
+from logtopics.tokens.protected import protected_words
 
 _TAIL = b"0\n" * (PADDING // 2)  # ends every search for a bit
 
 
 class Buffer:
     def __init__(self, outcomes: Outcomes) -> None:
-        # No mask may hide these words.
-        protected = {*outcomes.words, *outcomes.scale, *TELLING_WORDS, *UNIT_KINDS, "false"}
+        protected = protected_words(outcomes)
         self.known = np.zeros((1 << (8 * len(protected)).bit_length(), 2), np.int64)
         insert_words(self.known, *packed(dict.fromkeys(protected, PROTECTED)))
         self._has_keys = False

@@ -1,8 +1,8 @@
 """Compiles masks for words that make no difference, so that their lines stay in the kernels.
 
-Nothing is decided here. A word makes no difference if lines that differ in it have been read
-alike: it stands in a field that no template shows, or in an open place of an accepted template.
-Where a program's new shapes overflow anyway, nor does any word that no known shape has.
+A word makes no difference if lines that differ in it have been read alike: it stands in a field
+that no template shows, or in an open place of an accepted template. Where a program's new shapes
+overflow anyway, nor does a word that is neither a common one nor in any known shape.
 """
 
 import re
@@ -16,11 +16,12 @@ from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels import masks
 from logtopics.scanner.kernels.hashing import insert_words
 from logtopics.scanner.kernels.records import Cursor
+from logtopics.tokens.shapes import MASKABLE
+from logtopics.tokens.vocabulary import common_words
 
 _VARIED = 4  # different words in one position
 _MOST_REMEMBERED = 50_000
 _MOST_FAMILIAR = 200_000  # words
-_WORD = re.compile(r"\w+(?:[-.@/+%~]+\w+)*")
 
 Span = tuple[int, int]
 
@@ -58,13 +59,15 @@ class Masks:
     def note_overflow(self, root: int, known_texts: Iterable[str]) -> None:
         if not self._flooded:
             self._flooded.add(root)
-            self.note_known(known_texts)
+            self.note_known([*known_texts, *common_words()])
         self._flooded.add(root)
 
     def note_known(self, texts: Iterable[str]) -> None:
         """Keep the masks of a flood off these shapes."""
         if self._flooded and self._familiar <= _MOST_FAMILIAR:
-            words = {word for text in texts for word in _WORD.findall(text) if word.isascii()}
+            words = {
+                word for text in texts for word in re.findall(MASKABLE, text) if word.isascii()
+            }
             self._familiar += len(words)
             if words and self._familiar <= _MOST_FAMILIAR:
                 self._cache.reserve(len(words))

@@ -155,7 +155,7 @@ class Novelties:
         name, subject, is_seen = (
             self._pipeline.clusters.id_of(cluster),
             statement.subject,
-            statement in self._seen,
+            not self._seen.isdisjoint((statement, statement.with_logins_as_names())),
         )
         self._enter(shape, statement)
         if is_seen:

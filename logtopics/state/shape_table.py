@@ -26,9 +26,13 @@ class ShapeTable:
         self.shapes = {number: Shape(*fields) for number, *fields in rows}
         keys = ((number, shape.key) for number, shape in self.shapes.items())
         self._registry = Registry([(OVERFLOW, ("", "", "")), *keys])
-        self.statement_of: Callable[[Shape], Hashable] = id
+        # A key that the shapes of one statement share, and whether it is in common words.
+        self.statement_of: Callable[[Shape], tuple[Hashable, bool]] = lambda shape: (
+            shape.key,
+            True,
+        )
         self._by_statement: dict[Hashable, int] | None = None  # made when room first runs out
-        self._allowance_used: dict[str, float] = {}  # by program, up to a time of the clock
+        self._allowance_used: dict[tuple[str, bool], float] = {}  # up to a time of the clock
         self.set_dormant(set())
         self.new: list[int] = []  # both for the engines to take
         self.redisplayed: set[int] = set()
@@ -89,15 +93,16 @@ class ShapeTable:
         if not self._has_room_for(shape):
             self.has_refused = True
             if self._by_statement is None:
-                self._by_statement = {self.statement_of(s): n for n, s in self.shapes.items()}
-            number = self._by_statement.get(self.statement_of(shape), OVERFLOW)
-            if number != OVERFLOW or not self._spends_allowance(shape):
+                self._by_statement = {self.statement_of(s)[0]: n for n, s in self.shapes.items()}
+            statement, is_plain = self.statement_of(shape)
+            number = self._by_statement.get(statement, OVERFLOW)
+            if number != OVERFLOW or not self._spends_allowance(shape, is_plain):
                 return number
         number = self._registry.add(shape.key)
         self.shapes[number] = shape
         self._shares[share_of(shape)] += 1
         if self._by_statement is not None:
-            self._by_statement[self.statement_of(shape)] = number
+            self._by_statement[self.statement_of(shape)[0]] = number
         self.new.append(number)
         self.unsaved.add(number)
         return number
@@ -111,12 +116,13 @@ class ShapeTable:
         reserved = self.cap // 10 * (shape.level < WARNING)
         return self._shares[share_of(shape)] < free and free > reserved
 
-    def _spends_allowance(self, shape: Shape) -> bool:
-        now = time.monotonic()
-        used = max(self._allowance_used.get(shape.program, now), now) + _ERROR_SECONDS
+    def _spends_allowance(self, shape: Shape, is_plain: bool) -> bool:
+        """A flood of gibberish has an allowance of its own."""
+        now, holder = time.monotonic(), (shape.program, is_plain)
+        used = max(self._allowance_used.get(holder, now), now) + _ERROR_SECONDS
         is_allowed = shape.level >= WARNING and used <= now + _ERROR_BURST * _ERROR_SECONDS
         if is_allowed := is_allowed and len(self.shapes) - len(self.dormant) < 2 * self.cap:
-            self._allowance_used[shape.program] = used
+            self._allowance_used[holder] = used
         return is_allowed
 
 

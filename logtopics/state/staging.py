@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
+import msgspec
 import numpy as np
 
+from logtopics.settings import ClusterSettings, Settings
 from logtopics.state import schema
 from logtopics.state.writer import Store
 
@@ -31,6 +33,17 @@ class Staging:
         if encoded != self._settings:
             self.add({"settings": {"current": encoded}})
             self._settings = encoded
+
+    def add_tree_settings(self, settings: ClusterSettings) -> bool:
+        """Gives whether the stored clusters were made under others."""
+        stored, encoded = self._store.records("settings"), msgspec.json.encode(settings)
+        if "tree" in stored:
+            before = msgspec.json.decode(stored["tree"], type=ClusterSettings)
+        else:
+            before = msgspec.json.decode(stored.get("current", b"{}"), type=Settings).clusters
+        if encoded != stored.get("tree"):
+            self.add({"settings": {"tree": encoded}})
+        return before != settings
 
     def add_assignments(self, current: np.ndarray) -> None:
         known = len(self.assignments)

@@ -4,7 +4,7 @@ import errno
 import re
 from bisect import bisect_right
 
-from logtopics.tokens.outcomes import error_texts
+from logtopics.tokens.outcomes import ERROR_CODE, error_texts
 from logtopics.tokens.tokeniser import PROGRESS_REPORT
 
 DEBUG, INFO, NOTICE, WARNING, ERROR, CRITICAL = range(6)
@@ -61,7 +61,6 @@ _IMPLIED = {
     )
     for word in words.split()
 }
-TELLING_WORDS = {*_IMPLIED, *LEVEL_WORDS} - {"log", "context", "detail"}
 _PHRASES: dict[str, list[tuple[str, int]]] = {}  # by last word, so that most need no search
 for _level, _listed in (
     (
@@ -77,7 +76,9 @@ for _level, _listed in (
 ):
     for _phrase in _listed.split(","):
         _PHRASES.setdefault(_phrase.split()[-1], []).append((_phrase, _level))
-_ERROR_CODE = re.compile(r"\bE[A-Z]{2,}\b")
+# Any of these may decide a level, alone or with its neighbours.
+LEVEL_SIGNS = {*_IMPLIED, *LEVEL_WORDS} - {"log", "context", "detail"}
+LEVEL_SIGNS |= {w for found in _PHRASES.values() for phrase, _ in found for w in phrase.split()}
 _ERROR_CODES = set(dir(errno)) - {"EAGAIN", "EWOULDBLOCK", "EINPROGRESS", "EINTR"}
 
 
@@ -112,7 +113,7 @@ def _worded_level(text: str) -> int:
         level = max([level, *(found for phrase, found in _PHRASES[word] if phrase in wording)])
     if level >= ERROR:
         return level
-    if "E" in text and _ERROR_CODES.intersection(_ERROR_CODE.findall(text)):
+    if "E" in text and _ERROR_CODES.intersection(ERROR_CODE.findall(text)):
         return ERROR
     return ERROR if error_texts(text.lower()) else level
 

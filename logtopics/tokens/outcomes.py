@@ -69,6 +69,8 @@ _ERROR_TEXTS: dict[str, list[str]] = {}  # by longest word, so that most message
 for _text in sorted({os.strerror(code).lower() for code in errno.errorcode}):
     _ERROR_TEXTS.setdefault(max(_LETTERS.findall(_text), key=len), []).append(_text)
 
+ERROR_CODE = re.compile(r"\bE[A-Z]{2,}\b")
+
 _WORD = re.compile(r"\w+(?:[-.'/]\w+)*")
 _EXCEPTION = re.compile(r"[A-Z]\w*(?:Exception|Error)$")
 _NAMING_KEYS = ("name=", *(f"{word}=" for word in NAMING_WORDS - {"login"}))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 WILDCARD = "<*>"
+MASKABLE = r"\w+(?:[-.@/+%~]+\w+)*"  # a word, as the scanner masks it
 CUT_MARK = "…"  # in a text that was cut; only outcome words follow it
 TEXT_LIMIT = 600  # characters of a message that are compared; outcome words count beyond it
 TITLE_WORDS = 6  # of a topic, in place of a template when LDA runs alone

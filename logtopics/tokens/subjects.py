@@ -3,7 +3,7 @@
 import errno
 import re
 
-from logtopics.tokens.outcomes import error_texts
+from logtopics.tokens.outcomes import ERROR_CODE, error_texts
 
 UNIT_KINDS = ("service", "socket", "mount", "timer", "target", "path", "swap")
 _UNIT = re.compile(rf"(?<![\w.:\\@-])([\w.:\\-]+)(@\S*?)?\.({'|'.join(UNIT_KINDS)})(?![\w.]\w)\b")
@@ -13,7 +13,6 @@ _DESCRIBED = re.compile(
     r"|timed out starting) (.+?)(?: for (?:user|uid) .*|[:;,] .*| \(.*|\.*$)",
     re.IGNORECASE,
 )
-_ERROR_CODE = re.compile(r"\bE[A-Z]{2,}\b")
 
 
 def subject_of(text: str) -> str:
@@ -22,5 +21,5 @@ def subject_of(text: str) -> str:
     units = [f"{name}{at[:1]}.{kind}" for name, at, kind in _UNIT.findall(text)]
     if not units and (described := _DESCRIBED.search(text)):
         units = [described[1]]
-    codes = [code for code in _ERROR_CODE.findall(text) if hasattr(errno, code)]
+    codes = [code for code in ERROR_CODE.findall(text) if hasattr(errno, code)]
     return ", ".join(dict.fromkeys([*units[:1], *error_texts(text.lower()), *codes]))

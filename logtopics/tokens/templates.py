@@ -26,7 +26,8 @@ def merge_templates(texts: Iterable[str]) -> str:
     pieces = _PIECE.findall(first)
     for other in others:
         pieces = _merge(pieces, _PIECE.findall(other))
-    return _ADJACENT.sub(WILDCARD, "".join(pieces)).strip()
+    merged = _ADJACENT.sub(WILDCARD, "".join(pieces)).strip()
+    return re.sub(rf"={_VALUE}(?:={_VALUE})+", f"={WILDCARD}", merged)  # of optional fields
 
 
 def _merge(ours: list[str], theirs: list[str]) -> list[str]:

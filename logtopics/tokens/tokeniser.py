@@ -53,6 +53,7 @@ _FLAG = re.compile(
 _BRACKET = re.compile(r"[(\[{]|[)\]}]")
 _LISTING = re.compile(r"""[,;=]|\A(?:\{|.\s*(?:[ub]?['"]|[\[{(]|.\Z))""")
 _REST_OF_VALUE = re.compile(r"(?<=<\*>[-$=/.@#])[\w$.-]++(?!=|: )|(?<=\w=)[\w.]++(?=[(\[{])")
+_QUOTED_OBJECT = re.compile(r' (?:for|as|of|to|from|in|on|by) ("[^"]*")')
 _QUERY = re.compile(
     r"(?<=[:=\"'] )(?:(?i:select .*? from|insert into|update \S+ set|delete from)"
     r"|SELECT|WITH|(?:CREATE|ALTER|DROP) [A-Z]+) "
@@ -94,7 +95,7 @@ def _add_tokens(tokens: list[Token], text: str, start: int, end: int, settings: 
         at, start = match.span()
         setting = settings[at] | AFTER_COLON * text.endswith((": ", ":"), 0, at)
         listed, key, value, _, quoted, masked, tie, word, mark = match.groups()
-        if listed and is_common(listed):  # words of the sentence
+        if listed and listed.count(",") == 1 and is_common(listed):  # words of the sentence
             word = listed.partition(",")[0]
             start = at + len(word)
         if word:
@@ -165,6 +166,8 @@ def _settings(text: str) -> bytes:
             settings[start:end] = bytes([ENCLOSED | DATA * bool(is_data)]) * (end - start)
     for rest in _REST_OF_VALUE.finditer(text):
         settings[rest.start()] |= DATA
+    for name in _QUOTED_OBJECT.finditer(text) if '"' in text else ():
+        settings[slice(*name.span(1))] = bytes([DATA]) * len(name[1])
     if query := _QUERY.search(text):
         settings[query.start() :] = bytes([DATA]) * (len(settings) - query.start())
     if report := PROGRESS_REPORT.fullmatch(text):

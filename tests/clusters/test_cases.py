@@ -5,8 +5,8 @@ import string
 import pytest
 
 from logtopics.state.writer import Store
-from logtopics.tokens.levels import TELLING_WORDS
 from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.protected import protected_words
 from logtopics.tokens.vocabulary import listed_words
 from tests.mining import Mined, as_chunk, new_pipeline
 
@@ -184,7 +184,7 @@ def test_fresh_words_add_nothing_to_memory_and_hide_no_failure():
 @pytest.mark.parametrize("flood", ["{}", "failed {}"])
 def test_a_rare_error_is_listed_whatever_floods_the_caps(flood):
     generator = random.Random(3)
-    vocabulary, size = sorted(listed_words() - Outcomes().words - TELLING_WORDS), 3000
+    vocabulary, size = sorted(listed_words() - protected_words(Outcomes())), 3000
     if flood == "{}":
         vocabulary, size = [letters(generator, 6) for _ in range(300_000)], 50_000
     words = (" ".join(generator.sample(vocabulary, 6)) for _ in range(size))

@@ -8,6 +8,7 @@ import pytest
 from benchmarks import own_set
 from benchmarks.accuracy import groups, scores
 from logtopics import Miner
+from logtopics.state.writer import Store
 from tests.clusters.test_cases import letters
 from tests.mining import Mined, as_chunk, new_pipeline
 
@@ -120,3 +121,14 @@ def test_the_tree_is_rebuilt_in_the_background():
         pipeline.maintain()
         time.sleep(0.01)
     assert [cluster.template for cluster in clusters.values()] == ["the <*> cache was cleared"]
+
+
+def test_new_settings_regroup_a_state_even_after_a_run_without_the_tree():
+    store, counts = Store.in_memory(), []
+    for engine, cut in (("dendrogram", 0.7), ("lda", 0), ("dendrogram", 0)):
+        pipeline = new_pipeline(online=True, store=store, engine=engine, clusters__cut=cut)
+        pipeline.feed("app.log", as_chunk(["disk check ran", "disk check waits", "disk check due"]))
+        pipeline.finish()
+        pipeline.commit()
+        counts += [len(pipeline.dendrogram.table.clusters)] if pipeline.dendrogram else []
+    assert counts == [1, 3]

@@ -156,3 +156,7 @@ def test_another_query_is_not_news(host):
         "INSERT INTO visits (page) VALUES ('home')",
     )
     assert [len(host.log(f"warning: took 9 s: {query}")) for query in queries] == [1, 0, 0, 0]
+
+
+def test_a_word_that_could_be_an_account_is_wording_elsewhere(host):
+    assert host.log("backup job failed to start") and host.log("sync job failed to start")

@@ -7,8 +7,8 @@ import pytest
 
 from logtopics.scanner.masks import Masks
 from logtopics.state.writer import Store
-from logtopics.tokens.levels import TELLING_WORDS
 from logtopics.tokens.outcomes import POLAR_PREFIXES, Outcomes
+from logtopics.tokens.protected import protected_words
 from logtopics.tokens.vocabulary import listed_words
 from tests.clusters.test_cases import letters
 from tests.mining import Mined, as_chunk, new_pipeline
@@ -16,14 +16,14 @@ from tests.mining import Mined, as_chunk, new_pipeline
 
 def tricky_words():
     generator = random.Random(1)
-    telling = sorted(Outcomes().words | Outcomes().scale | TELLING_WORDS)
+    telling = sorted(protected_words(Outcomes()))
     common = generator.sample(sorted(listed_words()), 60)
     words = [*generator.sample(telling, 80), *common, *sorted(errno.errorcode.values())[:10]]
     words += [prefix + word for prefix in POLAR_PREFIXES for word in ("registered", "charge")]
     words += [f"job{link}{word.title()}" for word in telling[::25] for link in ("", "_", "-")]
     return [
         *words,
-        *"OOMKilled DHCPNAK KeyError BadException a.service segfault 失败 can't".split(),
+        *"memory OOMKilled DHCPNAK KeyError BadException a.service segfault 失败 can't".split(),
     ]
 
 
@@ -31,6 +31,7 @@ def tricky_words():
     "line",
     [
         "container exited name={} after 3 s",
+        "worker 3 ran out of {}",
         "error: the lease of {} has run out",
         'level=info msg="lease renewed" holder={} n=3',
     ],

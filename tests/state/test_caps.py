@@ -5,15 +5,15 @@ import random
 from logtopics.clusters import places
 from logtopics.mining.labels import label_of
 from logtopics.state import marks
-from logtopics.tokens.levels import TELLING_WORDS
 from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.protected import protected_words
 from logtopics.tokens.vocabulary import listed_words
 from tests.clusters.test_cases import letters
 from tests.metrics.exporting import syslog
 
 DAY = 86400
 CAP = {"limits__shapes": 200, "engine": "dendrogram"}
-WORDS = sorted(listed_words() - Outcomes().words - TELLING_WORDS)
+WORDS = sorted(listed_words() - protected_words(Outcomes()))
 
 
 def free_text(count, seed=0, start=""):
@@ -89,3 +89,23 @@ def test_shapes_that_differ_in_a_learned_place_become_one(new_host, monkeypatch)
         host.log("session opened for zelda")
     assert len(host.pipeline.ledger.shapes) == 1
     assert totals(host) == {"session opened for <*>": 302}
+
+
+def test_a_flood_of_errors_takes_neither_the_room_nor_the_text_of_a_real_one(new_host):
+    host, generator = new_host(**CAP), random.Random(4)
+    for _ in range(4):
+        words = (
+            (letters(generator, 5) for _ in range(generator.randint(4, 6))) for _ in range(200)
+        )
+        host.log(*(f"{' '.join(line)} error" for line in words))
+    assert totals(host)[None] > 500
+    host.log("certificate chain untrusted today error")
+    assert totals(host)["certificate chain untrusted today error"] == 1
+
+
+def test_a_known_cluster_is_counted_with_another_optional_field(new_host):
+    host = new_host(**CAP)
+    host.log("request done method=GET dur=3")
+    host.log(*free_text(300))
+    host.log("request done method=GET dur=3 trace=x")
+    assert totals(host)["request done method=GET dur=<*>"] == 2
