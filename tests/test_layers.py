@@ -12,7 +12,7 @@ LAYERS = """
 def test_imports_go_one_way_and_only_the_state_has_sql():
     for file in PACKAGE.rglob("*.py"):
         layer, source = file.relative_to(PACKAGE).parts[0].removesuffix(".py"), file.read_text()
-        source = re.sub(r"if TYPE_CHECKING:\n(?:    .*\n)+", "", source)
+        source = re.sub(r"if TYPE_CHECKING:.*\n(?:    .*\n)+", "", source)
         imported = re.findall(
             r"^\s*(?:from|import) logtopics(?:\.| import )([a-z_]+)", source, re.M
         )

@@ -13,9 +13,9 @@ from logtopics.cli.files import batches_of, source_name
 from logtopics.cli.progress import reading_progress
 from logtopics.errors import LogtopicsError
 from logtopics.mining.labels import Labelled, LineFollower, SeriesLabels
+from logtopics.mining.line_values import Filler, Masked, Unmasker
 from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Batch
-from logtopics.values.lines import Filler, Masked, Unmasker
 
 _BLOCK = 4096  # lines
 _NOTHING = Masked("", [])

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 
 from logtopics.mining.labels import Label, label_of
+from logtopics.mining.line_values import Filler, Unmasker
 from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Scanner
 from logtopics.settings import LimitSettings
 from logtopics.state.ledger import Ledger
 from logtopics.state.writer import Store
 from logtopics.tokens.shapes import OVERFLOW, Shape
-from logtopics.values.lines import Filler, Unmasker
 
 _SCRATCH_SHAPES = 2000
 

@@ -155,7 +155,7 @@ class Novelties:
         name, subject, is_seen = (
             self._pipeline.clusters.id_of(cluster),
             statement.subject,
-            not self._seen.isdisjoint((statement, statement.with_logins_as_names())),
+            bool(self._seen.get(statement) or self._seen.get(statement.with_logins_as_names())),
         )
         self._enter(shape, statement)
         if is_seen:

@@ -1,7 +1,7 @@
 """The values of messages: which route, which process, how slow.
 
 `keeper` picks them out and stores them, `reader` gives them back for a cluster and a period, and
-`lines` gives those of one line. `logtopics.signals.values` judges them.
+`mining.line_values` gives those of one line. `logtopics.signals.values` judges them.
 
     reader = ValueReader.of_snapshot(snapshot)  # or ValueReader.of_pipeline(pipeline)
     now, before = reader.between(since, until), reader.between(since - 3600, since)

@@ -97,10 +97,10 @@ def test_a_flood_of_errors_takes_neither_the_room_nor_the_text_of_a_real_one(new
         words = (
             (letters(generator, 5) for _ in range(generator.randint(4, 6))) for _ in range(200)
         )
-        host.log(*(f"{' '.join(line)} error" for line in words))
+        host.log(*(f"[ERROR] {' '.join(line)}" for line in words))
     assert totals(host)[None] > 500
-    host.log("certificate chain untrusted today error")
-    assert totals(host)["certificate chain untrusted today error"] == 1
+    host.log("[ERROR] certificate chain untrusted today")
+    assert totals(host)["certificate chain untrusted today"] == 1
 
 
 def test_a_known_cluster_is_counted_with_another_optional_field(new_host):
