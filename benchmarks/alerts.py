@@ -19,10 +19,6 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
-from logtopics.signals.trends import WINDOW
-from logtopics.signals.watch import findings_at
-from logtopics.state.reader import read_state
-from logtopics.state.snapshot import Snapshot
 from tests.daemon import LOGTOPICS, Daemon, append, wait_until
 
 SETTINGS = '[metrics]\ntext = "full"\nlearning_period = "{}"\n'
@@ -30,6 +26,7 @@ STAMP = re.compile(r"[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d")
 JOB = "host archiver[7]: hourly archive pass wrote 12 volumes"
 MESSAGES = "logtopics_messages_total"
 PIECES = 20
+WINDOW = 300  # seconds
 
 
 def output_of(*arguments: object) -> str:
@@ -113,7 +110,6 @@ class Replay:
 
     def inject_trends(self) -> None:
         now = time.time()
-        self.count_own_trends(int(now - self.span / 2), int(now))
         routine = [c for c in self.clusters if c["level"] == "info" and c["count"] > 1]
         chosen = routine[len(routine) // 4]["id"]
         message = next(text for own, text in self.labelled if own == chosen).partition(" ")[2]
@@ -131,15 +127,6 @@ class Replay:
             return int(wait_until(is_shown, WINDOW / 2))  # a large history is looked at seldom
         except AssertionError:
             return 0
-
-    def count_own_trends(self, since: int, until: int) -> None:
-        """What the log's own second half would have raised, by its own clock."""
-        with read_state(self.daemon.state) as connection:
-            snapshot = Snapshot(connection)
-            found = [findings_at(snapshot, now) for now in range(since, until, WINDOW)]
-        self.counts["hours watched"] = (until - since) // 3600
-        self.counts["other clusters surging"] = len({c for f in found for c in f.surging})
-        self.counts["other clusters stopped"] = len({c for f in found for c in f.stopped})
 
 
 def replay(path: Path) -> Replay:

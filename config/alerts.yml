@@ -22,7 +22,7 @@ groups:
             {{ if eq . "other" }}changes{{ else }}show {{ . }}{{ end }}{{ end }}
 
       # These two keep the template and the name with which they began to fire. Otherwise a
-      # template that widens would start a second alert.
+      # cluster that is given a name would start a second alert.
       - alert: LogClusterSurging
         expr: >-
           max without (template, name) (max_over_time(logtopics_cluster_surge_ratio[5m]))
@@ -57,6 +57,24 @@ groups:
             {{ $labels.template }}. Run: logtopics
             show {{ or $labels.exported_cluster $labels.cluster }}
 
+      # One alert for all of the above that belong together. config/alertmanager.yml notifies of
+      # it alone. The summary grows with the incident, so it is looked up, and is no label.
+      - alert: LogIncident
+        expr: >-
+          max without (summary, findings) (last_over_time(logtopics_incident_info[20m]))
+          and on (job, instance, incident)
+            ALERTS{alertname=~"LogNewError|LogCluster.*|LogStepMissing"}
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.instance }}:
+            {{ with printf "logtopics_incident_info{instance=%[1]q,incident=%[2]q} or on () last_over_time(logtopics_incident_info{instance=%[1]q,incident=%[2]q}[20m])" $labels.instance $labels.incident | query }}
+            {{- . | first | label "summary" }}{{ end }} Run: logtopics show {{ $labels.incident }}
+          description: >-
+            {{ with printf "logtopics_incident_info{instance=%q,incident=%q}" $labels.instance $labels.incident | query }}
+            {{- . | first | label "findings" }}{{ end }}
+
       # These two gauges move only when messages come, so silence must not hold them high.
       - alert: LogTopicsShifted
         expr: >-
@@ -83,6 +101,23 @@ groups:
           summary: >-
             Messages on {{ $labels.instance }} are {{ $value | printf "%.1f" }} bits a word more
             surprising than usual. Run: logtopics changes --since 15m
+
+  - name: logtopics-fleet-messages
+    rules:
+      # Hosts give the same message the same id.
+      - alert: LogNewErrorOnManyHosts
+        expr: >-
+          count by (job, cause) (count by (job, cause, instance) (label_replace(label_replace(
+            max_over_time(logtopics_novelty_timestamp_seconds{cluster!="other",exported_cluster!="other"}[2m]),
+            "cause", "$1", "cluster", "(.*)"), "cause", "$1", "exported_cluster", "(.+)"))) >= 3
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            New on {{ $value }} hosts:
+            {{ with printf "logtopics_novelty_timestamp_seconds{cluster=%q} or logtopics_novelty_timestamp_seconds{exported_cluster=%[1]q}" $labels.cause | query }}
+            {{- with first . }}{{ with label "program" . }}{{ . }}: {{ end }}{{ label "template" . }}{{ end }}{{ end }}.
+            Run on any of them: logtopics show {{ $labels.cause }}
 
   - name: logtopics-health
     rules:

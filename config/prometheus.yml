@@ -7,6 +7,12 @@ rule_files:
   - alerts.yml
   - recording.yml
 
+# With config/alertmanager.yml there:
+# alerting:
+#   alertmanagers:
+#     - static_configs:
+#         - targets: ["127.0.0.1:9093"]
+
 scrape_configs:
   - job_name: logtopics
     static_configs:

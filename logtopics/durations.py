@@ -13,3 +13,10 @@ def parse_duration(text: str) -> float:
     if not re.fullmatch(f"(?:{_PART})+", text):
         raise ValueError(f"{text!r} is not a duration such as 90s, 15m, 2h or 30d")
     return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_PART, text))
+
+
+def length_of(seconds: float) -> str:
+    for unit, size in (("d", 86400), ("h", 3600)):
+        if seconds >= 2 * size or seconds == size:
+            return f"{round(seconds / size, 1):g} {unit}"
+    return f"{round(seconds / 60):g} min"

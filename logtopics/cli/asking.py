@@ -11,7 +11,6 @@ import click
 import msgspec
 
 from logtopics.cli.options import settings_from
-from logtopics.errors import LogtopicsError
 from logtopics.queries.selection import Filters, Selection
 from logtopics.state.location import state_directory
 from logtopics.state.reader import copy_to_memory, has_writer, read_state
@@ -27,15 +26,20 @@ def directory_of(flags: dict[str, Any]) -> Path:
 
 @contextmanager
 def open_snapshot(
-    files: Sequence[str], flags: dict[str, Any], is_slow: bool = False
+    files: Sequence[str],
+    flags: dict[str, Any],
+    is_slow: bool = False,
+    baselines: Sequence[set[str]] = (),
 ) -> Iterator[Snapshot]:
     """Of the files, or else of the state. A slow query gets a copy, and so holds nobody up."""
     if files:
-        with _read_files(files, flags) as snapshot:
+        with _read_files(files, flags, baselines) as snapshot:
             yield snapshot
         return
     if flags.get("topics") or flags.get("seed") is not None:
         raise click.UsageError("--topics and --seed need a FILE to learn from; --topic filters")
+    if flags.get("learn"):
+        raise click.UsageError("--learn needs a FILE; a daemon has metrics.learning_period")
     directory = directory_of(flags)
     regroups = flags.get("cut") is not None or flags.get("distance")
     with read_state(directory) as connection:
@@ -51,15 +55,28 @@ def open_snapshot(
         yield snapshot
 
 
-def baseline_sources(baseline: str, files: Sequence[str], flags: dict[str, Any]) -> set[str]:
-    """The names under which the baseline's messages will be counted."""
+def baseline_runs(files: Sequence[str], flags: dict[str, Any]) -> list[set[str]]:
+    """For each good run, the names under which its messages will be counted."""
+    if not flags["baseline"]:
+        return []
+    if not files or flags["since"] or flags["until"]:
+        raise click.UsageError("--baseline compares whole files: --baseline good.log bad.log")
     from logtopics.cli.files import files_to_read, source_name
 
-    settings = settings_from(flags)
-    sources = set(map(source_name, files_to_read([baseline], settings)))
-    if len(files_to_read([baseline, *files], settings)) == len(sources):
-        raise LogtopicsError("the baseline is the file itself; name two different logs")
-    return {os.fsencode(source).decode(errors="replace") for source in sources}
+    settings, runs, seen = settings_from(flags), [], set[str]()
+    for path in flags["baseline"]:
+        own = {os.path.realpath(file): file for file in files_to_read([path], settings)}
+        names = (os.fsencode(source_name(own[file])) for file in own.keys() - seen)
+        runs.append({name.decode(errors="replace") for name in names})
+        seen.update(own)
+    return list(filter(None, runs))
+
+
+def are_baselines(files: Sequence[str], flags: dict[str, Any]) -> bool:
+    from logtopics.cli.files import files_to_read
+
+    good, settings = list(flags["baseline"]), settings_from(flags)
+    return len(files_to_read([*good, *files], settings)) == len(files_to_read(good, settings))
 
 
 def filters_from(flags: dict[str, Any]) -> Filters:
@@ -77,16 +94,20 @@ def row_limit(limit: int | None, output_format: str) -> int | None:
 
 
 @contextmanager
-def _read_files(files: Sequence[str], flags: dict[str, Any]) -> Iterator[Snapshot]:
+def _read_files(
+    files: Sequence[str], flags: dict[str, Any], baselines: Sequence[set[str]]
+) -> Iterator[Snapshot]:
     if flags.get("state"):
         raise click.UsageError("give files or --state, not both; `scan --state` stores files")
-    from logtopics.cli.files import files_to_read, open_pipeline, read_files
+    from logtopics.cli.files import files_to_read, open_pipeline, read_files, source_name
 
     settings = settings_from(flags)
     limits = msgspec.structs.replace(settings.limits, retention=_FOR_EVER)
     settings = msgspec.structs.replace(settings, limits=limits)
-    paths = files_to_read(files, settings)
-    with open_pipeline(settings, None, keeps_history=True) as pipeline:
+    paths = files_to_read([*flags.get("baseline", ()), *files], settings)
+    known = set().union(*baselines)
+    paths.sort(key=lambda path: source_name(path) not in known)
+    with open_pipeline(settings, None, keeps_history=True, baseline=known) as pipeline:
         problem = read_files(pipeline, paths)
         pipeline.commit()
         yield Snapshot(pipeline.store.connection)

@@ -5,19 +5,21 @@ from typing import Any
 import click
 
 from logtopics.cli.options import cut_option, format_option
-from logtopics.cli.query_options import files_argument, filter_options, limit_option, state_options
+from logtopics.cli.query_options import (
+    baseline_option,
+    files_argument,
+    filter_options,
+    limit_option,
+    state_options,
+)
+from logtopics.errors import LogtopicsError
 
 _FIELDS = "kind id count expected level program first_seen last_seen why template".split()
 
 
 @click.command()
 @files_argument
-@click.option(
-    "--baseline",
-    type=click.Path(readable=False),
-    metavar="FILE",
-    help="Compare FILE with this one.",
-)
+@baseline_option
 @click.option("--muted", is_flag=True, help="List muted clusters too.")
 @filter_options
 @limit_option
@@ -26,7 +28,6 @@ _FIELDS = "kind id count expected level program first_seen last_seen why templat
 @state_options
 def changes(
     files: tuple[str, ...],
-    baseline: str | None,
     muted: bool,
     limit: int | None,
     output_format: str,
@@ -34,8 +35,8 @@ def changes(
 ) -> None:
     """List what is new, surging or gone quiet.
 
-    The most important comes first. Without --since, the period is the last hour, or the last
-    quarter of a history under four hours.
+    Incidents come first, and the rest is folded. Without --since, the period is the last hour, or
+    the last quarter of a history under four hours.
 
     \b
     Examples:
@@ -45,15 +46,15 @@ def changes(
     """
     from logtopics.cli import asking, list_views, terminal
     from logtopics.cli.changes_view import show_changes
-    from logtopics.queries.changes import changes_from_baseline, changes_in
+    from logtopics.queries.changes import changes_from_baselines, changes_in
 
-    if baseline and (not files or flags["since"] or flags["until"]):
-        raise click.UsageError("--baseline compares whole files: --baseline good.log bad.log")
-    sources = asking.baseline_sources(baseline, files, flags) if baseline else None
-    with asking.open_snapshot((baseline, *files) if baseline else files, flags) as snapshot:
+    baselines, folds = asking.baseline_runs(files, flags), limit is None
+    if baselines and asking.are_baselines(files, flags):
+        raise LogtopicsError("the baseline is the file itself; name two different logs")
+    with asking.open_snapshot(files, flags, baselines=baselines) as snapshot:
         filters = asking.filters_from(flags)
-        if sources:
-            answer = changes_from_baseline(snapshot, filters, sources, muted)
+        if baselines:
+            answer = changes_from_baselines(snapshot, filters, baselines, muted, folds)
         else:
             answer = changes_in(snapshot, filters, muted)
         selection = asking.select(snapshot, flags | {"since": None, "until": None})
@@ -65,5 +66,5 @@ def changes(
     if output_format == "csv":
         return terminal.write_csv(_FIELDS, answer.changes)
     screen = terminal.Screen()
-    show_changes(screen, answer, baseline)
+    show_changes(screen, answer, flags["baseline"], folds)
     screen.show()

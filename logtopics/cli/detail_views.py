@@ -8,10 +8,11 @@ import msgspec
 
 from logtopics.cli.list_views import branches, counted
 from logtopics.cli.terminal import Column, Screen, sparkline
+from logtopics.durations import length_of
 from logtopics.queries.detail import Detail
 from logtopics.queries.mixtures import TopicShare, WordTopic
 from logtopics.queries.nearest import Neighbour
-from logtopics.queries.times import length_of, local_time
+from logtopics.queries.times import local_time
 from logtopics.queries.values import Field, Figures, Value, Wildcard
 
 if TYPE_CHECKING:  # these import the pipeline

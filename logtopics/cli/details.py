@@ -1,18 +1,22 @@
 """The queries that look closely: `show`, `explain` and `tree`."""
 
 import os
+import re
 import sys
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from logtopics.cli.incidents import show_incident
 from logtopics.cli.options import cut_option, format_option
 from logtopics.cli.query_options import (
+    baseline_option,
     complete_cluster,
     file_option,
     files_argument,
     filter_options,
+    learn_option,
     limit_option,
     state_options,
     time_and_origin_options,
@@ -31,12 +35,14 @@ _BLOCK = 1000  # lines written at a time
 @file_option
 @click.option("--lines", is_flag=True, help="Print its lines from the logs still on disk.")
 @click.option("--examples", type=click.IntRange(0), default=3, metavar="N", help="[default: 3]")
+@baseline_option
+@learn_option
 @time_and_origin_options
 @cut_option
 @format_option("csv")
 @state_options
 def show(cluster: str, lines: bool, examples: int, output_format: str, **flags: Any) -> None:
-    """Show one cluster: history, examples and values.
+    """Show a cluster's history, examples and values, or an incident's findings.
 
     ID may be a name, a former id, or the start of either.
 
@@ -45,11 +51,16 @@ def show(cluster: str, lines: bool, examples: int, output_format: str, **flags: 
       logtopics show k3f
       logtopics show k3f --lines --since 02:10
       logtopics show k3f app.log
+      logtopics show inc-7hq2xd
     """
     from logtopics.cli import asking, detail_views, list_views, terminal
     from logtopics.queries.detail import detail_of
     from logtopics.queries.lookup import find_cluster
 
+    if re.fullmatch("inc-[a-z2-7]{1,6}", cluster):
+        return show_incident(cluster, lines, output_format, flags)
+    if flags["baseline"]:
+        raise click.UsageError("--baseline goes with an incident's id; name the run as a FILE")
     if output_format == "csv" and not lines:
         raise click.UsageError("only --lines makes a list; add it, or use --format json")
     with asking.open_snapshot(flags["files"] + flags["more_files"], flags, lines) as snapshot:

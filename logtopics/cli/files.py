@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from logtopics.mining.feeding import Split, feed_file
 from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Batch
 from logtopics.settings import Settings
+from logtopics.signals.keeper import Keeper
 from logtopics.sources.names import printable
 from logtopics.sources.once import Progress, expand, host_logs
 from logtopics.sources.pipes import STDIN, STDIN_SOURCE
@@ -22,7 +23,11 @@ from logtopics.state.writer import Store
 
 @contextmanager
 def open_pipeline(
-    settings: Settings, state: str | None, online: bool = False, keeps_history: bool = False
+    settings: Settings,
+    state: str | None,
+    online: bool = False,
+    keeps_history: bool = False,
+    baseline: Collection[str] = (),
 ) -> Iterator[Pipeline]:
     """On the state directory if one is given, and else in memory."""
     announce_compilation()
@@ -33,6 +38,8 @@ def open_pipeline(
         pipeline = Pipeline(settings, store, online, keeps_history or bool(state))
         if pipeline.ledger.lines:
             _say(f"adding to the {pipeline.ledger.lines:,} lines already counted in {state}")
+        if keeps_history or state:
+            pipeline.observers.append(Keeper(pipeline, baseline))
         pipeline.tidy()
         yield pipeline
     finally:

@@ -16,6 +16,7 @@ _COMMANDS = {
     "scan": "scan:scan",
     "label": "label:label",
     "run": "run:run",
+    "incidents": "incidents:incidents",
     "changes": "changes:changes",
     "clusters": "lists:clusters",
     "show": "details:show",
@@ -54,6 +55,7 @@ def logtopics() -> None:
     \b
     Examples:
       logtopics scan /var/log/syslog      what is in this file?
+      logtopics incidents /var/log/syslog what would have paged?
       logtopics run                       follow this host's logs and serve /metrics
       logtopics changes --since 02:10     what is new, surging or gone quiet?
     """

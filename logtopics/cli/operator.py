@@ -1,5 +1,7 @@
 """`logtopics name`, `mute`, `unmute` and `forget`. A running daemon follows them at once."""
 
+import math
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +9,9 @@ import click
 
 from logtopics.cli.options import config_option, state_option
 from logtopics.cli.query_options import complete_cluster
+from logtopics.durations import parse_duration
 from logtopics.errors import LogtopicsError
+from logtopics.tokens.shapes import WILDCARD
 
 if TYPE_CHECKING:
     from logtopics.state.snapshot import Snapshot
@@ -33,26 +37,61 @@ def name(cluster: str, new_name: str, **flags: Any) -> None:
     Example:
       logtopics name kk29zz7 nightly-backup
     """
+    from logtopics.cli.asking import directory_of, open_snapshot
+    from logtopics.state import marks
+
     new_name = new_name.strip()
     if len(new_name) > _NAME_LIMIT or not new_name.isprintable():
         raise LogtopicsError(f"that name will not do; use up to {_NAME_LIMIT} printable characters")
-    _mark([cluster], flags, "named" if new_name else "unnamed", name=new_name or None)
+    with open_snapshot((), flags) as snapshot:
+        found, current = _find(snapshot, [cluster]), snapshot.marks
+        holders = [c for c, mark in current.items() if mark.name == new_name]
+        if taken := {*holders, new_name} & set(snapshot.clusters.ids) - found.keys():
+            raise LogtopicsError(f"that name stands for {taken.pop()}; choose another")
+    with marks.editing(directory_of(flags)) as connection:
+        marks.write_name(connection, next(iter(found)), new_name or None)
+    _confirm("named" if new_name else "unnamed", found)
 
 
 @click.command()
 @_clusters_argument
+@click.option("--for", "duration", metavar="TIME", help="How long, as in 2h.  [default: for good]")
+@click.option("--value", default="", metavar="TEXT", help="Only findings on this value.")
 @state_option
 @config_option
-def mute(clusters: tuple[str, ...], **flags: Any) -> None:
-    """Keep clusters out of alerts and changes.
+def mute(clusters: tuple[str, ...], duration: str | None, value: str, **flags: Any) -> None:
+    """Keep clusters out of alerts, incidents and changes.
 
-    Their messages are still counted.
+    A mute covers the template that it prints, and no more if the cluster grows. The messages are
+    still counted.
 
     \b
-    Example:
+    Examples:
       logtopics mute kk29zz7
+      logtopics mute cc9657h --value fwupd-refresh.service --for 7d
     """
-    _mark(clusters, flags, "muted", muted=True)
+    from logtopics.cli.asking import directory_of, open_snapshot
+    from logtopics.queries.times import local_time, moment
+    from logtopics.state import marks
+
+    try:
+        until = math.ceil(time.time() + min(parse_duration(duration), 2**36)) if duration else 0
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--for") from None
+    if not value.isprintable():
+        raise click.BadParameter("it has unprintable characters", param_hint="--value")
+    with open_snapshot((), flags) as snapshot:
+        found = _find(snapshot, clusters)
+        mutes = marks.read_mutes(snapshot.connection, snapshot.aliases)
+        is_by_topic = snapshot.topics_are_clusters  # whose words are no template
+    with marks.editing(directory_of(flags)) as connection:
+        for cluster, template in found.items():
+            others = [m for m in mutes.get(cluster, ()) if m.is_in_force and m.value != value]
+            new = marks.Mute(WILDCARD if is_by_topic else template, value, until)
+            marks.write_mutes(connection, cluster, [*others, new])
+    scope = f"  only for {value}" * bool(value)
+    scope += f"  until {local_time(moment(until))}" * bool(until)
+    _confirm("muted", {cluster: template + scope for cluster, template in found.items()})
 
 
 @click.command()
@@ -66,7 +105,15 @@ def unmute(clusters: tuple[str, ...], **flags: Any) -> None:
     Example:
       logtopics unmute kk29zz7
     """
-    _mark(clusters, flags, "unmuted", muted=False)
+    from logtopics.cli.asking import directory_of, open_snapshot
+    from logtopics.state import marks
+
+    with open_snapshot((), flags) as snapshot:
+        found = _find(snapshot, clusters)
+    with marks.editing(directory_of(flags)) as connection:
+        for cluster in found:
+            marks.write_mutes(connection, cluster, [])
+    _confirm("unmuted", found)
 
 
 @click.command()
@@ -93,23 +140,6 @@ def forget(clusters: tuple[str, ...], **flags: Any) -> None:
         for cluster in found:
             marks.forget(connection, cluster)
     _confirm("forgot", found)
-
-
-def _mark(clusters: Sequence[str], flags: dict[str, Any], verb: str, **change: Any) -> None:
-    from logtopics.cli.asking import directory_of, open_snapshot
-    from logtopics.state import marks
-
-    with open_snapshot((), flags) as snapshot:
-        found, current = _find(snapshot, clusters), snapshot.marks
-        holders = [c for c, mark in current.items() if mark.name == change.get("name", "")]
-        taken = {*holders, change.get("name")} & set(snapshot.clusters.ids) - found.keys()
-        if change.get("name") and taken:
-            raise LogtopicsError(f"that name stands for {taken.pop()}; choose another")
-    with marks.editing(directory_of(flags)) as connection:
-        for cluster in found:
-            mark = current.get(cluster, marks.Mark())._replace(**change)
-            marks.write_mark(connection, cluster, mark)
-    _confirm(verb, found)
 
 
 def _find(snapshot: "Snapshot", clusters: Sequence[str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 # The setting behind each flag.
 _SETTINGS = {
+    "learn": "metrics.learning_period",
     "state": "state",
     "engine": "engine",
     "seed": "seed",

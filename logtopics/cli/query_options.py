@@ -63,6 +63,16 @@ file_option = click.option(
     metavar="FILE",
     help="The same as FILE.",
 )
+baseline_option = click.option(
+    "--baseline",
+    multiple=True,
+    type=click.Path(readable=False),
+    metavar="PATH",
+    help="A good run to compare FILE with: a file or a folder. Repeat it for several.",
+)
+learn_option = click.option(
+    "--learn", metavar="TIME", help="How much of FILE to learn from first.  [default: 1h]"
+)
 limit_option = click.option(
     "--limit",
     "-n",

@@ -18,10 +18,11 @@ from logtopics.metrics.server import Server
 from logtopics.metrics.values import Durations, LeadingValues
 from logtopics.mining.pipeline import Pipeline, Update
 from logtopics.settings import Settings
+from logtopics.signals.keeper import Keeper
 from logtopics.signals.watch import Watch
 from logtopics.sources.source import SourceHealth
 from logtopics.state import schema
-from logtopics.state.marks import Mark
+from logtopics.state.marks import Mark, Mute, read_mutes
 from logtopics.state.staging import Changes
 
 _DESCRIBE_SECONDS, _RETITLE_SECONDS = 2.0, 15.0
@@ -37,8 +38,9 @@ class Exporter:
         self._durations = Durations(pipeline, naming, self._counters)
         self._leading = LeadingValues(pipeline, naming, self._counters)
         with schema.reading(pipeline.store.path):
-            self._news = News(pipeline, naming)
-        self._watch = Watch(pipeline.store.path)
+            self._keeper = Keeper(pipeline)
+            self._news = News(pipeline, naming, self._keeper)
+        self._watch = Watch(pipeline.store.path, self._keeper)
         self._sources = SourceMetrics(lru_cache(maxsize=1 << 14)(naming.privacy.source))
         self._server: Server | None = None
         self._commit_failures = 0
@@ -48,13 +50,14 @@ class Exporter:
         self._constants += single("start_time_seconds", "When the daemon started.", time.time())
         self._parts: tuple[Callable[[], str], ...] = ()
         self._marks: dict[str, Mark] = {}
+        self._mutes: dict[str, list[Mute]] = {}
         self._info: dict[str, tuple[tuple[str, Mark], str]] = {}
         self._descriptions: Callable[[], str] = str
         self._described: object = None
         self._next_description = self._next_titles = 0.0
         self._has_new_titles, self._titled_topics = True, 0
         self.reconfigure(settings)
-        pipeline.observers.append(self)
+        pipeline.observers += self, self._keeper
 
     def start(self) -> tuple[str, int]:
         self._take_snapshot((), 0)
@@ -88,7 +91,6 @@ class Exporter:
         self._counters.update(update)
         self._durations.update()
         self._leading.update(update)
-        self._news.update(update)
         self._has_new_titles = True
 
     def changed_records(self) -> Changes:
@@ -114,16 +116,16 @@ class Exporter:
             self._durations.snapshot(),
             self._leading.snapshot(),
             self._counters.snapshot(list(self._naming.titles)),
-            self._news.snapshot(self._marks),
+            self._news.snapshot(self._mutes, self._watch.looked_at),
             self._descriptions,
             partial(self._sources.render, sources),
         )
 
     def _describe(self) -> None:
         """Refresh the metrics that carry text: at once for what is new, otherwise now and then."""
-        now, naming, findings = time.monotonic(), self._naming, self._watch.findings
+        now, naming = time.monotonic(), self._naming
         topics = len(self._counters.counted_topics())
-        described = (len(self._counters.rows), topics, self._pipeline.marks, findings)
+        described = (len(self._counters.rows), topics, self._pipeline.marks)
         if described == self._described and now < self._next_description:
             return
         self._described, self._next_description = described, now + _DESCRIBE_SECONDS
@@ -132,19 +134,15 @@ class Exporter:
             self._has_new_titles, self._titled_topics = False, topics
             self._next_titles = now + _RETITLE_SECONDS
         self._marks = naming.marks()
+        mutes = read_mutes(self._pipeline.store.connection, self._pipeline.clusters.aliases)
+        self._mutes = {c: [m for m in own if m.is_in_force] for c, own in mutes.items()}
         info = [(series, 1) for cluster in self._counters.rows if (series := self._about(cluster))]
         titles = [(labels(topic=topic, words=words), 1) for topic, words in naming.titles.items()]
         muted = [(labels(cluster=cluster), 1) for cluster in self._muted_ids()]
-        surging = [
-            (self._alert_labels(c), s.messages / max(s.expected, 1)) for c, s in findings[0].items()
-        ]
-        stopped = [(self._alert_labels(c), s.period) for c, s in findings.stopped.items()]
         families = (
             ("cluster_info", "A cluster's template and name.", info),
             ("topic_info", "A topic's top words.", titles),
             ("cluster_muted", "1 for a cluster that is muted.", muted),
-            ("cluster_surge_ratio", "A surging cluster's rate over its usual rate.", surging),
-            ("cluster_missed_period_seconds", "The period of a cluster that has stopped.", stopped),
         )
         self._descriptions = lambda: "".join(
             family(name, about, (sample for sample in samples if sample[0]))
@@ -152,14 +150,18 @@ class Exporter:
         )
 
     def _muted_ids(self) -> list[str]:
-        marked = self._marks.keys() | self._pipeline.marks.keys()
-        return sorted(c for c in marked if self._mark_of(c).muted)
+        """Those that are muted whole, also under the former ids that alerts may still have."""
+        clusters = self._pipeline.clusters
+        whole = {
+            cluster
+            for cluster, mutes in self._mutes.items()
+            if (number := clusters.number_of(cluster)) is not None
+            and any(mute.covers(clusters.template_of(number)) for mute in mutes)
+        }
+        return sorted(whole | {c for c in self._pipeline.marks if clusters.aliases.get(c) in whole})
 
     def _mark_of(self, cluster: str) -> Mark:
         return self._marks.get(self._naming.current_id(cluster), _UNMARKED)
-
-    def _alert_labels(self, cluster: str) -> str:
-        return "" if self._mark_of(cluster).muted else self._about(cluster)
 
     def _about(self, cluster: str) -> str:
         """Its labels, or "" if it is gone."""

@@ -1,4 +1,4 @@
-"""Keeps each new warning or error on show until Prometheus has had time to alert on it."""
+"""Keeps findings and their incidents on show until Prometheus has had time to alert on them."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -7,72 +7,52 @@ import msgspec
 
 from logtopics.metrics.exposition import family, labels, single
 from logtopics.metrics.naming import Naming
-from logtopics.mining.pipeline import Pipeline, Update
-from logtopics.signals.novelty import Novelties, Novelty
-from logtopics.state.marks import Mark
+from logtopics.mining.pipeline import Pipeline
+from logtopics.signals.findings import Finding
+from logtopics.signals.incidents import GAP, Incident, describe, gather, summary_of
+from logtopics.signals.keeper import Keeper
+from logtopics.state.marks import Mute
 from logtopics.state.staging import Changes
 from logtopics.tokens.levels import LEVELS
 
 SECTION = "alerts"
 SHOWN_SECONDS = 900  # after the first scrape; the rule in config/alerts.yml has the same number
 _UNSCRAPED_SECONDS = 7 * 86400
-_MOST, _MOST_OF_A_PROGRAM = 200, 50
-
-
-class Item(msgspec.Struct):
-    """Its labels never change, or the alert would fire again."""
-
-    number: int
-    cluster: str
-    level: str
-    program: str
-    template: str
-    subject: str
-    found: float
-    served: float = 0.0  # set by the first scrape that shows it
-
-    def is_over(self, now: float) -> bool:
-        end = self.served + SHOWN_SECONDS if self.served else self.found + _UNSCRAPED_SECONDS
-        return now > end
+_MOST, _MOST_OF_A_PROGRAM, _LISTED = 200, 50, 10
+_NOVELTY, _SURGE, _STOP = (
+    "novelty_timestamp_seconds",
+    "cluster_surge_ratio",
+    "cluster_missed_period_seconds",
+)
+_FAMILIES = {
+    _NOVELTY: "When a warning or error that was never seen before was first scraped.",
+    _SURGE: "A surging cluster's rate over its usual rate.",
+    _STOP: "The period of a cluster that has stopped.",
+    "incident_info": "An incident that has a finding on show, and what happened in it.",
+}
 
 
 class Record(msgspec.Struct):
     first_start: float
     learning_until: float = 0.0
-    last_number: int = 0
-    text: str = ""  # the settings under which the items were worded
-    items: list[Item] = []
 
 
 class News:
-    def __init__(self, pipeline: Pipeline, naming: Naming) -> None:
-        self._pipeline, self._naming = pipeline, naming
-        self._novelties = Novelties(pipeline)
+    def __init__(self, pipeline: Pipeline, naming: Naming, keeper: Keeper) -> None:
+        self._pipeline, self._naming, self._keeper = pipeline, naming, keeper
         self._saved = pipeline.store.records(SECTION).get("news")
         self._record = (
             msgspec.msgpack.decode(self._saved, type=Record) if self._saved else Record(time.time())
         )
-        self._found = 0
-        if self._record.text != naming.privacy.mode:
-            self._record.text = naming.privacy.mode
-            for item in self._record.items:
-                item.template, item.subject = naming.text(item.template), naming.text(item.subject)
-                item.program = naming.privacy.program(item.program, is_tag=False)
+        self._samples: list[tuple[str, str, Finding, str]] = []  # family, labels, and its incident
+        self._summaries: dict[str, str] = {}  # labels, by incident
+        self._basis: object = None
 
     def learn_for(self, seconds: float) -> None:
-        self._record.learning_until = self._record.first_start + seconds
-
-    def update(self, update: Update) -> None:
-        now, record = time.time(), self._record
-        novelties = list(self._novelties.among(update.new_shapes)) if update.new_shapes else []
-        novelties += [novelty for novelty, *_ in self._novelties.among_values()]
-        if not novelties or now < record.learning_until:
-            return
-        record.items = [item for item in record.items if not item.is_over(now)]
-        series = self._pipeline.ledger.series.take(update.series)
-        origins = dict(series[["shape", "origin"]].tolist())
-        for novelty in novelties:
-            self._add(novelty, origins.get(novelty.shape, 0), now)
+        self._keeper.learning_period = seconds
+        self._keeper.learning_until = self._record.learning_until = (
+            self._record.first_start + seconds
+        )
 
     def changed_records(self) -> Changes:
         encoded = msgspec.msgpack.encode(self._record)
@@ -82,25 +62,27 @@ class News:
         until = msgspec.msgpack.encode(self._record.learning_until)
         return {SECTION: {"news": encoded, "learning_until": until}}
 
-    def snapshot(self, marks: Mapping[str, Mark]) -> Callable[[], str]:
-        current_id, until = self._naming.current_id, self._record.learning_until
-        items = [
-            i for i in self._record.items if not marks.get(current_id(i.cluster), Mark()).muted
-        ]
-        new_clusters, found = self._novelties.new_clusters, self._found
+    def snapshot(self, mutes: Mapping[str, list[Mute]], looked_at: int) -> Callable[[], str]:
+        keeper, until = self._keeper, self._record.learning_until
+        if (basis := (keeper.version, mutes, self._pipeline.marks, looked_at)) != self._basis:
+            self._basis = basis
+            self._choose(mutes, looked_at)
+        samples, summaries = self._samples, self._summaries
+        new_clusters, news = keeper.novelties.new_clusters, keeper.news
 
         def render() -> str:
             now = time.time()
-            shown = [item for item in items if not item.is_over(now)]
-            for item in shown:
-                item.served = item.served or now
+            shown: dict[str, dict[str, float]] = {name: {} for name in _FAMILIES}
+            for name, series, finding, incident in samples:
+                if name != _NOVELTY or _is_news(finding, now):
+                    if not finding.served:
+                        finding.incident, finding.served = incident, now
+                        keeper.version += 1
+                    shown[name][series] = _value_of(finding)
+                    shown["incident_info"][summaries[incident]] = 1
             parts = (
-                family(
-                    "novelty_timestamp_seconds",
-                    "When a warning or error that was never seen before was first scraped.",
-                    ((_labels_of(item), item.served) for item in shown),
-                ),
-                single("novelties_total", "New warnings and errors since learning ended.", found),
+                *(family(name, about, shown[name].items()) for name, about in _FAMILIES.items()),
+                single("novelties_total", "New warnings and errors since learning ended.", news),
                 single("new_clusters_total", "Clusters founded by new messages.", new_clusters),
                 single(
                     "learning", "1 in the learning period of the first start.", int(now < until)
@@ -110,27 +92,73 @@ class News:
 
         return render
 
-    def _add(self, novelty: Novelty, origin: int, now: float) -> None:
-        record, naming = self._record, self._naming
-        self._found += 1
-        shape = self._pipeline.ledger.shapes[novelty.shape]
-        level, program = LEVELS[shape.level], naming.program(origin, novelty.shape)
-        own = sum(item.program == program for item in record.items)
-        if len(record.items) < _MOST and own < _MOST_OF_A_PROGRAM:
-            own_text = naming.text(self._pipeline.grouper.shown_text(shape))
-            template = own_text if novelty.is_new_word else naming.template_of_shape(novelty.shape)
-            subject = naming.text(novelty.subject)
-            if novelty.place:
-                subject = naming.privacy.value(novelty.subject, novelty.template, novelty.place)
-            fields = (novelty.cluster, level, program, template, subject)
-        elif all(item.cluster != "other" for item in record.items):
-            fields = ("other", level, "other", "more new messages than can be listed", "")
-        else:
-            return
-        record.last_number += 1
-        record.items.append(Item(record.last_number, *fields, now))
+    def _choose(self, mutes: Mapping[str, list[Mute]], looked_at: int) -> None:
+        aliases, now = self._pipeline.clusters.aliases, time.time()
+        self._samples, self._summaries = [], {}
+        listed: list[str] = []  # their programs
+        for incident in gather(f for f in self._keeper.findings if not f.is_muted(mutes, aliases)):
+            for finding in sorted(incident.alerting, key=lambda f: f.number):
+                if finding.kind == "new":
+                    is_shown = _is_news(finding, now)
+                else:  # a stop ends with the minute of the look, and a surge lingers
+                    linger = 60 if finding.is_absence else GAP
+                    is_shown = 0 < looked_at < finding.end + linger
+                if not is_shown or (incident.is_consequence(finding) and not finding.served):
+                    continue
+                # Its labels must never change, or the alert would fire again.
+                told = finding.incident or incident.id
+                if told not in self._summaries:
+                    self._summaries[told] = self._summary_labels(incident, told)
+                is_spare = (
+                    listed.count(finding.program) >= _MOST_OF_A_PROGRAM or len(listed) >= _MOST
+                )
+                if not is_spare:
+                    listed.append(finding.program)
+                    self._samples.append((*self._series_of(finding, told), finding, told))
+                elif finding.kind == "new":
+                    other = {
+                        "cluster": "other",
+                        "level": "error",
+                        "program": "other",
+                        "subject": "",
+                    }
+                    series = labels(
+                        incident=told, template="more new messages than can be listed", **other
+                    )
+                    self._samples.append((_NOVELTY, series, finding, told))
+
+    def _series_of(self, finding: Finding, incident: str) -> tuple[str, str]:
+        program, template, value = self._quote(finding)
+        shared = {"incident": incident, "cluster": finding.cluster, "program": program}
+        if finding.kind == "new":
+            level = LEVELS[finding.level]
+            about = {"novelty": finding.number, "level": level, "subject": value}
+            return _NOVELTY, labels(**shared, **about, template=template)
+        mark = self._naming.marks().get(self._naming.current_id(finding.cluster))
+        series = labels(**shared, template=template, name=(mark and mark.name) or "")
+        return _STOP if finding.is_absence else _SURGE, series
+
+    def _summary_labels(self, incident: Incident, told: str) -> str:
+        first = min(incident.alerting, key=lambda f: (f.incident != told, f.served, f.noticed))
+        listed = " | ".join(describe(f, self._quote) for f in incident.findings[:_LISTED])
+        summary = summary_of(incident, self._quote)
+        return labels(incident=told, cause=first.cluster, summary=summary, findings=listed)
+
+    def _quote(self, finding: Finding) -> tuple[str, str, str]:
+        naming = self._naming
+        program = naming.privacy.program(finding.program, is_tag=finding.is_tagged)
+        text = naming.privacy.with_facts(naming.text(finding.template), finding.facts)
+        if finding.place:
+            return program, text, naming.privacy.value(finding.value, finding.frame, finding.place)
+        return program, text, naming.text(finding.value)
 
 
-def _labels_of(item: Item) -> str:
-    names = ("cluster", "level", "program", "template", "subject")
-    return labels(novelty=item.number, **{name: getattr(item, name) for name in names})
+def _is_news(finding: Finding, now: float) -> bool:
+    end = finding.served + SHOWN_SECONDS if finding.served else finding.found + _UNSCRAPED_SECONDS
+    return now <= end
+
+
+def _value_of(finding: Finding) -> float:
+    if finding.kind == "new":
+        return finding.served
+    return finding.period if finding.is_absence else finding.count / max(finding.expected, 1)

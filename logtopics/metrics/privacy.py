@@ -13,6 +13,7 @@ LABEL_LIMIT = 200
 
 _TAG = re.compile(r"[A-Za-z][A-Za-z_/-]{0,31}\d?")
 _VERSION = re.compile(r"v\d\d?(?:\.\d)?")
+_EMPTY_NOTE = re.compile(r" \[<\*>(?:, <\*>)*\]$")
 _HOME = re.compile(r"(?<=/home/)[^/]+|(?<=/users/)[^/]+|(?<=/hosts/)[^/]+|(?<=/remote/)[^/]+")
 
 
@@ -55,6 +56,13 @@ class Privacy:
         if not before:
             return with_it.removesuffix(without.removeprefix(WILDCARD))
         return text if with_it.count(text) > without.count(text) else WILDCARD
+
+    def with_facts(self, text: str, facts: str) -> str:
+        """With the status class and the exception classes that it has lost. They are code."""
+        lost = [fact for fact in facts.split() if fact not in text]
+        if not lost or self.mode == "none":
+            return text
+        return f"{_EMPTY_NOTE.sub('', text)} [{', '.join(lost)}]"
 
     def program(self, name: str, is_tag: bool) -> str:
         """A syslog tag shows, unless it is a user's, as logger(1) makes it. Others are text."""

@@ -6,7 +6,7 @@ from typing import Any
 from logtopics.clusters.catalogue import Catalogue, Entry, Matcher, hashed, pattern_of, shared_block
 from logtopics.clusters.leaves import Leaf, symbols_of
 from logtopics.queries.regrouping import clustered_shapes
-from logtopics.state.marks import Mark
+from logtopics.state.marks import Mark, read_mutes
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.subjects import subject_of
@@ -20,8 +20,12 @@ def catalogue_of(snapshot: Snapshot, inherited: Catalogue) -> Catalogue:
     entries = {entry.id: entry for entry in inherited.clusters}
     if not snapshot.topics_are_clusters:
         _add_clusters(snapshot, catalogue, entries)
+    mutes = read_mutes(snapshot.connection, snapshot.aliases)
     for entry in entries.values():
-        entry.name, entry.muted = snapshot.marks.get(entry.id, Mark())
+        # Other hosts would take a mute of a part, or for a while, for one of the whole for good.
+        lasting = (mute for mute in mutes.get(entry.id, ()) if not mute.until)
+        entry.muted = any(mute.covers(entry.template) for mute in lasting)
+        entry.name = snapshot.marks.get(entry.id, Mark()).name
         entry.template = wording_only(entry.template)
     catalogue.clusters = sorted(entries.values(), key=lambda entry: (entry.template, entry.id))
     if snapshot.has_topics:

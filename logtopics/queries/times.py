@@ -33,13 +33,6 @@ def local_time(when: datetime | None, seconds: bool = False) -> str:
     return when.astimezone().isoformat(" ", "seconds")[: 19 if seconds else 16]
 
 
-def length_of(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600)):
-        if seconds >= 2 * size or seconds == size:
-            return f"{round(seconds / size, 1):g} {unit}"
-    return f"{round(seconds / 60):g} min"
-
-
 def _parse(text: str, present: int, not_before: int | None) -> float:
     day, _, clock = text.lower().partition(" ")
     if text == "now":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from logtopics.queries.clusters import ClusterTable
-from logtopics.queries.findings import Finding
+from logtopics.queries.reasons import Reason
 from logtopics.queries.values import usual_period
 from logtopics.signals.values import never_seen, slowdowns, standing_out
 from logtopics.tokens.levels import WARNING
@@ -14,11 +14,11 @@ _LISTED = 3
 
 def with_values(
     table: ClusterTable,
-    findings: dict[int, Finding],
+    findings: dict[int, Reason],
     since: int = 0,
     until: int = 1 << 36,
     is_baseline: np.ndarray | None = None,
-) -> dict[int, Finding]:
+) -> dict[int, Reason]:
     """For a period against the time before, or for the other series against a baseline's."""
     snapshot, findings = table.selection.snapshot, dict(findings)
     reader = ValueReader.of_snapshot(snapshot)
@@ -41,7 +41,7 @@ def with_values(
             findings[row] = finding._replace(why="; ".join(filter(None, (finding.why, *notes))))
         elif row in problems and (new := never_seen(template, now, past.places(template, earlier))):
             listed = "; ".join(new[:_LISTED]) + "; …" * (len(new) > _LISTED)
-            findings[row] = Finding("new", 0, f"never before with {listed}")
+            findings[row] = Reason("new", 0, f"never before with {listed}")
         elif slow:
-            findings[row] = Finding("slow", float(table.counts[row]), slow)
+            findings[row] = Reason("slow", float(table.counts[row]), slow)
     return findings

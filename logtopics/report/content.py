@@ -5,11 +5,12 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from logtopics.durations import length_of
 from logtopics.queries.changes import CONTEXT, Changes, changes_in
 from logtopics.queries.clusters import ClusterRow, ClusterTable
 from logtopics.queries.examples import Examples, latest
 from logtopics.queries.selection import Filters, Selection
-from logtopics.queries.times import length_of, local_time, moment
+from logtopics.queries.times import local_time, moment
 from logtopics.queries.topics import TopicRow, list_topics
 from logtopics.queries.tree import Join, joins_of
 from logtopics.state.activity import Bins, bins_over

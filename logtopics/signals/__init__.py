@@ -1,1 +1,1 @@
-"""What is out of the ordinary: new, surging or stopped."""
+"""What is out of the ordinary, by the messages' own times: findings, gathered into incidents."""

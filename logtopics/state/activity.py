@@ -10,19 +10,19 @@ from logtopics.state.history import is_coarse
 from logtopics.state.schema import CELL
 from logtopics.state.snapshot import Snapshot
 
-_LONGEST_MEMORY = 36 * 24  # hours: five beats of a weekly job
-
 
 class Activity(NamedTuple):
     """Messages over time by row, such as a cluster. Minutes and hours count from the epoch."""
 
-    first_hour: int
+    hours: np.ndarray  # those that are kept whole, which come before all the rest
     hourly: np.ndarray  # [hour, row]
-    start: int  # the first minute with any message
-    fine_from: int  # from this minute on, the messages are also in the next three
-    rows: np.ndarray
+    rows: np.ndarray  # the rest: a cell for each row and minute with messages, in that order
     minutes: np.ndarray
     counts: np.ndarray
+    bounds: np.ndarray  # by row, and one more: where its cells begin
+
+    def cells_of(self, row: int) -> slice:
+        return slice(self.bounds[row], self.bounds[row + 1])
 
 
 class Bins(NamedTuple):
@@ -89,32 +89,28 @@ def binned(
 
 
 def read_activity(
-    connection: sqlite3.Connection, row_of_series: np.ndarray, rows: int, until: int
+    connection: sqlite3.Connection, row_of_series: np.ndarray, rows: int, since: int, until: int
 ) -> Activity:
-    """The history before `until`. Series in row -1 are left out."""
-    end = -(-until // 60)
-    span = (end // 60 - _LONGEST_MEMORY, (end - 1) // 60)
-    query = "SELECT {} FROM history WHERE hour BETWEEN ? AND ?"
-    first_hour, last_coarse = connection.execute(
-        query.format("min(hour), max(CASE WHEN NOT is_fine THEN hour END)"), span
-    ).fetchone()
-    first_hour = span[1] if first_hour is None else first_hour
-    fine_hour = first_hour if last_coarse is None else last_coarse + 1
-    places = np.where(row_of_series < 0, rows, row_of_series).astype(np.int32)
-    hourly = np.zeros((span[1] + 1 - first_hour, rows + 1), np.float32)
-    (size,) = connection.execute(
-        query.format("total(length(cells))"), (fine_hour, span[1])
-    ).fetchone()
-    fine, used = np.empty((3, int(size) // CELL.itemsize), np.int32), 0
+    """The history from the hour of `since` to the minute of `until`. Row -1 is left out."""
+    query, span = (
+        "SELECT {} FROM history WHERE hour BETWEEN ? AND ?",
+        (since // 3600, until // 3600),
+    )
+    stored = connection.execute(query.format("DISTINCT hour, is_fine"), span).fetchall()
+    last_whole = max((hour for hour, is_fine in stored if not is_fine), default=-1)
+    hours = np.unique(np.array([hour for hour, _ in stored if hour <= last_whole], np.int64))
+    hourly = np.zeros((len(hours), rows + 1), np.float32)
+    keys, counts = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
     for hour, blob in connection.execute(query.format("hour, cells"), span):
         cells = np.frombuffer(blob, CELL)
-        if hour == span[1]:
-            cells = cells[cells["minute"] < end]
-        own = places.take(cells["series"])
-        np.add.at(hourly[hour - first_hour], own, cells["count"].astype(np.float32))
-        if hour >= fine_hour:
-            fine[:, used : used + len(cells)] = own, cells["minute"], cells["count"]
-            used += len(cells)
-    own, minutes, counts = fine[:, :used]
-    start = int(minutes.min(initial=end)) if last_coarse is None else first_hour * 60
-    return Activity(first_hour, hourly[:, :rows], start, fine_hour * 60, own, minutes, counts)
+        own = row_of_series.take(cells["series"]).astype(np.int64)
+        if hour <= last_whole:
+            np.add.at(hourly[hours.searchsorted(hour)], own, cells["count"].astype(np.float32))
+        else:
+            is_wanted = (own >= 0) & (cells["minute"] <= until // 60)
+            keys.append((own << 32 | cells["minute"])[is_wanted])
+            counts.append(cells["count"][is_wanted])
+    merged, places = np.unique(np.concatenate(keys), return_inverse=True)
+    own, sums = merged >> 32, np.bincount(places, np.concatenate(counts))
+    bounds = own.searchsorted(np.arange(rows + 1))
+    return Activity(hours, hourly[:, :rows], own, merged & 0xFFFFFFFF, sums, bounds)

@@ -124,6 +124,12 @@ class Snapshot:
         return self.aliases.get(cluster, cluster)
 
     @cached_property
+    def row_of(self) -> dict[str, int]:
+        """A cluster's row, by its id or a former one."""
+        rows = {cluster: row for row, cluster in enumerate(self.clusters.ids)}
+        return {old: rows[new] for old, new in self.aliases.items() if new in rows} | rows
+
+    @cached_property
     def marks(self) -> dict[str, marks.Mark]:
         return marks.by_current_id(marks.read_marks(self.connection), self.aliases)
 

@@ -102,6 +102,41 @@ tests:
         eval_time: 5m
         exp_samples: [{labels: '{cluster="b2",level="info",template="t"}', value: 3}]
 
+  - name: an incident is one alert, while its summary grows and its findings come and go
+    interval: 1m
+    input_series:
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="a",cluster="b2",incident="inc-x"}', values: 0x14 stale}
+      - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="c3",incident="inc-x"}', values: _x10 40x9 stale}
+      - {series: 'logtopics_incident_info{instance="a",team="db",incident="inc-x",cause="b2",summary="Full.",findings="f"}', values: 1x9 stale}
+      - {series: 'logtopics_incident_info{instance="a",team="db",incident="inc-x",cause="b2",summary="Full; 5xx.",findings="f | g"}', values: _x10 1x9 stale}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: LogIncident
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, team: db, incident: inc-x, cause: b2}
+            exp_annotations: {summary: "a: Full; 5xx. Run: logtopics show inc-x", description: f | g}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertname="LogIncident"}[1h])
+        eval_time: 50m
+        exp_samples:
+          - {labels: '{alertname="LogIncident",alertstate="firing",severity="warning",instance="a",team="db",incident="inc-x",cause="b2"}', value: 25}
+
+  - name: an error that is new on three hosts, and one on two
+    interval: 1m
+    input_series:
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="a",cluster="b2",program="p",template="t",novelty="1"}', values: 1x5}
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="a",cluster="b2",program="p",template="t",novelty="2"}', values: 1x5}
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="b",cluster="b2",program="p",template="t"}', values: 1x5}
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="c",cluster="prod",exported_cluster="b2",program="p",template="t"}', values: 1x5}
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="a",cluster="c3"}', values: 1x5}
+      - {series: 'logtopics_novelty_timestamp_seconds{instance="b",cluster="c3"}', values: 1x5}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: LogNewErrorOnManyHosts
+        exp_alerts:
+          - exp_labels: {severity: warning, cause: b2}
+            exp_annotations: {summary: "New on 3 hosts: p: t. Run on any of them: logtopics show b2"}
+
   - name: topics, once learning is over
     interval: 1m
     input_series:

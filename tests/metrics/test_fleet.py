@@ -126,7 +126,7 @@ def test_three_daemons_under_prometheus(tmp_path, catalogue):
         wait_until(lambda: values(uploads) == [30], 60)
         wait_until(lambda: values("sum(logtopics_topic_messages_total)") == [33])
         assert set(values("count by (topic) (logtopics_topic_messages_total > 0)")) == {3}
-        firing = 'ALERTS{alertstate="firing"}'
+        firing = 'ALERTS{alertstate="firing",alertname!="LogIncident"}'
         assert not query(firing)
 
         append(logs[0], [syslog("error: checksum mismatch in block 7")])
@@ -138,14 +138,14 @@ def test_three_daemons_under_prometheus(tmp_path, catalogue):
         time.sleep(1.5)
         (alert,) = query(f"last_over_time({firing}[10m])")
         assert alert["metric"]["template"] == "error: checksum mismatch in block <*>"
-        assert values('changes(ALERTS_FOR_STATE{alertname="LogNewError"}[10m])') == [0]
+        assert values('changes(ALERTS_FOR_STATE{incident!=""}[10m])') == [0, 0]  # with LogIncident
 
         for expression in dashboard_queries():
             assert query(expression), expression
 
 
 def test_a_target_with_a_cluster_label_of_its_own(tmp_path):
-    log, firing = tmp_path / "app.log", 'ALERTS{alertstate="firing"}'
+    log, firing = tmp_path / "app.log", 'ALERTS{alertstate="firing",alertname!="LogIncident"}'
     append(log, [syslog("error: checksum mismatch"), syslog("error: the fan has stopped")])
     with (
         Daemon(tmp_path, log, config='[metrics]\nlearning_period = "0"') as daemon,

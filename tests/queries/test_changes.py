@@ -6,9 +6,8 @@ import pytest
 
 from logtopics.queries.changes import changes_in
 from logtopics.queries.selection import Filters
-from logtopics.state.snapshot import Snapshot
-from tests.mining import Mined
 from tests.queries.asking import ask, only, refusal, run, stamped, state_of, write_log
+from tests.signals.replaying import snapshot_of
 
 DAY = 24 * 60
 
@@ -17,12 +16,11 @@ def changes(events, since, until=None):
     """`events` maps a text to its minutes. A tick each hour keeps the clock going."""
     pairs = [(minute, text) for text, minutes in events.items() for minute in minutes]
     pairs += [(minute, "tick") for minute in range(0, int(max(pairs)[0]), 60)]
-    pipeline = Mined([stamped(*pair) for pair in sorted(pairs)]).pipeline
-    pipeline.commit()
+    snapshot = snapshot_of([stamped(*pair) for pair in sorted(pairs)])
     times = [
         None if minute is None else stamped(minute, "").split()[0] for minute in (since, until)
     ]
-    found = changes_in(Snapshot(pipeline.store.connection), Filters(*times)).changes
+    found = changes_in(snapshot, Filters(*times)).changes
     return {change.template: change for change in found}
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from logtopics.queries.changes import changes_in
 from logtopics.queries.selection import Filters
-from logtopics.signals.watch import findings_at
+from logtopics.signals.detector import Detector
 from logtopics.state import clock
 from logtopics.state.history import stored_hours
 from logtopics.state.snapshot import Snapshot
@@ -58,7 +58,7 @@ class Host:
 
     def stopped(self):
         snapshot = self.snapshot()
-        return findings_at(snapshot, snapshot.end).stopped
+        return Detector(snapshot, snapshot.end, snapshot.end).findings([])
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_a_step_of_the_clock_is_believed_once_it_lasts(host):
     host.beat(DAY, 300)
     host.error = 9 * HOUR
     host.pipeline.commit()
-    assert (host.snapshot().end, host.stopped()) == (START, {})
+    assert (host.snapshot().end, host.stopped()) == (START, [])
     host.truth += 400
     assert host.snapshot().end == time.time()
     assert host.stopped()

@@ -1,0 +1,68 @@
+"""How well `logtopics incidents` tells failed runs from healthy ones, and how quiet it is on hosts.
+
+python -m benchmarks.incidents runs FOLDER    # of baseline/, healthy/ and failed/, a folder a run
+python -m benchmarks.incidents hosts LOG...   # prints each incident, to be read
+"""
+
+import argparse
+import json
+import subprocess
+from datetime import datetime, timedelta
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from tests.daemon import LOGTOPICS
+
+WARM_UP = timedelta(days=2)
+
+
+def ask(*arguments: object) -> Any:
+    flags = ("--engine", "dendrogram", "--format", "json")
+    return json.loads(subprocess.check_output([LOGTOPICS, *map(str, arguments), *flags]))
+
+
+def runs(folder: Path) -> None:
+    baselines = [f"--baseline={run}" for run in sorted((folder / "baseline").iterdir())]
+    for verdict in ("failed", "healthy"):
+        incidents, rows, with_error = [], [], 0
+        for run in sorted((folder / verdict).iterdir()):
+            answer = ask("changes", *baselines, run)
+            incidents.append(len(answer["incidents"]))
+            rows.append(len(answer["changes"]))
+            with_error += any(b" ERROR " in log.read_bytes() for log in run.iterdir())
+            summaries = (incident["summary"] for incident in answer["incidents"])
+            print(f"{verdict} {run.name}: {rows[-1]} rows", *summaries, sep="\n  ", flush=True)
+        print(
+            f"{len(rows)} {verdict} runs: {sum(map(bool, incidents))} with an incident "
+            f"(median {median(incidents):g}), a median of {median(rows):g} rows in `changes`; "
+            f"{with_error} with an ERROR line"
+        )
+
+
+def hosts(logs: list[Path]) -> None:
+    total, all_days = 0, 0.0
+    for log in logs:
+        answer = ask("incidents", log)
+        since, until = (datetime.fromisoformat(answer[end]) for end in ("since", "until"))
+        days = max((until - since - WARM_UP) / timedelta(days=1), 0)
+        late = [
+            i for i in answer["incidents"] if datetime.fromisoformat(i["start"]) >= since + WARM_UP
+        ]
+        print(f"{log.name}: {len(late)} in {days:.1f} days from the third day on")
+        for incident in answer["incidents"]:
+            print(" ", " *"[incident in late], incident["start"], incident["summary"], flush=True)
+        total, all_days = total + len(late), all_days + days
+    print(f"{total} incidents in {all_days:.0f} days: {total / max(all_days, 1):.2f} a day")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=("runs", "hosts"))
+    parser.add_argument("paths", nargs="+", type=Path)
+    arguments = parser.parse_args()
+    runs(*arguments.paths) if arguments.what == "runs" else hosts(arguments.paths)
+
+
+if __name__ == "__main__":
+    main()

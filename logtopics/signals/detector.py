@@ -1,0 +1,242 @@
+"""Finds what is out of the ordinary in a state's history: for the daemon, a query or a replay."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cached_property
+
+import numpy as np
+
+from logtopics.durations import parse_duration
+from logtopics.signals import findings, trends
+from logtopics.signals.findings import Finding, Kind
+from logtopics.signals.incidents import gather
+from logtopics.signals.trends import DAY, HOUR, MEMORY, WINDOW
+from logtopics.state.activity import read_activity
+from logtopics.state.marks import read_mutes
+from logtopics.state.snapshot import Snapshot
+from logtopics.tokens.levels import WARNING
+from logtopics.tokens.shapes import Origin
+
+_START_UP_CLUSTERS = 30  # routine ones that wake within two minutes
+_LEAD = 2  # minutes before an incident in which to look for its context
+_MOST_CONTEXT = 5
+
+
+def findings_of(snapshot: Snapshot) -> list[Finding]:
+    """All of a state's: those that are stored, and those that its writer has yet to find."""
+    known = findings.read_findings(snapshot.records(findings.SECTION))
+    since = findings.read_judged(snapshot.records(findings.PROGRESS))
+    found = Detector(snapshot, since, snapshot.end).findings(known)
+    return findings.revised(known, found, since, snapshot.aliases)
+
+
+class Subjects:
+    """Says what a finding on a cluster's count is about."""
+
+    def __init__(self, snapshot: Snapshot, row_of_series: np.ndarray) -> None:
+        self._snapshot, self._rows = snapshot, row_of_series
+        size, series = len(snapshot.clusters.ids) + 1, snapshot.series
+        self.levels, self.first = np.zeros(size, int), np.full(size, 2**62)
+        np.maximum.at(self.levels, row_of_series, series["level"])
+        np.minimum.at(self.first, row_of_series, series["first"])
+        self.is_problem = self.levels >= WARNING
+        self.largest = np.zeros(size, int)  # its series
+        order = np.argsort(series["count"], kind="stable")
+        self.largest[row_of_series[order]] = order
+
+    def origin(self, row: int) -> Origin:
+        return self._snapshot.origins[int(self._snapshot.series["origin"][self.largest[row]])]
+
+    def program(self, row: int) -> str:
+        return findings.program_of(self.origin(row))
+
+    def finding(self, kind: Kind, row: int, time: int, noticed: int, end: int) -> Finding:
+        snapshot = self._snapshot
+        (ids, templates, _), series = snapshot.clusters, snapshot.series
+        hosts = {snapshot.origins[o].host for o in series["origin"][self._rows == row].tolist()}
+        (shape,) = snapshot.shapes([int(series["shape"][self.largest[row]])]).values()
+        about = int(self.levels[row]), self.program(row), templates[row]
+        host, facts = hosts.pop() if len(hosts) == 1 else "", findings.telling_facts(shape.facts)
+        is_tagged = bool(self.origin(row).host and self.origin(row).program)
+        return Finding(kind, ids[row], time, noticed, end, *about, host, facts, is_tagged=is_tagged)
+
+
+class Detector:
+    """Finds what goes on at any time from `since` to `until`, among the series with a row."""
+
+    def __init__(
+        self, snapshot: Snapshot, since: int, until: int, row_of_series: np.ndarray | None = None
+    ) -> None:
+        self._snapshot, self._until = snapshot, until
+        self._since = max(since, snapshot.oldest)
+        rows = _unmuted_rows(snapshot) if row_of_series is None else row_of_series
+        self._subjects = Subjects(snapshot, rows)
+        # A silence is news for up to three weeks, and is judged by the time before it.
+        start = max(snapshot.oldest, self._since - 2 * MEMORY * 60)
+        self._activity = read_activity(
+            snapshot.connection, rows, len(snapshot.clusters.ids), start, until
+        )
+        self._start = start // 60
+        learning = parse_duration(snapshot.settings.metrics.learning_period) // 60
+        self._least_past = int(min(max(learning, 2 * WINDOW), trends.LEAST_PAST))
+
+    def findings(self, known: Sequence[Finding]) -> list[Finding]:
+        """With copies of the known new messages that are still coming, counted up to now."""
+        found = [*self._counted(known), *self.surges()]
+        if not self._snapshot.is_live or self._snapshot.has_steady_clock:
+            found += (finding for finding in self.stops() if finding.level < WARNING)
+        so_far = findings.revised(map(copy, known), found, self._since, self._snapshot.aliases)
+        for incident in gather(f for f in so_far if f.kind != "context"):
+            is_timed = incident.findings[0].period <= WINDOW * 60
+            if is_timed and incident.end >= self._since - _LEAD * 60:
+                found += self._context(incident.findings)
+        return found
+
+    def surges(self, window: int = WINDOW) -> Iterator[Finding]:
+        activity, subjects, ready = self._activity, self._subjects, self._start + self._least_past
+        keys, least = activity.rows << 32 | activity.minutes, trends.LEAST_MESSAGES / 2
+        is_many = trends.window_sums(keys, activity.counts, window) >= least
+        is_many &= activity.minutes >= self._since // 60 - window
+        recent_hours = activity.hourly[activity.hours >= self._since // 3600]
+        many_by_hour = np.flatnonzero((recent_hours >= least).any(axis=0))
+        for row in np.union1d(activity.rows[is_many], many_by_hour).tolist():
+            minutes, counts = self._counts(row)
+            first, is_problem = int(subjects.first[row]) // 60, bool(subjects.is_problem[row])
+            # A problem's absence is part of its past; routine messages begin with their first.
+            born = self._start if is_problem else max(first, self._start)
+            for surge in trends.surges(
+                minutes, counts, self._start_ups, born, ready, is_problem, window
+            ):
+                end = min(surge.last * 60 + 59, self._until)
+                if end >= self._since and surge.start >= first + WINDOW:  # or else it is new
+                    kind: Kind = "returned" if is_problem and surge.expected < 1 else "surging"
+                    noticed = surge.noticed * 60 + 59
+                    finding = subjects.finding(kind, row, surge.start * 60, noticed, end)
+                    finding.count, finding.expected = surge.messages, surge.expected
+                    yield finding
+
+    def stops(self) -> Iterator[Finding]:
+        activity, since, until = self._activity, self._since // 60, self._until // 60
+        times = np.count_nonzero(activity.hourly, axis=0) + np.diff(activity.bounds)
+        for row in np.flatnonzero(times > 3).tolist():
+            hours = activity.hours[activity.hourly[:, row] > 0]
+            minutes = activity.minutes[activity.cells_of(row)]
+            first = max(int(self._subjects.first[row]) // 60, self._start)
+            for start, due, end, period in trends.silences(hours, minutes, self._off, since, until):
+                # A spell of activity, however steady, is not yet a habit.
+                last = start - period
+                least = np.clip((last - self._start) / 2, self._least_past, DAY / 4)
+                if last - first >= least and not self._is_replaced(row, last, due, period):
+                    finding = self._subjects.finding("stopped", row, start * 60, due * 60, end * 60)
+                    finding.period = period * 60
+                    yield finding
+
+    def _counted(self, known: Sequence[Finding]) -> Iterator[Finding]:
+        for finding in known:
+            row = self._snapshot.row_of.get(finding.cluster)
+            is_open = finding.kind == "new" and finding.end >= self._since - 2 * WINDOW * 60
+            if is_open and row is not None and self._subjects.first[row] >= finding.time:
+                minutes, counts = self._counts(row)
+                length = trends.run_length(minutes)
+                if length and minutes[0] <= finding.time // 60 + HOUR:
+                    counted = copy(finding)
+                    counted.count = round(counts[:length].sum())
+                    if minutes[length - 1] > finding.time // 60:
+                        counted.end = min(int(minutes[length - 1]) * 60 + 59, self._until)
+                    yield counted
+
+    def _context(self, incident: list[Finding]) -> list[Finding]:
+        """The rare routine messages just before it."""
+        activity, subjects, first = self._activity, self._subjects, incident[0]
+        minute, found = first.time // 60, []
+        is_near = (activity.minutes >= minute - _LEAD) & (activity.minutes <= minute)
+        is_near &= ~subjects.is_problem[activity.rows] & (activity.minutes > self._start)
+        for row in np.unique(activity.rows[is_near]).tolist():
+            minutes, _ = self._counts(row)
+            before = minutes[(minutes < minute - _LEAD) & (minutes >= minute - MEMORY)]
+            days = min(minute - self._start, MEMORY) / DAY
+            time = max(int(minutes[minutes >= minute - _LEAD][0]) * 60, int(subjects.first[row]))
+            is_before = time <= first.time + 59 * (first.kind != "new")
+            if is_before and len(np.unique(before // WINDOW)) <= max(2, days / 3):
+                found.append((-time // 60, int(subjects.first[row]), row, time))
+        context = [
+            subjects.finding("context", row, time, first.noticed, max(time, first.time))
+            for *_, row, time in sorted(found)[:_MOST_CONTEXT]
+        ]
+        for finding in context:
+            finding.alerts = False
+        return [f for f in context if all(f.cluster != other.cluster for other in incident)]
+
+    def _counts(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """Its minutes and their messages.
+
+        An hour that is kept whole is spread evenly, but what it has over both its neighbours may
+        have come in one burst.
+        """
+        activity = self._activity
+        cells, hourly = activity.cells_of(row), activity.hourly[:, row]
+        if not hourly.any():
+            return activity.minutes[cells], activity.counts[cells]
+        hours, hourly = activity.hours[hourly > 0], hourly[hourly > 0]
+        is_next = np.diff(hours) == 1
+        beside = np.maximum(np.append(0, hourly[:-1] * is_next), np.append(hourly[1:] * is_next, 0))
+        steady, parts = np.minimum(hourly, beside), np.arange(0, HOUR, WINDOW)
+        spread = np.repeat(steady[:, None] / len(parts), len(parts), axis=1).astype(float)
+        spread[:, len(parts) // 2] += hourly - steady
+        minutes = (hours[:, None] * HOUR + parts)[spread > 0]
+        return (
+            np.append(minutes, activity.minutes[cells]),
+            np.append(spread[spread > 0], activity.counts[cells]),
+        )
+
+    @cached_property
+    def _start_ups(self) -> np.ndarray:
+        """The minutes of boots and the like, in which unusually many routine clusters wake."""
+        activity = self._activity
+        wakes = np.diff(activity.rows << 32 | activity.minutes, prepend=-DAY) > 2 * WINDOW
+        wakes &= ~self._subjects.is_problem[activity.rows]
+        minutes, counts = np.unique(activity.minutes[wakes], return_counts=True)
+        usual = 2 * counts.cumsum() / (minutes + 1 - minutes[:1])
+        busy = minutes[
+            trends.window_sums(minutes, counts, 2) >= np.maximum(_START_UP_CLUSTERS, 5 * usual)
+        ]
+        return np.unique(busy[:, None] + np.arange(-1, 2))
+
+    @cached_property
+    def _off(self) -> np.ndarray:
+        """The times when nothing at all was logged, for unusually long, and then was again."""
+        hours, minutes = self._activity.hours, np.unique(self._activity.minutes)
+        begins, ends = np.append(hours * HOUR, minutes), np.append(hours * HOUR + 59, minutes)
+        gaps = begins[1:] - ends[:-1]
+        is_off = gaps > trends.third_longest_before(gaps) + WINDOW
+        return np.column_stack([ends[:-1][is_off], begins[1:][is_off]])
+
+    def _is_replaced(self, row: int, last: int, due: int, period: int) -> bool:
+        """Whether its program has gone on in new words, as after a deploy."""
+        subjects, born = self._subjects, self._subjects.first[:-1] // 60
+        is_young = (born >= last - WINDOW) & (born <= due) & ~subjects.is_problem[:-1]
+        for other in np.flatnonzero(is_young).tolist():
+            if subjects.program(other) == subjects.program(row):
+                minutes, _ = self._counts(other)
+                beats = len(np.unique(minutes[minutes <= due] // period))
+                if beats and beats / ((due - last) // period) >= 0.5 and self._is_like(other, row):
+                    return True
+        return False
+
+    def _is_like(self, row: int, other: int) -> bool:
+        """Whether two templates share half their words."""
+        ours, theirs = (set(self._snapshot.clusters.templates[r].split()) for r in (row, other))
+        return 2 * len(ours & theirs) >= min(len(ours), len(theirs)) - 1
+
+
+def _unmuted_rows(snapshot: Snapshot) -> np.ndarray:
+    """By series. Of a cluster that is muted in part, that part is left out."""
+    (_, templates, of_shape), series = snapshot.clusters, snapshot.series
+    rows = np.where(series["count"] > 0, snapshot.cluster_of_series, -1)
+    for cluster, mutes in read_mutes(snapshot.connection, snapshot.aliases).items():
+        row = snapshot.row_of.get(cluster)
+        if row is not None and not any(mute.covers(templates[row]) for mute in mutes):
+            shapes = snapshot.shapes(np.flatnonzero(of_shape == row).tolist()).items()
+            muted = [n for n, shape in shapes if any(mute.covers(shape.display) for mute in mutes)]
+            rows[np.isin(series["shape"], muted)] = -1
+    return rows

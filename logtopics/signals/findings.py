@@ -1,0 +1,101 @@
+"""A finding is one thing that is out of the ordinary. Those of a state are stored with it."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import msgspec
+
+from logtopics.state.marks import Mute
+from logtopics.tokens.shapes import Origin
+
+SECTION = "findings"
+PROGRESS, JUDGED = "signals", "judged"  # the record of the time up to which counts are judged
+
+_CLASS = re.compile(r"\dxx|[A-Z][A-Za-z]{2,60}")
+
+Kind = Literal["new", "returned", "surging", "slow", "stopped", "missing", "context"]
+
+
+class Finding(msgspec.Struct, omit_defaults=True, eq=False):
+    kind: Kind
+    cluster: str  # its id at the time
+    time: int  # when it began
+    noticed: int  # when it could first be told
+    end: int
+    level: int
+    program: str
+    template: str
+    host: str = ""
+    facts: str = ""  # its status class and exception classes
+    value: str = ""  # that stands out
+    place: int | str = 0  # of that value: a field, or a wildcard, from 1
+    frame: str = ""  # the template that has that wildcard
+    count: int = 0  # messages, or clusters if they are missing
+    expected: float = 0.0  # as many in ordinary times
+    period: int = 0  # seconds between the messages that have stopped
+    is_tagged: bool = False  # its program is a syslog tag, and not free text
+    alerts: bool = True  # otherwise it is only listed
+    # The rest is the daemon's.
+    number: int = 0
+    found: float = 0.0  # by the host's clock
+    served: float = 0.0  # when it was first scraped
+    incident: str = ""  # under which id
+
+    @property
+    def is_absence(self) -> bool:
+        return self.kind in ("stopped", "missing")
+
+    def is_muted(self, mutes: Mapping[str, list[Mute]], aliases: Mapping[str, str]) -> bool:
+        own = mutes.get(aliases.get(self.cluster, self.cluster), ())
+        return any(mute.covers(self.template, self.value) for mute in own)
+
+
+def read_findings(records: Mapping[str, bytes]) -> list[Finding]:
+    return [msgspec.msgpack.decode(record, type=Finding) for record in records.values()]
+
+
+def read_judged(records: Mapping[str, bytes]) -> int:
+    return msgspec.msgpack.decode(records[JUDGED], type=int) if JUDGED in records else 0
+
+
+def revised(
+    known: Iterable[Finding], found: Iterable[Finding], since: int, aliases: Mapping[str, str]
+) -> list[Finding]:
+    """The known findings, brought up to date with all that has been found since a time.
+
+    Later lines may show that one was a mistake. It is put right, unless somebody has been told.
+    """
+
+    def subject(finding: Finding) -> tuple[str, str, str]:
+        return finding.kind, aliases.get(finding.cluster, finding.cluster), finding.value
+
+    fresh: dict[tuple[str, str, str], list[Finding]] = {}
+    for finding in found:
+        fresh.setdefault(subject(finding), []).append(finding)
+    kept = []
+    for old in known:
+        alike = fresh.get(subject(old), [])
+        if new := next((f for f in alike if f.time <= old.end and old.time <= f.end), None):
+            alike.remove(new)
+            if old.served or old.kind == "new":
+                old.end, old.count, old.expected = new.end, new.count, new.expected
+            else:
+                new.number, old = old.number, new
+        elif old.end >= since and old.kind != "new" and not old.served:
+            continue
+        elif old.is_absence:
+            old.end = min(old.end, max(since, old.noticed))
+        kept.append(old)
+    return kept + [f for rest in fresh.values() for f in rest if f.kind != "new"]
+
+
+def program_of(origin: Origin) -> str:
+    """With no program in the line, the file names it."""
+    return origin.program or os.path.basename(origin.source).partition(".log")[0]
+
+
+def telling_facts(facts: str) -> str:
+    """Of a shape's, the status class and the exception classes."""
+    return " ".join(filter(_CLASS.fullmatch, facts.split()))

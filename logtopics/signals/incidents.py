@@ -1,0 +1,177 @@
+"""Gathers the findings that belong together, and says in a sentence what happened."""
+
+from base64 import b32encode
+from collections.abc import Callable, Iterable
+from hashlib import blake2b
+from typing import NamedTuple
+
+from logtopics.durations import length_of
+from logtopics.signals.findings import Finding
+from logtopics.tokens.levels import ERROR, LEVELS
+
+PREFIX = "inc-"  # which no cluster's id has
+GAP = 300  # seconds of calm that end an incident
+_LONGEST_HOLD = 3600  # for which one lasting finding draws in other causes
+_QUOTED = 160  # characters of a template
+
+Quote = Callable[[Finding], tuple[str, str, str]]  # a finding's program, template and value
+
+
+class Incident(NamedTuple):
+    id: str
+    findings: list[Finding]  # in order of time
+
+    @property
+    def alerting(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.alerts]
+
+    @property
+    def noticed(self) -> int:
+        return min(finding.noticed for finding in self.alerting)
+
+    @property
+    def end(self) -> int:
+        """What has stopped for good does not keep it open, if anything else happened."""
+        return max(f.end for f in [f for f in self.alerting if not f.is_absence] or self.alerting)
+
+    @property
+    def cause(self) -> Finding:
+        """The first that was logged; an absence is more often a consequence."""
+        return min(self.alerting, key=lambda finding: finding.is_absence)
+
+    def is_consequence(self, finding: Finding) -> bool:
+        """An absence that came to light after something else had."""
+        return finding.is_absence and any(
+            not other.is_absence and other.noticed <= finding.noticed for other in self.alerting
+        )
+
+
+class _Group:
+    def __init__(self, first: Finding) -> None:
+        self.findings, self.host = [first], first.host
+        self._open_until = self._active_until = 0
+        self._stopped_until: dict[str, int] = {}  # by program
+        self._extend(first)
+
+    @property
+    def horizon(self) -> int:
+        return max(self._active_until, *self._stopped_until.values(), 0) + GAP
+
+    def take(self, finding: Finding) -> bool:
+        until = self._open_until
+        if finding.is_absence:
+            until = max(self._active_until, self._stopped_until.get(finding.program, 0))
+        if finding.time > until + GAP or len({self.host, finding.host} - {""}) > 1:
+            return False
+        self.findings.append(finding)
+        self.host = self.host or finding.host
+        self._extend(finding)
+        return True
+
+    def _extend(self, finding: Finding) -> None:
+        end = finding.time if finding.is_absence else finding.end
+        self._active_until = max(self._active_until, end)
+        self._open_until = max(self._open_until, min(end, finding.time + _LONGEST_HOLD))
+        if finding.is_absence:
+            stopped = self._stopped_until
+            stopped[finding.program] = max(stopped.get(finding.program, 0), finding.end)
+
+
+def gather(findings: Iterable[Finding]) -> list[Incident]:
+    """Oldest first. Findings that raise no alert are in an incident only beside one that does."""
+    ordered = sorted(findings, key=_order)
+    groups: list[_Group] = []
+    current: list[_Group] = []
+    for finding in (finding for finding in ordered if finding.alerts):
+        if not any(group.take(finding) for group in reversed(current)):
+            groups.append(_Group(finding))
+            current = [group for group in current if group.horizon >= finding.time] + groups[-1:]
+    incidents = [incident_of(group.findings) for group in groups]
+    spans = [
+        (i.findings[0].time, i.end, group.host) for i, group in zip(incidents, groups, strict=True)
+    ]
+    for finding in (finding for finding in ordered if not finding.alerts):
+        for incident, (start, end, host) in zip(incidents, spans, strict=True):
+            if (
+                start <= finding.end
+                and finding.time <= end
+                and finding.host in (host or finding.host, "")
+            ):
+                incident.findings.append(finding)
+                break
+    for incident in incidents:
+        incident.findings.sort(key=_order)
+    return incidents
+
+
+def incident_of(findings: Iterable[Finding]) -> Incident:
+    """It keeps the id under which it was first told. Otherwise its beginning decides."""
+    ordered = sorted(findings, key=_order)
+    if told := [finding for finding in ordered if finding.incident]:
+        return Incident(min(told, key=lambda finding: finding.served).incident, ordered)
+    first = min((f for f in ordered if f.alerts), key=lambda finding: finding.noticed)
+    digest = blake2b(f"{first.host} {first.noticed // 60} {first.program}".encode(errors="replace"))
+    return Incident(PREFIX + b32encode(digest.digest())[:6].decode().lower(), ordered)
+
+
+def summary_of(incident: Incident, quote: Quote | None = None) -> str:
+    """The likely cause, what came just before it, and the gravest thing that followed."""
+    cause = incident.cause
+    sentence = describe(cause, quote)
+    before = [f for f in incident.findings if f.kind == "context"]
+    if own := [f for f in before if f.program == cause.program] or before:
+        sentence += f", after {describe(own[0], quote)}"
+    rest = [finding for finding in incident.alerting if finding is not cause]
+    if rest:
+        # The first error, if the cause is only a warning; or else what the most messages tell.
+        errors = [f for f in rest if f.level >= ERROR > cause.level]
+        effect = (
+            errors[0]
+            if errors
+            else max(rest, key=lambda f: (bool(f.value), f.level >= ERROR, f.count))
+        )
+        sentence += f"; then {describe(effect, quote)}"
+    return sentence + (f"; and {len(rest) - 1:,} more." if len(rest) > 1 else ".")
+
+
+def describe(finding: Finding, quote: Quote | None = None) -> str:
+    program, template, value = (quote or _in_full)(finding)
+    template = template if len(template) <= _QUOTED else template[: _QUOTED - 1] + "…"
+    facts = [fact for fact in finding.facts.split() if fact not in template] if not quote else []
+    notes = ", ".join(filter(None, (*facts, value * (value not in template), why(finding))))
+    return f"{program}: {template}".strip(": ") + f" ({notes})" * bool(notes)
+
+
+def why(finding: Finding) -> str:
+    count, expected = finding.count, finding.expected
+    messages = f"{count:,} message" + "s" * (count != 1)
+    match finding.kind:
+        case "new":
+            return f"new {LEVELS[finding.level]}, {messages}"
+        case "returned":
+            return f"{LEVELS[finding.level]} is back, {messages}"
+        case "surging":
+            return f"{messages}, " + (
+                f"usually {expected:,.0f}" if expected >= 1 else "usually none"
+            )
+        case "stopped":
+            return f"stopped, usually every {length_of(finding.period)}"
+        case "missing":
+            return "missing" + f", as are {count - 1:,} other messages" * (count > 1)
+    return ""
+
+
+def _in_full(finding: Finding) -> tuple[str, str, str]:
+    return finding.program, finding.template, finding.value
+
+
+def _order(finding: Finding) -> tuple[object, ...]:
+    """Counts are by the minute, so what they show comes after a message of that minute."""
+    time = finding.time + 59 * (finding.kind not in ("new", "context"))
+    return (
+        time,
+        finding.kind != "context",
+        finding.noticed,
+        finding.number * (finding.kind == "new"),
+        finding.template,
+    )
