@@ -72,7 +72,6 @@ class Reading:
     look_probes: list[int] = field(default_factory=list)
     text_probes: dict[int, int] = field(default_factory=dict)  # value: different texts allowed
     message_spans: list[Span] = field(default_factory=list)
-    fixed_spans: list[Span] = field(default_factory=list)  # never to be taken for values
 
     @property
     def final_level(self) -> int:
@@ -130,8 +129,6 @@ class Reader:
         reading.message_spans = header.message or spans or [(header.end, len(text))]
         if header.path:
             line.hide(header.path)
-        if spans and text[spans[0][0] - 1 : spans[0][0]] in ('"', "="):
-            reading.fixed_spans.append(spans[0])
 
     def _render_message(self, text: str, line: "_MaskedText") -> None:
         reading, spans = line.reading, line.reading.message_spans
@@ -246,7 +243,6 @@ class Reader:
         for span, limit in ((header.priority, _MANY), (header.host, _MANY), (header.program, _FEW)):
             if span:
                 line.keep(span, limit)
-                reading.fixed_spans.append(span)
         reading.host = printable_name(line.render([header.host])) if header.host else ""
         if header.program:
             reading.program = printable_name(line.render([header.program]))

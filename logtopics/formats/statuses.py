@@ -9,7 +9,8 @@ from bisect import bisect_left
 
 from logtopics.formats.headers import Span
 
-NO_ERRORS, SOME_ERRORS, NEGATIVE, FALSE = "zero", "non-zero", "negative", "false"
+NO_ERRORS, SOME_ERRORS = "zero", "non-zero"
+NEGATIVE, POSITIVE, FALSE = "negative", "positive", "false"
 
 _METHOD = re.compile(r"(?:GET|POST|PUT|DELETE|HEAD|PATCH|OPTIONS|CONNECT|PROPFIND)\b|\" \S")
 _NAMED = re.compile(
@@ -83,8 +84,10 @@ class Statuses:
                     return self._class_of(index), index
             elif kind == "negative":
                 return NEGATIVE, None
-            elif kind == "number" and _ENDS_CLAUSE.match(self._lowered, self._values[index][1]):
-                return "positive", None
+            elif kind == "number" and not match[0].endswith("("):  # as in "return (5ms)"
+                end = self._values[index][1]
+                if _ENDS_CLAUSE.match(self._lowered, end):
+                    return POSITIVE, None
         return "", None
 
     def _class_of(self, index: int) -> str:

@@ -38,7 +38,9 @@ def test_a_number_parts_failure_from_success(text, good, bad):
     assert readings(lines)[0][2] == "info"
 
 
-@pytest.mark.parametrize("text", ["query returned {} rows", "took {} ms", "pid={} started"])
+@pytest.mark.parametrize(
+    "text", ["query returned {} rows", "took {} ms", "call: return ({}) None", "pid={} started"]
+)
 def test_a_count_parts_nothing(text):
     assert len(set(readings([text.format(n) for n in (0, 1, 250, 550)]))) == 1
 
