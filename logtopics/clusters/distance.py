@@ -53,6 +53,12 @@ def signs_of(gaps: Gaps, evidence: Evidence) -> Iterator[tuple[str, np.ndarray]]
     yield "added, with no value beside it", is_empty & ~is_by_value
     yield "only one word is shared", gaps.shared_words == 1
     yield "no common word but grammar is shared", ~has_content
+    is_plain = of.is_common & ~of.have(CAPITALISED)
+    ends_in_value = ~of.is_word[gaps.stop - 1].any(0)
+    yield (
+        "capitals or names between values",
+        (is_empty & is_by_value & ends_in_value & ~gaps.count(is_plain).any(0)),
+    )
     yield "in brackets", in_brackets & gaps.words.any(0)
     yield "in a unit's title", (gaps.count(of.have(IN_TITLE)) == gaps.length).all(0)
     yield "one word after a colon", follows_colon & is_swap

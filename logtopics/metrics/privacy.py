@@ -5,9 +5,9 @@ import re
 
 from logtopics.settings import MetricSettings
 from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.value_kinds import is_chosen_by_strangers, is_code, label_in
 from logtopics.tokens.vocabulary import is_common
 from logtopics.tokens.wording import PROGRAMS, USUAL_LOGINS, wording_only
-from logtopics.values.kinds import is_chosen_by_strangers, is_code, label_in
 
 LABEL_LIMIT = 200
 

@@ -11,7 +11,7 @@ from logtopics.metrics.naming import Naming
 from logtopics.mining.pipeline import Pipeline, Update
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import OVERFLOW, WILDCARD
-from logtopics.values.kinds import is_code
+from logtopics.tokens.value_kinds import is_code
 from logtopics.values.reader import Place, ValueReader
 
 BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 60.0)

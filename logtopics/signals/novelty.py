@@ -13,8 +13,8 @@ from logtopics.signals.values import is_news
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import OVERFLOW, WILDCARD
 from logtopics.tokens.templates import merge_templates
+from logtopics.tokens.value_kinds import FEW, label_in
 from logtopics.values.fillings import MARK, fillings_of, slot_of, values_in
-from logtopics.values.kinds import FEW, label_in
 
 _FEW_WORDINGS = 16  # in a cluster; with more, another word in it is no surprise
 _MOST_SHAPES = 200

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.value_kinds import FEW, is_chosen_by_strangers, is_code
 from logtopics.values.histogram import Histogram
-from logtopics.values.kinds import FEW, is_chosen_by_strangers, is_code
 from logtopics.values.reader import Place
 
 # Log-likelihood ratios. Chance reaches 12 less than once in 100,000 tests.

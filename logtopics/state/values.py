@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from logtopics.values.kinds import Kind
+from logtopics.tokens.value_kinds import Kind
 
 HISTORY = "value_history"
 _TABLES = (
@@ -104,6 +104,14 @@ def read_cells(connection: sqlite3.Connection, since: int, until: int) -> Iterat
     hours = since // 3600, (until - 1) // 3600
     for (blob,) in connection.execute(query, hours) if has_values(connection) else ():
         yield within(np.frombuffer(blob, VALUE_CELL), since, until)
+
+
+def read_blocks(
+    connection: sqlite3.Connection, table: str, dtype: np.dtype, since: int, until: int
+) -> Iterator[np.ndarray]:
+    query = f"SELECT cells FROM {table} WHERE hour BETWEEN ? AND ?"
+    for (blob,) in connection.execute(query, (since // 3600, (until - 1) // 3600)):
+        yield within(np.frombuffer(blob, dtype), since, until)
 
 
 def within(cells: np.ndarray, since: int, until: int) -> np.ndarray:

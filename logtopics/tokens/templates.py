@@ -49,6 +49,8 @@ def _merge(ours: list[str], theirs: list[str]) -> list[str]:
                 and shared[0][0].isalnum()
             ):
                 shared[0] = " " + shared[0]
+        elif differing and shared and WILDCARD in shared[0] and differing[0].startswith(" "):
+            shared[0] = " " + WILDCARD
         merged += shared
         position, their_position = start + size, their_start + size
     return merged

@@ -20,9 +20,9 @@ from logtopics.state.values import VALUE_CELL, StoredPlace
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.secrets import secret_spans
 from logtopics.tokens.shapes import CUT_MARK, WILDCARD
+from logtopics.tokens.value_kinds import FEW, as_word
 from logtopics.values.kernels import pick, records
 from logtopics.values.kernels.records import FOUND, HIDDEN, NAMED, ROW_WIDTH, UNWANTED, Picker
-from logtopics.values.kinds import FEW, as_word
 from logtopics.values.plans import Plans
 
 MOST_PLACES, MOST_NAMES = 60_000, 200_000

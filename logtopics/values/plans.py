@@ -12,8 +12,8 @@ from logtopics.scanner.cache import Cache
 from logtopics.scanner.scanner import Scanner
 from logtopics.state.values import StoredPlace
 from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.value_kinds import kind_of
 from logtopics.values.kernels.records import MOST_FOUND, PLAN, STEP, UNWANTED
-from logtopics.values.kinds import kind_of
 from logtopics.values.locating import Body, Located, is_wanted
 
 EXCEPTION = "exception"  # the field that holds the line of a trace which names it

@@ -13,9 +13,9 @@ from logtopics.state import history, schema, values
 from logtopics.state.snapshot import Snapshot
 from logtopics.state.values import VALUE_CELL, StoredPlace
 from logtopics.tokens.shapes import WILDCARD, Shape
+from logtopics.tokens.value_kinds import FEW, Kind, label_in
 from logtopics.values.fillings import MARK, fillings_of, slot_of, values_in
 from logtopics.values.histogram import Histogram
-from logtopics.values.kinds import FEW, Kind, label_in
 
 if TYPE_CHECKING:  # it imports numba
     from logtopics.mining.pipeline import Pipeline
@@ -173,10 +173,8 @@ class Period:
         return self._cells.take(np.concatenate(rows)) if rows else self._cells[:0]
 
     def _blocks(self, table: str, unsaved: np.ndarray) -> Iterator[np.ndarray]:
-        query = f"SELECT cells FROM {table} WHERE hour BETWEEN ? AND ?"
-        hours = self.since // 3600, (self.until - 1) // 3600
-        for (blob,) in self._reader.connection.execute(query, hours):
-            yield values.within(np.frombuffer(blob, unsaved.dtype), self.since, self.until)
+        connection = self._reader.connection
+        yield from values.read_blocks(connection, table, unsaved.dtype, self.since, self.until)
         yield values.within(unsaved, self.since, self.until)
 
 

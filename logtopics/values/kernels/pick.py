@@ -24,6 +24,7 @@ from logtopics.scanner.kernels.unwrap import (
 from logtopics.settings import LINE_LIMIT
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import OVERFLOW
+from logtopics.tokens.value_kinds import FEW
 from logtopics.values.kernels.records import (
     DONE,
     FULL,
@@ -38,7 +39,6 @@ from logtopics.values.kernels.records import (
     Picker,
 )
 from logtopics.values.kernels.spelling import has_parts, read_quantity, write_without_ids
-from logtopics.values.kinds import FEW
 
 _WHOLE_MESSAGES = 16  # of a series in a minute, before a backlog's are sampled
 _NAMES_PER_SIGHTING = 8  # with each so many names in a day, the next takes one more sighting

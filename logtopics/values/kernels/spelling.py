@@ -6,8 +6,8 @@ from logtopics.jit import inline_step, step
 from logtopics.scanner.kernels.machine import byte_at, byte_class, load_word, store_word
 from logtopics.scanner.kernels.timestamps import is_digit
 from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.value_kinds import MOST_DIGITS, SECONDS, as_word
 from logtopics.values.kernels.records import TEXT_WIDTH
-from logtopics.values.kinds import MOST_DIGITS, SECONDS, as_word
 
 _SUFFIXES = np.array([as_word(unit) for unit in SECONDS if len(unit.encode()) < 8])
 _SCALES = np.array([scale for unit, scale in SECONDS.items() if len(unit.encode()) < 8])
