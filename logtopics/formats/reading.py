@@ -39,6 +39,7 @@ _NAME_WITH_DIGIT = re.compile(r"[A-Za-z_]{3,}\d{1,3}(?:[_A-Za-z]{2,})?|[A-Za-z]\
 _UNIT = re.compile(r"\.(?:service|socket|mount|timer|target|path|swap)$")
 _BEFORE_UNIT = re.compile(r"(?:start|stop|load|mount|listen on|[Uu]nit|for) ")
 _INSTANCE = re.compile(r"\d{3}|[@\\]|-\d|\d[a-f]+\d")
+_CODE = re.compile(r"\b[a-z\d]+_\w+|[=<>(,] ?'\w+'")
 _COUNTED = re.compile(r"failed|failures")
 _SCHEME = re.compile(r"[a-z]{2,10}:$")
 _VALUE = re.escape(WILDCARD)
@@ -72,6 +73,11 @@ class Reading:
     look_probes: list[int] = field(default_factory=list)
     text_probes: dict[int, int] = field(default_factory=dict)  # value: different texts allowed
     message_spans: list[Span] = field(default_factory=list)
+
+    @property
+    def tells_failure(self) -> bool:
+        """In words, and not only in the names or strings of a query that goes on."""
+        return self.final_level >= ERROR and infer_level(_CODE.sub("", self.text)) >= ERROR
 
     @property
     def final_level(self) -> int:

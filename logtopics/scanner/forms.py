@@ -186,7 +186,8 @@ class Forms:
             *(asks.kinds, asks.looks, times, asks.texts),
             *(layout, zone, offset, value if layout else 0),
             *(reading.repeat_value, reading.role, has_header),
-            *(header.takes_lines, reading.final_level, reading.names_exception),
+            *(header.takes_lines, reading.final_level, reading.tells_failure),
+            reading.names_exception,
             reading.text.startswith(COLUMNS_DIRECTIVE),
         )
         return form

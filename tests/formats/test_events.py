@@ -145,6 +145,12 @@ def test_a_line_without_a_header_continues_the_message_before_it():
     assert texts_and_levels(lines) == [("ran", "info"), ("no pool [Connection refused]", "error")]
 
 
+@pytest.mark.parametrize("indent", ["", "\t"])
+def test_the_names_and_strings_of_a_query_tell_of_no_failure(indent):
+    lines = [f"{HEAD} INFO SELECT a,", f"{indent}error_count FROM b", f"{indent}WHERE c = 'failed'"]
+    assert texts_and_levels(lines) == [("SELECT a,", "info")]
+
+
 def test_a_failure_without_a_header_is_not_lost_in_a_harmless_message():
     assert texts_and_levels([f"{HEAD} INFO ran", "Segmentation fault"]) == [
         ("ran", "info"),

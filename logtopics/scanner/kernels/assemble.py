@@ -102,7 +102,7 @@ def _continued(
         trace = NO_TRACE
     can_start = trace == NO_TRACE and is_open
     is_severe = _is_severe(lines, forms, envelopes, opened[0].head)
-    is_failure = forms[line.form].level >= ERROR
+    is_failure = forms[line.form].tells_failure
 
     if kind == role.FORCED_PART:
         if head.exception < 0 and forms[line.form].role == role.EXCEPTION:
@@ -161,13 +161,14 @@ def _without_header(
     is_severe: bool,
 ) -> int:
     """The same for a line that only the lack of a header ties to the message."""
-    latest, level = opened[0], forms[lines[index].form].level
+    latest, form = opened[0], forms[lines[index].form]
     if latest.headless >= _MANY_HEADLESS or latest.idle_lines >= _REPORT_LINES:
         return _SEPARATE
     # A failure is not hidden in a message that tells of none, or behind the end of a trace.
-    if level >= WARNING and (trace != NO_TRACE or not is_severe):
+    is_code = form.level >= ERROR and not form.tells_failure
+    if form.level >= WARNING and not is_code and (trace != NO_TRACE or not is_severe):
         return _SEPARATE
-    if level >= ERROR and lines[latest.head].detail < 0 and latest.idle_lines < _OPENING_LINES:
+    if form.tells_failure and lines[latest.head].detail < 0 and latest.idle_lines < _OPENING_LINES:
         lines[latest.head].detail = index
     latest.idle_lines += 1
     latest.headless += not is_severe

@@ -71,6 +71,7 @@ FORM = np.dtype(
         ("has_header", "i1"),
         ("takes_lines", "i1"),  # lines without a header continue it
         ("level", "i1"),
+        ("tells_failure", "i1"),
         ("names_exception", "i1"),
         ("names_columns", "i1"),
     ],
