@@ -25,8 +25,8 @@ from logtopics.mining.pipeline import Pipeline
 from logtopics.settings import Settings
 from logtopics.state.writer import Store
 
-SELF_LABELLED_WEIGHT, OWN_WEIGHT, ALONE_WEIGHT = 0.25, 0.6, 3.0
-RIDGE = 0.02
+SELF_LABELLED_WEIGHT, OWN_WEIGHT, ALONE_WEIGHT = 0.25, 0.3, 4.0
+RIDGE = 0.01
 # The chance that a label says "one statement" or "two" whatever the pair looks like.
 NOISE_FOR_ONE, NOISE_FOR_TWO = 0.01, 0.09
 HEADING = """\
