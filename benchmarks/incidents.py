@@ -2,19 +2,26 @@
 
 python -m benchmarks.incidents runs FOLDER    # of baseline/, healthy/ and failed/, a folder a run
 python -m benchmarks.incidents hosts LOG...   # prints each incident, to be read
+python -m benchmarks.incidents live           # faults in real time, for 22 minutes
 """
 
 import argparse
 import json
 import subprocess
+import tempfile
+import time
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from tests.daemon import LOGTOPICS
+from tests.daemon import LOGTOPICS, Daemon, append
+from tests.signals.paging import Pager
+from tests.signals.shop import FAULTS, lines_at
 
 WARM_UP = timedelta(days=2)
+PAST, CALM, WATCHED = 7200, 60, 1260  # seconds: written at once, before the faults, and after
 
 
 def ask(*arguments: object) -> Any:
@@ -56,12 +63,46 @@ def hosts(logs: list[Path]) -> None:
     print(f"{total} incidents in {all_days:.0f} days: {total / max(all_days, 1):.2f} a day")
 
 
+def live(folder: Path) -> None:
+    """A daemon for each fault, under one Prometheus and Alertmanager with the shipped settings."""
+    logs = {fault: folder / f"{number}.log" for number, fault in enumerate(FAULTS)}
+    with ExitStack() as stack:
+        daemons = {}
+        for fault, log in logs.items():
+            log.touch()
+            daemon = Daemon(folder / log.stem, log, config='[metrics]\nlearning_period = "2h"')
+            daemons[fault] = stack.enter_context(daemon)
+        pager = stack.enter_context(Pager(folder, *(daemon.port for daemon in daemons.values())))
+        start = int(time.time()) + CALM
+        for second in range(start - PAST, start + WATCHED):
+            time.sleep(max(0, second - time.time()))
+            if second == start - CALM // 4:  # the past has been learned
+                for daemon in daemons.values():
+                    daemon.reload('[metrics]\nlearning_period = "0"')
+            for fault, log in logs.items():
+                append(log, lines_at(second, fault, start))
+    for fault, daemon in daemons.items():
+        instance = f"127.0.0.1:{daemon.port}"
+        pages = [p for p in pager.pages if p[1][0]["labels"].get("instance", instance) == instance]
+        print(f"{fault}: {len(pages)} notifications")
+        for arrival, alerts in pages:
+            print(
+                f"  {arrival - start:.0f} s", *(alert["annotations"]["summary"] for alert in alerts)
+            )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("runs", "hosts"))
-    parser.add_argument("paths", nargs="+", type=Path)
+    parser.add_argument("what", choices=("runs", "hosts", "live"))
+    parser.add_argument("paths", nargs="*", type=Path)
     arguments = parser.parse_args()
-    runs(*arguments.paths) if arguments.what == "runs" else hosts(arguments.paths)
+    if arguments.what == "live":
+        with tempfile.TemporaryDirectory() as folder:
+            live(Path(folder))
+    elif arguments.what == "runs":
+        runs(*arguments.paths)
+    else:
+        hosts(arguments.paths)
 
 
 if __name__ == "__main__":

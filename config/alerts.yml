@@ -26,9 +26,10 @@ groups:
       - alert: LogClusterSurging
         expr: >-
           max without (template, name) (max_over_time(logtopics_cluster_surge_ratio[5m]))
-          * on (job, instance, cluster, exported_cluster) group_left (template, name)
-            topk by (job, instance, cluster, exported_cluster) (1,
-              ALERTS{alertname="LogClusterSurging"} or on (job, instance, cluster, exported_cluster)
+          * on (job, instance, cluster, exported_cluster, incident, subject) group_left (template, name)
+            topk by (job, instance, cluster, exported_cluster, incident, subject) (1,
+              ALERTS{alertname="LogClusterSurging"}
+              or on (job, instance, cluster, exported_cluster, incident, subject)
               max_over_time(logtopics_cluster_surge_ratio[5m]) ^ 0)
           unless on (job, instance, cluster, exported_cluster)
             last_over_time(logtopics_cluster_muted[2m])
@@ -37,15 +38,16 @@ groups:
         annotations:
           summary: >-
             {{ $value | printf "%.0f" }} times the usual rate on {{ $labels.instance }}:
-            {{ $labels.template }}. Run: logtopics
+            {{ $labels.template }}{{ with $labels.subject }} ({{ . }}){{ end }}. Run: logtopics
             show {{ or $labels.exported_cluster $labels.cluster }}
 
       - alert: LogClusterStopped
         expr: >-
           max without (template, name) (max_over_time(logtopics_cluster_missed_period_seconds[5m]))
-          * on (job, instance, cluster, exported_cluster) group_left (template, name)
-            topk by (job, instance, cluster, exported_cluster) (1,
-              ALERTS{alertname="LogClusterStopped"} or on (job, instance, cluster, exported_cluster)
+          * on (job, instance, cluster, exported_cluster, incident, subject) group_left (template, name)
+            topk by (job, instance, cluster, exported_cluster, incident, subject) (1,
+              ALERTS{alertname="LogClusterStopped"}
+              or on (job, instance, cluster, exported_cluster, incident, subject)
               max_over_time(logtopics_cluster_missed_period_seconds[5m]) ^ 0)
           unless on (job, instance, cluster, exported_cluster)
             last_over_time(logtopics_cluster_muted[2m])
@@ -56,6 +58,31 @@ groups:
             Usually every {{ $value | humanizeDuration }}, now missing on {{ $labels.instance }}:
             {{ $labels.template }}. Run: logtopics
             show {{ or $labels.exported_cluster $labels.cluster }}
+
+      - alert: LogClusterSlow
+        expr: >-
+          max without (name) (max_over_time(logtopics_cluster_slowdown_ratio[5m]))
+          unless on (job, instance, cluster, exported_cluster)
+            last_over_time(logtopics_cluster_muted[2m])
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $value | printf "%.0f" }} times as slow as usual on {{ $labels.instance }}:
+            {{ or $labels.subject $labels.template }}. Run: logtopics
+            show {{ or $labels.exported_cluster $labels.cluster }}
+
+      - alert: LogStepMissing
+        expr: >-
+          max without (name) (max_over_time(logtopics_cluster_missed_steps[5m]))
+          unless on (job, instance, cluster, exported_cluster)
+            last_over_time(logtopics_cluster_muted[2m])
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            A job on {{ $labels.instance }} began, and did not log: {{ $labels.template }}.
+            Run: logtopics show {{ or $labels.exported_cluster $labels.cluster }}
 
       # One alert for all of the above that belong together. config/alertmanager.yml notifies of
       # it alone. The summary grows with the incident, so it is looked up, and is no label.

@@ -24,10 +24,20 @@ _NOVELTY, _SURGE, _STOP = (
     "cluster_surge_ratio",
     "cluster_missed_period_seconds",
 )
+_FAMILY_OF = {
+    "new": _NOVELTY,
+    "returned": _SURGE,
+    "surging": _SURGE,
+    "stopped": _STOP,
+    "slow": "cluster_slowdown_ratio",
+    "missing": "cluster_missed_steps",
+}
 _FAMILIES = {
     _NOVELTY: "When a warning or error that was never seen before was first scraped.",
     _SURGE: "A surging cluster's rate over its usual rate.",
     _STOP: "The period of a cluster that has stopped.",
+    _FAMILY_OF["slow"]: "The median duration of a slow cluster or route over its usual one.",
+    _FAMILY_OF["missing"]: "How many runs of a recurring job have lacked this step.",
     "incident_info": "An incident that has a finding on show, and what happened in it.",
 }
 
@@ -101,7 +111,7 @@ class News:
                 if finding.kind == "new":
                     is_shown = _is_news(finding, now)
                 else:  # a stop ends with the minute of the look, and a surge lingers
-                    linger = 60 if finding.is_absence else GAP
+                    linger = 60 if finding.kind == "stopped" else GAP
                     is_shown = 0 < looked_at < finding.end + linger
                 if not is_shown or (incident.is_consequence(finding) and not finding.served):
                     continue
@@ -129,14 +139,15 @@ class News:
 
     def _series_of(self, finding: Finding, incident: str) -> tuple[str, str]:
         program, template, value = self._quote(finding)
+        value = value if finding.part else ""
         shared = {"incident": incident, "cluster": finding.cluster, "program": program}
         if finding.kind == "new":
             level = LEVELS[finding.level]
             about = {"novelty": finding.number, "level": level, "subject": value}
             return _NOVELTY, labels(**shared, **about, template=template)
         mark = self._naming.marks().get(self._naming.current_id(finding.cluster))
-        series = labels(**shared, template=template, name=(mark and mark.name) or "")
-        return _STOP if finding.is_absence else _SURGE, series
+        about = {"subject": value, "template": template, "name": (mark and mark.name) or ""}
+        return _FAMILY_OF[finding.kind], labels(**shared, **about)
 
     def _summary_labels(self, incident: Incident, told: str) -> str:
         first = min(incident.alerting, key=lambda f: (f.incident != told, f.served, f.noticed))
@@ -149,7 +160,8 @@ class News:
         program = naming.privacy.program(finding.program, is_tag=finding.is_tagged)
         text = naming.privacy.with_facts(naming.text(finding.template), finding.facts)
         if finding.place:
-            return program, text, naming.privacy.value(finding.value, finding.frame, finding.place)
+            where = finding.frame, finding.place, finding.place == "route"
+            return program, text, naming.privacy.value(finding.value, *where)
         return program, text, naming.text(finding.value)
 
 
@@ -161,4 +173,6 @@ def _is_news(finding: Finding, now: float) -> bool:
 def _value_of(finding: Finding) -> float:
     if finding.kind == "new":
         return finding.served
-    return finding.period if finding.is_absence else finding.count / max(finding.expected, 1)
+    if finding.is_absence:
+        return finding.period if finding.kind == "stopped" else finding.count
+    return finding.count / max(finding.expected, 1e-3 if finding.kind == "slow" else 1)

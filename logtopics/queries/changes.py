@@ -20,7 +20,7 @@ from logtopics.signals import trends
 from logtopics.signals.baselines import Comparison, incidents_of_run
 from logtopics.signals.detector import Detector, findings_of
 from logtopics.signals.findings import Finding
-from logtopics.signals.incidents import Incident, gather
+from logtopics.signals.incidents import Incident, gather, why
 from logtopics.state import activity
 from logtopics.state.marks import read_mutes
 from logtopics.state.snapshot import Snapshot
@@ -72,7 +72,7 @@ def changes_in(snapshot: Snapshot, filters: Filters, with_muted: bool = False) -
         drops = _drops(table, since, until)
         thinned = {row: drop for row, drop in drops.items() if table.counts[row]}  # not stopped
         reasons = drops | _trends(table, since, until) | thinned | reasons
-        reasons = with_values(table, reasons, since, until)
+        reasons = _of_parts(table, found, since, until) | with_values(table, reasons, since, until)
     incidents = selected(selection, gather(unmuted(snapshot, found)))
     answer = _answer(table, reasons, incidents, (since, until), with_muted)
     start = max(since - CONTEXT * (until - since), min(snapshot.oldest, since))
@@ -133,9 +133,30 @@ def _new_parts(table: ClusterTable, found: Iterable[Finding]) -> dict[int, Reaso
             parts.setdefault(row, []).append(finding)
     reasons = {}
     for row, own in parts.items():
-        new = sorted({finding.value or finding.template for finding in own})
+        new = sorted({finding.part or finding.template for finding in own})
         listed = "; ".join(new[:UNFOLDED]) + "; …" * (len(new) > UNFOLDED)
         reasons[row] = Reason("new", 0, f"never before with {listed}", None, tuple(own))
+    return reasons
+
+
+def _of_parts(
+    table: ClusterTable, found: list[Finding], since: int, until: int
+) -> dict[int, Reason]:
+    """What a cluster's count over the period does not show."""
+    kinds: dict[str, Kind] = {"surging": "surging", "slow": "slow", "missing": "quiet"}
+    reasons = {}
+    for finding in found:
+        row = table.selection.snapshot.row_of.get(finding.cluster, -1)
+        is_part = finding.kind in kinds and (finding.part or finding.kind != "surging")
+        if (
+            is_part
+            and finding.end >= since
+            and finding.time < until
+            and row >= 0
+            and row in table.of_series
+        ):
+            text = ": ".join(filter(None, (finding.value, why(finding))))
+            reasons[row] = Reason(kinds[finding.kind], finding.expected, text, None, (finding,))
     return reasons
 
 
@@ -145,8 +166,8 @@ def _trends(table: ClusterTable, since: int, until: int) -> dict[int, Reason]:
     for stop in detector.stops():
         row = snapshot.row_of[stop.cluster]
         seen = local_time(moment(min(stop.time - stop.period, int(table.last[row]))))
-        why = f"usually every {length_of(stop.period)}; last seen {seen}"
-        reasons[row] = Reason("quiet", (until - since) / stop.period, why, stop.period)
+        text = f"usually every {length_of(stop.period)}; last seen {seen}"
+        reasons[row] = Reason("quiet", (until - since) / stop.period, text, stop.period)
     # A surge too gentle to show in a few minutes may show in the whole period.
     for window in sorted({max((until - since) // 60, trends.WINDOW), trends.WINDOW}, reverse=True):
         reasons |= {snapshot.row_of[f.cluster]: _surge(f) for f in detector.surges(window)}
@@ -164,8 +185,8 @@ def _drops(table: ClusterTable, since: int, until: int) -> dict[int, Reason]:
 
 def _surge(finding: Finding) -> Reason:
     count, expected = finding.count, finding.expected
-    why = f"{count / expected:,.0f} times the usual rate" if expected >= 1 else "rare until now"
-    return Reason("surging", expected, why)
+    text = f"{count / expected:,.0f} times the usual rate" if expected >= 1 else "rare until now"
+    return Reason("surging", expected, text)
 
 
 def _drop(expected: float) -> Reason:
@@ -200,12 +221,12 @@ def _answer(
     mutes = read_mutes(snapshot.connection, snapshot.aliases)
     incident_of = {snapshot.current_id(f.cluster): i.id for i in incidents for f in i.findings}
     clusters = table.describe(np.array(list(reasons), int))
-    for cluster, (kind, expected, why, seconds, parts) in zip(
+    for cluster, (kind, expected, text, seconds, parts) in zip(
         clusters, reasons.values(), strict=True
     ):
         own, texts = mutes.get(cluster.id, ()), [(f.template, f.value) for f in parts]
         cluster.muted = all(
-            any(mute.covers(*text) for mute in own) for text in texts or [(cluster.template, "")]
+            any(mute.covers(*part) for mute in own) for part in texts or [(cluster.template, "")]
         )
         if with_muted or not cluster.muted:
             changes.append(
@@ -213,7 +234,7 @@ def _answer(
                     *msgspec.structs.astuple(cluster),
                     kind=kind,
                     expected=round(float(expected), 2),
-                    why=why,
+                    why=text,
                     period_seconds=seconds,
                     incident=incident_of.get(cluster.id),
                 )

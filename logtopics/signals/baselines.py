@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from logtopics.signals import findings, trends
-from logtopics.signals.detector import Subjects
 from logtopics.signals.findings import Finding
 from logtopics.signals.incidents import Incident, gather, incident_of
+from logtopics.signals.subjects import Subjects
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import ERROR, WARNING
 

@@ -7,19 +7,21 @@ from functools import cached_property
 import numpy as np
 
 from logtopics.durations import parse_duration
-from logtopics.signals import findings, trends
+from logtopics.signals import findings, steps, trends
 from logtopics.signals.findings import Finding, Kind
 from logtopics.signals.incidents import gather
+from logtopics.signals.parts import Parts
+from logtopics.signals.subjects import Subjects
 from logtopics.signals.trends import DAY, HOUR, MEMORY, WINDOW
 from logtopics.state.activity import read_activity
 from logtopics.state.marks import read_mutes
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import WARNING
-from logtopics.tokens.shapes import Origin
 
 _START_UP_CLUSTERS = 30  # routine ones that wake within two minutes
 _LEAD = 2  # minutes before an incident in which to look for its context
 _MOST_CONTEXT = 5
+_FIRST_RUNS, _MOST_OPENINGS = 16, 4  # that tell a job's beat; clusters that may begin it
 
 
 def findings_of(snapshot: Snapshot) -> list[Finding]:
@@ -28,37 +30,6 @@ def findings_of(snapshot: Snapshot) -> list[Finding]:
     since = findings.read_judged(snapshot.records(findings.PROGRESS))
     found = Detector(snapshot, since, snapshot.end).findings(known)
     return findings.revised(known, found, since, snapshot.aliases)
-
-
-class Subjects:
-    """Says what a finding on a cluster's count is about."""
-
-    def __init__(self, snapshot: Snapshot, row_of_series: np.ndarray) -> None:
-        self._snapshot, self._rows = snapshot, row_of_series
-        size, series = len(snapshot.clusters.ids) + 1, snapshot.series
-        self.levels, self.first = np.zeros(size, int), np.full(size, 2**62)
-        np.maximum.at(self.levels, row_of_series, series["level"])
-        np.minimum.at(self.first, row_of_series, series["first"])
-        self.is_problem = self.levels >= WARNING
-        self.largest = np.zeros(size, int)  # its series
-        order = np.argsort(series["count"], kind="stable")
-        self.largest[row_of_series[order]] = order
-
-    def origin(self, row: int) -> Origin:
-        return self._snapshot.origins[int(self._snapshot.series["origin"][self.largest[row]])]
-
-    def program(self, row: int) -> str:
-        return findings.program_of(self.origin(row))
-
-    def finding(self, kind: Kind, row: int, time: int, noticed: int, end: int) -> Finding:
-        snapshot = self._snapshot
-        (ids, templates, _), series = snapshot.clusters, snapshot.series
-        hosts = {snapshot.origins[o].host for o in series["origin"][self._rows == row].tolist()}
-        (shape,) = snapshot.shapes([int(series["shape"][self.largest[row]])]).values()
-        about = int(self.levels[row]), self.program(row), templates[row]
-        host, facts = hosts.pop() if len(hosts) == 1 else "", findings.telling_facts(shape.facts)
-        is_tagged = bool(self.origin(row).host and self.origin(row).program)
-        return Finding(kind, ids[row], time, noticed, end, *about, host, facts, is_tagged=is_tagged)
 
 
 class Detector:
@@ -83,7 +54,17 @@ class Detector:
     def findings(self, known: Sequence[Finding]) -> list[Finding]:
         """With copies of the known new messages that are still coming, counted up to now."""
         found = [*self._counted(known), *self.surges()]
+        parts = Parts(self._snapshot, self._subjects, self._start * 60, self._since, self._until)
+        for finding in found:
+            if not finding.value or finding.share:
+                parts.explain(finding)
+        for finding in parts.surges(self._least_past, self._start_ups):
+            _add(found, finding)
+        for finding in parts.slowdowns(self._least_past, self._start_ups):
+            _add(found, finding)
         if not self._snapshot.is_live or self._snapshot.has_steady_clock:
+            for finding in self._lapses():
+                _add(found, finding)
             found += (finding for finding in self.stops() if finding.level < WARNING)
         so_far = findings.revised(map(copy, known), found, self._since, self._snapshot.aliases)
         for incident in gather(f for f in so_far if f.kind != "context"):
@@ -107,13 +88,10 @@ class Detector:
             for surge in trends.surges(
                 minutes, counts, self._start_ups, born, ready, is_problem, window
             ):
-                end = min(surge.last * 60 + 59, self._until)
-                if end >= self._since and surge.start >= first + WINDOW:  # or else it is new
+                # One that comes with the cluster's first messages is told of as new.
+                if surge.last >= self._since // 60 and surge.start >= first + WINDOW:
                     kind: Kind = "returned" if is_problem and surge.expected < 1 else "surging"
-                    noticed = surge.noticed * 60 + 59
-                    finding = subjects.finding(kind, row, surge.start * 60, noticed, end)
-                    finding.count, finding.expected = surge.messages, surge.expected
-                    yield finding
+                    yield subjects.surge(kind, row, surge, self._until)
 
     def stops(self) -> Iterator[Finding]:
         activity, since, until = self._activity, self._since // 60, self._until // 60
@@ -130,6 +108,40 @@ class Detector:
                     finding = self._subjects.finding("stopped", row, start * 60, due * 60, end * 60)
                     finding.period = period * 60
                     yield finding
+
+    def _lapses(self) -> Iterator[Finding]:
+        """A job is two or more routine clusters of one program that keep the same beat."""
+        activity, subjects, until = self._activity, self._subjects, self._until // 60
+        jobs: dict[str, list[tuple[int, int, np.ndarray]]] = {}
+        is_routine = ~subjects.is_problem[:-1]
+        for row in np.flatnonzero(
+            is_routine & (np.diff(activity.bounds) > steps.LEAST_RUNS)
+        ).tolist():
+            minutes, counts = (
+                part[activity.cells_of(row)] for part in (activity.minutes, activity.counts)
+            )
+            if counts.max() <= steps.MOST_A_MINUTE and (
+                period := trends.period_of(minutes[:_FIRST_RUNS])
+            ):
+                times = minutes.repeat(counts.astype(int))
+                jobs.setdefault(subjects.program(row), []).append((row, period, times))
+        for own in jobs.values():
+            for row, period, times in own:
+                alike = [
+                    o for _, beat, o in own if o is not times and abs(beat - period) <= period / 6
+                ]
+                for openings in sorted(alike, key=len)[-_MOST_OPENINGS:]:
+                    for start, due, end, runs in steps.lapses(openings, times, period, until):
+                        last = int(times[times.searchsorted(start) - 1])
+                        is_news = end + WINDOW >= self._since // 60 and start not in self._start_ups
+                        if is_news and not self._is_replaced(
+                            row, min(last, due - period), due, period
+                        ):
+                            finding = subjects.finding(
+                                "missing", row, start * 60, due * 60, min(end, until) * 60
+                            )
+                            finding.period, finding.count = period * 60, runs
+                            yield finding
 
     def _counted(self, known: Sequence[Finding]) -> Iterator[Finding]:
         for finding in known:
@@ -227,6 +239,16 @@ class Detector:
         """Whether two templates share half their words."""
         ours, theirs = (set(self._snapshot.clusters.templates[r].split()) for r in (row, other))
         return 2 * len(ours & theirs) >= min(len(ours), len(theirs)) - 1
+
+
+def _add(found: list[Finding], new: Finding) -> None:
+    """Unless another on its cluster at that time says as much, as the whole does of its part."""
+    for other in found:
+        if other.cluster == new.cluster and other.time <= new.end and new.time <= other.end:
+            is_same = (other.kind, other.value) == (new.kind, new.value)
+            if is_same or (new.kind == "surging" and not other.part):
+                return
+    found.append(new)
 
 
 def _unmuted_rows(snapshot: Snapshot) -> np.ndarray:

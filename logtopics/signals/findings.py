@@ -32,7 +32,9 @@ class Finding(msgspec.Struct, omit_defaults=True, eq=False):
     value: str = ""  # that stands out
     place: int | str = 0  # of that value: a field, or a wildcard, from 1
     frame: str = ""  # the template that has that wildcard
-    count: int = 0  # messages, or clusters if they are missing
+    share: float = 0.0  # of the messages, if the value only explains them
+    note: str = ""  # how slow
+    count: int = 0  # messages; if they are missing, a job's runs, or a run's clusters
     expected: float = 0.0  # as many in ordinary times
     period: int = 0  # seconds between the messages that have stopped
     is_tagged: bool = False  # its program is a syslog tag, and not free text
@@ -46,6 +48,11 @@ class Finding(msgspec.Struct, omit_defaults=True, eq=False):
     @property
     def is_absence(self) -> bool:
         return self.kind in ("stopped", "missing")
+
+    @property
+    def part(self) -> str:
+        """The value that it is about, if not about all of its cluster."""
+        return "" if self.share else self.value
 
     def is_muted(self, mutes: Mapping[str, list[Mute]], aliases: Mapping[str, str]) -> bool:
         own = mutes.get(aliases.get(self.cluster, self.cluster), ())
@@ -69,7 +76,7 @@ def revised(
     """
 
     def subject(finding: Finding) -> tuple[str, str, str]:
-        return finding.kind, aliases.get(finding.cluster, finding.cluster), finding.value
+        return finding.kind, aliases.get(finding.cluster, finding.cluster), finding.part
 
     fresh: dict[tuple[str, str, str], list[Finding]] = {}
     for finding in found:
@@ -81,11 +88,17 @@ def revised(
             alike.remove(new)
             if old.served or old.kind == "new":
                 old.end, old.count, old.expected = new.end, new.count, new.expected
+                old.value, old.share, old.place, old.frame = (
+                    new.value,
+                    new.share,
+                    new.place,
+                    new.frame,
+                )
             else:
                 new.number, old = old.number, new
         elif old.end >= since and old.kind != "new" and not old.served:
             continue
-        elif old.is_absence:
+        elif old.kind == "stopped":
             old.end = min(old.end, max(since, old.noticed))
         kept.append(old)
     return kept + [f for rest in fresh.values() for f in rest if f.kind != "new"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from logtopics.durations import length_of
 from logtopics.signals.findings import Finding
-from logtopics.tokens.levels import ERROR, LEVELS
+from logtopics.tokens.levels import ERROR, LEVELS, WARNING
 
 PREFIX = "inc-"  # which no cluster's id has
 GAP = 300  # seconds of calm that end an incident
@@ -36,13 +36,15 @@ class Incident(NamedTuple):
 
     @property
     def cause(self) -> Finding:
-        """The first that was logged; an absence is more often a consequence."""
-        return min(self.alerting, key=lambda finding: finding.is_absence)
+        """The first problem. A routine surge, or an absence, is more often a consequence."""
+        return min(
+            self.alerting, key=lambda f: (f.level < WARNING, f.is_absence, f.kind == "stopped")
+        )
 
     def is_consequence(self, finding: Finding) -> bool:
-        """An absence that came to light after something else had."""
+        """An absence, when somebody has been told of what may have caused it."""
         return finding.is_absence and any(
-            not other.is_absence and other.noticed <= finding.noticed for other in self.alerting
+            other.kind not in ("stopped", finding.kind) and other.served for other in self.alerting
         )
 
 
@@ -130,7 +132,8 @@ def summary_of(incident: Incident, quote: Quote | None = None) -> str:
             if errors
             else max(rest, key=lambda f: (bool(f.value), f.level >= ERROR, f.count))
         )
-        sentence += f"; then {describe(effect, quote)}"
+        word = "then" if _order(cause) < _order(effect) else "with"
+        sentence += f"; {word} {describe(effect, quote)}"
     return sentence + (f"; and {len(rest) - 1:,} more." if len(rest) > 1 else ".")
 
 
@@ -138,7 +141,9 @@ def describe(finding: Finding, quote: Quote | None = None) -> str:
     program, template, value = (quote or _in_full)(finding)
     template = template if len(template) <= _QUOTED else template[: _QUOTED - 1] + "…"
     facts = [fact for fact in finding.facts.split() if fact not in template] if not quote else []
-    notes = ", ".join(filter(None, (*facts, value * (value not in template), why(finding))))
+    value = value if value.strip("/<*>") and value not in template else ""
+    value = f"{finding.share:.0%} {value}" if value and finding.share else value
+    notes = ", ".join(filter(None, (*facts, value, why(finding))))
     return f"{program}: {template}".strip(": ") + f" ({notes})" * bool(notes)
 
 
@@ -156,6 +161,10 @@ def why(finding: Finding) -> str:
             )
         case "stopped":
             return f"stopped, usually every {length_of(finding.period)}"
+        case "slow":
+            return f"slow: {finding.note}"
+        case "missing" if finding.period:
+            return f"missing from {count:,} run{'s' * (count != 1)} of a job that began"
         case "missing":
             return "missing" + f", as are {count - 1:,} other messages" * (count > 1)
     return ""

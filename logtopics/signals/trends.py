@@ -145,9 +145,9 @@ def silences(
     for at in (np.flatnonzero(is_long[3:]) + 3).tolist():
         last, end = int(ticks[at]), int(ticks[at + 1])
         past = slice(int(ticks.searchsorted(last - MEMORY)), at)
-        period = _period(ticks[max(past.start, len(hours)) : at + 1], 1)
+        period = period_of(ticks[max(past.start, len(hours)) : at + 1])
         slack = 0 if period else HOUR
-        period = period or _period(np.unique(ticks[past.start : at + 1] // HOUR), HOUR)
+        period = period or period_of(np.unique(ticks[past.start : at + 1] // HOUR), HOUR)
         if not period or (slack and period < _LEAST_HOURLY_PERIOD):
             continue
         weekends = np.sort(pauses[past][_is_same_time_of_day(last - ticks[past])])[-2:-1]
@@ -204,7 +204,7 @@ def _habitual(earlier: list[tuple[int, float]], now: int, times: int) -> float:
     )
 
 
-def _period(ticks: np.ndarray, unit: int) -> int:
+def period_of(ticks: np.ndarray, unit: int = 1) -> int:
     """In minutes, or 0 if the ticks, of `unit` minutes each, keep no steady beat.
 
     It is the median gap, weighted by length, so the many short gaps within one run of a job do not

@@ -16,7 +16,7 @@ from logtopics.values.reader import Place
 # Log-likelihood ratios. Chance reaches 12 less than once in 100,000 tests.
 _EVIDENCE = 12.0
 _LEAST_GAIN = 0.25  # of a value's share
-_TIMES_SLOWER, _LEAST_DELAY = 3.0, 0.05  # and seconds
+TIMES_SLOWER, _LEAST_DELAY = 3.0, 0.05  # and seconds
 _LEAST_TIMINGS, _LEAST_USUAL_TIMINGS = 5, 10
 # How often a place's values must have recurred, on average, for another to be a surprise.
 _WORD_REPEATS, _OTHER_REPEATS = 2, 10
@@ -78,6 +78,17 @@ def standing_out(now: Sequence[Place], before: Sequence[Place]) -> list[Standout
             if evidence >= _EVIDENCE / 2:  # it only explains a finding, and raises none
                 found.append(Standout(place, value, share, usual.counts[value] / usual.messages))
     return sorted(found, key=lambda s: (not s.place.kind.is_route, (s.usual_share or 0) - s.share))
+
+
+def risen(now: Sequence[Place], before: Sequence[Place], value: str) -> list[tuple[str, Place]]:
+    """Where its share has doubled, among routes or few others. Each has the value as it shows."""
+    return [
+        (text, place)
+        for place, usual in _paired(now, before)
+        if usual.counts and (place.kind.is_route or len(usual.counts) < FEW)
+        for text, count in place.counts.most_common()
+        if value in text and count * usual.messages >= 2 * usual.counts[text] * place.messages
+    ]
 
 
 def slowdowns(now: Sequence[Place], before: Sequence[Place]) -> list[Slowdown]:
@@ -152,7 +163,7 @@ def _slower(
 def _limit(place: Place, usual: Histogram, quantile: float) -> float:
     """Beyond this is slow. With no unit, only a whole step counts."""
     level = usual.quantile(quantile)
-    return max(_TIMES_SLOWER * level, level + (_LEAST_DELAY if place.kind.unit else 1))
+    return max(TIMES_SLOWER * level, level + (_LEAST_DELAY if place.kind.unit else 1))
 
 
 def _is_constant(place: Place) -> bool:

@@ -121,3 +121,9 @@ def within(cells: np.ndarray, since: int, until: int) -> np.ndarray:
 def is_hourly(connection: sqlite3.Connection, time: int) -> bool:
     query = f"SELECT 1 FROM {HISTORY} WHERE hour = ? AND NOT is_fine"
     return has_values(connection) and bool(connection.execute(query, (time // 3600,)).fetchone())
+
+
+def fine_from(connection: sqlite3.Connection) -> int:
+    """The time from which all values are kept by the minute."""
+    query = f"SELECT max(hour) + 1 FROM {HISTORY} WHERE NOT is_fine"
+    return 3600 * int((has_values(connection) and connection.execute(query).fetchone()[0]) or 0)

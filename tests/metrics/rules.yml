@@ -102,6 +102,29 @@ tests:
         eval_time: 5m
         exp_samples: [{labels: '{cluster="b2",level="info",template="t"}', value: 3}]
 
+  - name: a route is slow, two surge, and a step is missing
+    interval: 1m
+    input_series:
+      - {series: 'logtopics_cluster_slowdown_ratio{instance="a",cluster="b2",incident="inc-x",subject="/cart"}', values: 40 stale}
+      - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="b2",incident="inc-x",subject="/cart"}', values: 9 stale}
+      - {series: 'logtopics_cluster_surge_ratio{instance="a",cluster="b2",incident="inc-x",subject="/pay"}', values: 9 stale}
+      - {series: 'logtopics_cluster_missed_steps{instance="a",cluster="c3",incident="inc-y",template="sent"}', values: 1 stale}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: LogClusterSlow
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, cluster: b2, incident: inc-x, subject: /cart}
+            exp_annotations: {summary: "40 times as slow as usual on a: /cart. Run: logtopics show b2"}
+      - eval_time: 2m
+        alertname: LogStepMissing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, cluster: c3, incident: inc-y, template: sent}
+            exp_annotations: {summary: "A job on a began, and did not log: sent. Run: logtopics show c3"}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LogClusterSurging"})
+        eval_time: 2m
+        exp_samples: [{labels: "{}", value: 2}]
+
   - name: an incident is one alert, while its summary grows and its findings come and go
     interval: 1m
     input_series:

@@ -24,7 +24,7 @@ def free_port():
 class Pager(ExitStack):
     """`pages` holds the time and the alerts of each notification. `hurried` shortens all waits."""
 
-    def __init__(self, folder, daemon_port, hurried=False):
+    def __init__(self, folder, *daemon_ports, hurried=False):
         super().__init__()
         programs = require("prometheus"), require("prometheus-alertmanager")
         self.pages = pages = []
@@ -44,7 +44,8 @@ class Pager(ExitStack):
         self.callback(receiver.shutdown)
         self._address = f"127.0.0.1:{free_port()}"
         routing = (CONFIG / "alertmanager.yml").read_text()
-        scraping = (CONFIG / "prometheus.yml").read_text().replace(":9744", f":{daemon_port}")
+        targets = ", ".join(f'"127.0.0.1:{port}"' for port in daemon_ports)
+        scraping = (CONFIG / "prometheus.yml").read_text().replace('"127.0.0.1:9744"', targets)
         scraping = re.sub(r"- (\w+\.yml)", rf"- {CONFIG}/\1", scraping)
         scraping += (
             f"alerting: {{alertmanagers: [static_configs: [targets: ['{self._address}']]]}}\n"

@@ -26,7 +26,7 @@ def starts(found):
 def test_a_missed_beat_is_found_and_a_kept_one_is_not(either_history, period):
     last = min(100 * period, 21 * DAY)
     end = last + period + period // 4 + 40
-    kept = ("job: report sent", range(0, end, period))
+    kept = ("mailer: report sent", range(0, end, period))
     (incident,) = incidents((JOB, range(0, last + 1, period)), kept, until=end)
     assert story(incident) == [("stopped", "backup done")]
     assert minute_of(incident.start) == pytest.approx(last + period, abs=HOUR * (period > HOUR))
