@@ -27,6 +27,7 @@ _CARD = re.compile(
 _DIGITS = re.compile(r"\d+")
 _RUN = re.compile(r"[\w+/-]{12,}", re.ASCII)
 _PIECE = re.compile(r"[A-Za-z\d]+", re.ASCII)
+_LONG_PIECE = re.compile(r"[A-Za-z\d]{10,}", re.ASCII)
 _HEX = re.compile(r"(?:0x)?(?:[\da-f]+|[\dA-F]+)")
 _SHORTEST_MIXED, _SHORTEST_ONE_CASE = 16, 28  # shorter ones are the ids of pods, requests and mail
 _AN_ID = re.compile(
@@ -56,7 +57,7 @@ def spans_by_look(text: str) -> Iterator[Span]:
 
 def _random_parts(text: str, run: re.Match[str]) -> Iterator[Span]:
     """Of a path or a dashed name, only the stretches between its words."""
-    if max(map(len, _PIECE.findall(run[0])), default=0) < 10:
+    if all(map(_is_plain, _LONG_PIECE.finditer(run[0]))):
         return
     for is_plain, group in groupby(_PIECE.finditer(text, *run.span()), _is_plain):
         pieces = list(group)

@@ -6,7 +6,8 @@ ACCOUNT are evidently values. For the others, the tree weighs the class with the
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+
+import msgspec
 
 from logtopics.tokens.randomness import looks_random
 from logtopics.tokens.shapes import CUT_MARK, WILDCARD
@@ -45,6 +46,7 @@ _TOKEN = re.compile(
     rf"|(?P<word>{UNSPACED_RUN}|{SPACED_WORD}(?:(?:[-.@/$'+\\]|::)+{SPACED_WORD})*)"
     r"(?P<mark>: ?|\()?"
 )
+_BEFORE_ACCOUNT = NAMING_WORDS | {"for", "by"}
 _BULLET = re.compile(r"[-+=>#|*]{1,4}(?= )")
 _WORDY_KEYS = {"msg", "message", "err", "error", "reason", "info", "event"}
 _FLAG = re.compile(
@@ -52,10 +54,10 @@ _FLAG = re.compile(
 )
 _BRACKET = re.compile(r"[(\[{]|[)\]}]")
 _LISTING = re.compile(r"""[,;=]|\A(?:\{|.\s*(?:[ub]?['"]|[\[{(]|.\Z))""")
-_REST_OF_VALUE = re.compile(r"(?<=<\*>[-$=/.@#])[\w$.-]++(?!=|: )|(?<=\w=)[\w.]++(?=[(\[{])")
+_REST_OF_VALUE = re.compile(r"<\*>[-$=/.@#]([\w$.-]++)(?!=|: )|=(?<=\w=)([\w.]++)(?=[(\[{])")
 _QUOTED_OBJECT = re.compile(r' (?:for|as|of|to|from|in|on|by) ("[^"]*")')
 _QUERY = re.compile(
-    r"(?<=[:=\"'] )(?:(?i:select .*? from|insert into|update \S+ set|delete from)"
+    r"[:=\"'] (?:(?i:select .*? from|insert into|update \S+ set|delete from)"
     r"|SELECT|WITH|(?:CREATE|ALTER|DROP) [A-Z]+) "
 )
 # The service manager's progress reports go on with the title of a unit.
@@ -67,7 +69,7 @@ PROGRESS_REPORT = re.compile(
 _SKIPPED = " being skipped"
 
 
-class Token(NamedTuple):
+class Token(msgspec.Struct, frozen=True, gc=False):
     text: str  # a key's has its "=", and a label's its ":"
     kind: int
     setting: int  # ENCLOSED, DATA, AFTER_COLON and TITLE
@@ -100,7 +102,7 @@ def _add_tokens(tokens: list[Token], text: str, start: int, end: int, settings: 
             start = at + len(word)
         if word:
             mark = ": " if mark == ":" and start == end else mark
-            kind = _kind(word, mark, previous)
+            kind = _kind(word, mark, previous if previous.lower() in _BEFORE_ACCOUNT else "")
             if len(tokens) > first and tokens[-1].kind <= ADDRESS and word.lower() in UNITS:
                 kind = UNIT
             elif is_tied and mark != ": " and not (mark and is_common(word)):
@@ -144,9 +146,7 @@ def _kind(word: str, mark: str | None, previous: str) -> int:
 def _is_account(word: str, previous: str) -> bool:
     if previous in ("for", "by"):
         return word in ACCOUNTS and word not in NAMING_WORDS
-    if previous.lower() in NAMING_WORDS or previous.lower() in ("for", "by"):
-        return word in ACCOUNTS or not is_common(word)
-    return False
+    return bool(previous) and (word in ACCOUNTS or not is_common(word))
 
 
 def _settings(text: str) -> bytes:
@@ -165,11 +165,11 @@ def _settings(text: str) -> bytes:
             is_data = _LISTING.search(text[start:end])
             settings[start:end] = bytes([ENCLOSED | DATA * bool(is_data)]) * (end - start)
     for rest in _REST_OF_VALUE.finditer(text):
-        settings[rest.start()] |= DATA
+        settings[rest.start(rest.lastindex or 0)] |= DATA
     for name in _QUOTED_OBJECT.finditer(text) if '"' in text else ():
         settings[slice(*name.span(1))] = bytes([DATA]) * len(name[1])
     if query := _QUERY.search(text):
-        settings[query.start() :] = bytes([DATA]) * (len(settings) - query.start())
+        settings[query.start() + 2 :] = bytes([DATA]) * (len(settings) - query.start() - 2)
     if report := PROGRESS_REPORT.fullmatch(text):
         start, end = report.start(1), report.end(1) - len(_SKIPPED) * report[1].endswith(_SKIPPED)
         settings[start:end] = bytes(setting | TITLE for setting in settings[start:end])
