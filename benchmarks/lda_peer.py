@@ -18,11 +18,10 @@ from logtopics.cli.files import batches_of, open_pipeline
 from logtopics.cli.tune import read_shapes
 from logtopics.mining.labels import LineFollower
 from logtopics.settings import Settings, TopicSettings
-from logtopics.topics.fixed import FixedTopics, fixed_topics
-from logtopics.topics.model import TopicModel
-from logtopics.topics.sampler import Sampler, padded
-from logtopics.topics.vocabulary import Vocabulary
-from logtopics.topics.words import MAX_WORDS, document_of
+from logtopics.topics.folding import Fixed, fixed_topics
+from logtopics.topics.learner import learner_of_lines
+from logtopics.topics.sampler import Sampler
+from logtopics.topics.words import wording_of
 
 ALPHA_TOPICS, ALPHA_WORDS = 0.1, 0.01
 MIN_SHAPES = 100
@@ -39,20 +38,14 @@ def peer_model(documents: list[list[str]], topics: int, seed: int) -> tomotopy.L
 
 def own_sampler(documents: list[list[str]], topics: int, seed: int) -> Sampler:
     """Every document at weight 1, from uniformly random topics, as the peer starts."""
-    vocabulary, rng = Vocabulary(2**16), np.random.default_rng(seed)
-    words, length = padded([vocabulary.enter(words) for words in documents])
-    sampler = Sampler(
-        documents=len(documents),
-        words=len(vocabulary) + 1,
-        topics=topics,
-        alpha_words=ALPHA_WORDS,
-        alpha_topics=ALPHA_TOPICS,
-        rng=rng,
+    vocabulary, words = np.unique(np.concatenate(documents), return_inverse=True)
+    sampler, lengths = (
+        Sampler(topics, ALPHA_WORDS, ALPHA_TOPICS, seed),
+        np.array([*map(len, documents)]),
     )
     sampler.vocabulary_size, sampler.chain.alpha[:] = len(vocabulary), ALPHA_TOPICS
-    sampler.store(np.arange(len(documents)), words, length)
-    sampler.chain.topics[:] = rng.integers(topics, size=words.shape)
-    sampler.reweigh(sampler.documents(), 1)
+    start = np.random.default_rng(seed).integers(topics, size=len(words))
+    sampler.append(words, start, lengths, np.ones_like(lengths))
     return sampler
 
 
@@ -70,9 +63,8 @@ def log_joint(documents: np.ndarray, words: np.ndarray, topics: np.ndarray, coun
 
 
 def own_log_joint(sampler: Sampler) -> float:
-    chain, tokens = sampler.chain, sampler.tokens()
-    words, topics = chain.words.take(tokens), chain.topics.take(tokens)
-    return log_joint(tokens // MAX_WORDS, words, topics, len(chain.alpha))
+    chain, documents = sampler.chain, sampler.by_token(np.arange(len(sampler)))
+    return log_joint(documents, chain.words, chain.topics, len(chain.alpha))
 
 
 def peer_log_joint(peer: tomotopy.LDAModel) -> float:
@@ -87,7 +79,7 @@ def messages_in(file: Path) -> list[list[str]]:
         follower, ledger = LineFollower(), pipeline.ledger
         taken = [follower.take(batch).series for batch in batches_of(pipeline, str(file), None)]
         shapes = [ledger.shape_of(series) for series in np.concatenate(taken) if series > 0]
-        return [document_of(ledger.shapes[shape].text) for shape in shapes]
+        return [wording_of(ledger.shapes[shape]) for shape in shapes]
 
 
 def speed(files: list[Path], counts: list[int], sweeps: int, lines: int, shuffle: bool) -> None:
@@ -103,7 +95,7 @@ def speed(files: list[Path], counts: list[int], sweeps: int, lines: int, shuffle
         own_seconds = peer_seconds = 0.0
         for _ in range(10):  # in turns, so that both meet the same noise
             started = time.process_time()
-            own.sweep(own.documents(), sweeps // 10)
+            own.sweep(sweeps // 10)
             between = time.process_time()
             peer.train(sweeps // 10, workers=1, callback_interval=sweeps)
             own_seconds += between - started
@@ -116,7 +108,7 @@ def speed(files: list[Path], counts: list[int], sweeps: int, lines: int, shuffle
         )
 
 
-def peer_topics(peer: tomotopy.LDAModel) -> FixedTopics:
+def peer_topics(peer: tomotopy.LDAModel) -> Fixed:
     counts, names = [Counter[str]() for _ in range(peer.k)], list(peer.vocabs)
     for doc in peer.docs:
         for word, topic in zip(doc.words, doc.topics, strict=True):
@@ -128,22 +120,28 @@ def held_out_nats(texts: list[str], topics: int, seed: int, sweeps: int) -> list
     """After one online pass, after settling, and for the peer; all by the same estimator."""
     is_held_out = np.random.default_rng(seed).random(len(texts)) < 0.2
     training = [text for text, held in zip(texts, is_held_out, strict=True) if not held]
-    held_out = [document_of(text) for text, held in zip(texts, is_held_out, strict=True) if held]
+    held_out = [text.split() for text, held in zip(texts, is_held_out, strict=True) if held]
     settings = TopicSettings(count=topics, alpha_words=ALPHA_WORDS, alpha_topics=ALPHA_TOPICS)
-    model = TopicModel(settings, seed)
-    for shape, text in enumerate(training):
-        model.add([shape], [text])
-    online = model.fixed().complete(held_out)
-    model.settle()
-    peer = peer_model([document_of(text) for text in training], topics, seed)
+    learner = learner_of_lines(settings, seed, [])
+    for text in training:
+        learner.offer_lines(learner.wordings.enter([text]))
+        if learner.take_in_and_check():
+            learner.revise()
+    online = learner.reservoir.fixed().complete(held_out)
+    learner.settle()
+    peer = peer_model([text.split() for text in training], topics, seed)
     peer.train(sweeps, workers=1)
-    scores = online, model.fixed().complete(held_out), peer_topics(peer).complete(held_out)
+    scores = (
+        online,
+        learner.reservoir.fixed().complete(held_out),
+        peer_topics(peer).complete(held_out),
+    )
     assert len({len(chances) for chances in scores}) == 1, "the same words must be scored"
     return [-chances.mean() for chances in scores]
 
 
 def perplexity(files: list[Path], counts: list[int], sweeps: int) -> None:
-    print("| Log | Shapes | Topics | One pass | Settled | tomotopy | One pass against tomotopy |")
+    print("| Log | Wordings | Topics | One pass | Settled | tomotopy | One pass against tomotopy |")
     print("|---" * 7 + "|")
     for file in files:
         texts = read_shapes([str(file)], Settings(engine="lda"))[0]

@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.lda_corpora import planted, recovered, share_right, subjects
 from logtopics.state.writer import Store
-from logtopics.topics.records import read_header
+from logtopics.topics.records import open_records
 from logtopics.topics.view import TopicView
 
 SEEDS = range(1, 6)
@@ -27,7 +27,7 @@ def logtopics(lines: list[str], *arguments: object) -> str:
 
 
 def scanned(lines: list[str], topics: int | str, seed: int) -> tuple[int, list]:
-    """The number of topics that hold over 1% of the words, and every topic's words."""
+    """The number of topics, and every topic's words."""
     with tempfile.TemporaryDirectory() as state:
         logtopics(
             lines, "scan", "--engine=lda", "--topics", topics, "--seed", seed, "--state", state
@@ -35,8 +35,8 @@ def scanned(lines: list[str], topics: int | str, seed: int) -> tuple[int, list]:
         store = Store.open(Path(state))
         records = dict(store.records("topics"))
         store.close()
-    totals, view = np.array(read_header(records).totals), TopicView(records)
-    return int((totals > totals.sum() / 100).sum()), [view.top_words(k, 10_000) for k in view.ids]
+    view = TopicView(open_records(records))
+    return len(view.ids), [view.top_words(k, 10_000) for k in view.ids]
 
 
 def planted_run(topics: int, seed: int, priors: dict[str, float]) -> list[int]:

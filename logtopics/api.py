@@ -147,7 +147,8 @@ class Miner:
         self._sync()
         if not self._pipeline.topics:
             return []
-        top = self._pipeline.topics.top_words(_TOPIC_WORDS)
+        view = self._pipeline.topics.view
+        top = {topic: view.top_words(topic, _TOPIC_WORDS) for topic in view.ids}
         totals = dict.fromkeys(top, 0)
         for label, count in self._counted():
             totals[label.topic or 0] += count

@@ -105,6 +105,7 @@ class TopicSettings(Section, frozen=True):
     max_count: Annotated[int, Meta(ge=1, le=1024)] = 64
     alpha_words: Prior = 0.01
     alpha_topics: Prior | None = None
+    document: Literal["auto", "burst", "line"] = "auto"
 
 
 class MetricSettings(Section, frozen=True):

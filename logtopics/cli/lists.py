@@ -8,6 +8,9 @@ from logtopics.cli.options import cut_option, format_option
 from logtopics.cli.query_options import files_argument, filter_options, limit_option, state_options
 
 CLUSTER_FIELDS = "id count level program topic first_seen last_seen name muted template".split()
+TOPIC_FIELDS = (
+    "id count words title name occurrences first_seen last_seen duration interval".split()
+)
 
 
 @click.command()
@@ -58,34 +61,49 @@ def clusters(
 @files_argument
 @click.option("--by", type=click.Choice(["program", "host", "source"]), help="Each one's mixture.")
 @click.option("--tree", is_flag=True, help="Related topics under common parents.")
+@click.option("--timeline", is_flag=True, help="A line for each time that a topic ran.")
+@click.option("--steps", is_flag=True, help="The usual steps of each recurring topic.")
 @click.option("--words", type=click.IntRange(1), default=10, metavar="N", help="Words of a topic.")
 @filter_options
 @format_option("csv")
 @state_options
 def topics(
-    files: tuple[str, ...], by: str | None, tree: bool, words: int, output_format: str, **flags: Any
+    files: tuple[str, ...],
+    by: str | None,
+    tree: bool,
+    timeline: bool,
+    steps: bool,
+    words: int,
+    output_format: str,
+    **flags: Any,
 ) -> None:
-    """List what the logs talk about, with each topic's top words.
+    """List what the logs talk about: the messages that come together.
 
     \b
     Examples:
       logtopics topics --since yesterday
+      logtopics topics --timeline --since 06:00
       logtopics topics --by program
       logtopics topics --tree app.log
     """
     from logtopics.cli import asking, list_views, terminal, topic_views
+    from logtopics.queries import topics as query
     from logtopics.queries.clusters import SPARK_BINS
-    from logtopics.queries.topics import list_topics, mixtures_by, require_topics
 
-    if tree and (by or output_format == "csv"):
-        raise click.UsageError("--tree goes with neither --by nor --format csv; leave one out")
+    if bool(by) + tree + timeline + steps > 1:
+        raise click.UsageError("choose one of --by, --tree, --timeline and --steps")
+    if (tree or steps) and output_format == "csv":
+        raise click.UsageError("--tree and --steps do not go with --format csv; use json")
     screen = terminal.Screen()
     with asking.open_snapshot(files, flags) as snapshot:
-        require_topics(snapshot)
+        query.require_topics(snapshot)
         selection = asking.select(snapshot, flags)
-        answer = list_topics(selection, words, SPARK_BINS)
-        answer.by, answer.mixtures = by, mixtures_by(selection, by) if by else None
-        answer.tree = snapshot.topic_view.tree() if tree else None
+        answer = query.list_topics(selection, words, SPARK_BINS)
+        answer.by, answer.mixtures = by, query.mixtures_by(selection, by) if by else None
+        answer.tree = query.topic_tree(snapshot) if tree else None
+        answer.timeline = query.timeline(selection, answer.topics) if timeline else None
+        if steps:
+            query.add_steps(snapshot, answer.topics)
         if not answer.messages:
             screen.text(list_views.why_empty(selection))
     if output_format == "json":
@@ -97,8 +115,11 @@ def topics(
             for share in mixture.topics
         )
         return terminal.write_csv((by, "count", "topic", "share"), rows)
+    if output_format == "csv" and answer.timeline is not None:
+        fields = ("start", "end", "host", "topic", "title", "count")
+        return terminal.write_csv(fields, answer.timeline)
     if output_format == "csv":
-        return terminal.write_csv(("id", "count", "words"), answer.topics)
+        return terminal.write_csv(TOPIC_FIELDS, answer.topics)
     if answer.messages:
         topic_views.show_topics(screen, answer, list_views.period_of(selection))
     screen.show()

@@ -29,13 +29,14 @@ _clusters_argument = click.argument(
 @state_option
 @config_option
 def name(cluster: str, new_name: str, **flags: Any) -> None:
-    """Name a cluster.
+    """Name a cluster, or a topic by its number.
 
-    The name shows in queries and metrics, and stands for the id. An empty one removes it.
+    The name shows in queries and metrics, and stands for a cluster's id. An empty one removes it.
 
     \b
-    Example:
-      logtopics name kk29zz7 nightly-backup
+    Examples:
+      logtopics name kk29zz7 disk-full
+      logtopics name 12 "nightly backup"
     """
     from logtopics.cli.asking import directory_of, open_snapshot
     from logtopics.state import marks
@@ -44,9 +45,12 @@ def name(cluster: str, new_name: str, **flags: Any) -> None:
     if len(new_name) > _NAME_LIMIT or not new_name.isprintable():
         raise LogtopicsError(f"that name will not do; use up to {_NAME_LIMIT} printable characters")
     with open_snapshot((), flags) as snapshot:
-        found, current = _find(snapshot, [cluster]), snapshot.marks
+        found, current = _find_named(snapshot, cluster), snapshot.marks
         holders = [c for c, mark in current.items() if mark.name == new_name]
-        if taken := {*holders, new_name} & set(snapshot.clusters.ids) - found.keys():
+        if (
+            taken := {*holders, new_name}
+            & {*snapshot.clusters.ids, *snapshot.topics.ids} - found.keys()
+        ):
             raise LogtopicsError(f"that name stands for {taken.pop()}; choose another")
     with marks.editing(directory_of(flags)) as connection:
         marks.write_name(connection, next(iter(found)), new_name or None)
@@ -148,6 +152,16 @@ def _find(snapshot: "Snapshot", clusters: Sequence[str]) -> dict[str, str]:
 
     ids, templates, _ = snapshot.clusters
     return {ids[row]: templates[row] for row in (find_cluster(snapshot, c) for c in clusters)}
+
+
+def _find_named(snapshot: "Snapshot", topic: str) -> dict[str, str]:
+    """A number is a topic's id, since no cluster's starts with a digit."""
+    if not (topic.isdecimal() and snapshot.has_topics):
+        return _find(snapshot, [topic])
+    ids, summaries, _ = snapshot.topics
+    if topic not in ids:
+        raise LogtopicsError(f"no topic has the id {topic}; `logtopics topics` lists them")
+    return {topic: summaries[ids.index(topic)]}
 
 
 def _confirm(verb: str, found: dict[str, str]) -> None:

@@ -1,6 +1,7 @@
 """The `tune` command."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -89,10 +90,11 @@ def tune(
 
 
 def read_shapes(files: Sequence[str], settings: "Settings") -> tuple[list[str], "np.ndarray"]:
-    """The text of each shape in some files, and its number of messages."""
+    """The distinct wordings in some files, and the number of messages of each."""
     import numpy as np
 
     from logtopics.cli.files import files_to_read, open_pipeline, read_files
+    from logtopics.topics.words import wording_of
 
     paths = files_to_read(files, settings)
     with open_pipeline(settings, None) as pipeline:
@@ -100,7 +102,10 @@ def read_shapes(files: Sequence[str], settings: "Settings") -> tuple[list[str], 
             raise problem
         shapes, series = pipeline.ledger.shapes, pipeline.ledger.series
     counts = np.bincount(series["shape"], series["count"], max(shapes, default=0) + 1)
-    return [shape.text for shape in shapes.values()], counts[list(shapes)].astype(np.int64)
+    totals = Counter[str]()
+    for number, shape in shapes.items():
+        totals[" ".join(wording_of(shape))] += int(counts[number])
+    return list(totals), np.array(list(totals.values()), np.int64)
 
 
 def _table(found: Sequence["Estimate"], recommended: int) -> str:

@@ -11,7 +11,7 @@ from logtopics.metrics.naming import Naming
 from logtopics.mining.pipeline import Pipeline, Update
 from logtopics.tokens.levels import LEVELS, WARNING
 from logtopics.tokens.shapes import OVERFLOW
-from logtopics.topics.traffic import ID_LIMIT
+from logtopics.topics.records import ID_LIMIT
 
 REMAINDER, OVERFLOWED = "other", "overflow"
 _PROGRAMS_PER_CLUSTER = 20

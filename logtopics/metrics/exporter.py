@@ -106,10 +106,11 @@ class Exporter:
             ("commit_failures_total", "Failures to write the state.", commit_failures),
         ]
         if topics:
+            surprise, usual_surprise, shift = topics.signals()
             values += (
-                ("surprise", "Bits per word of recent messages.", topics.surprise),
-                ("usual_surprise", "Bits per word over the last day.", topics.usual_surprise),
-                ("topic_shift_ratio", "From the usual topic mix to the recent one.", topics.shift),
+                ("surprise", "Bits per word of recent messages.", surprise),
+                ("usual_surprise", "Bits per word over the last day.", usual_surprise),
+                ("topic_shift_ratio", "From the usual topic mix to the recent one.", shift),
             )
         self._parts = (
             lambda: "".join(single(*value) for value in values),
@@ -137,11 +138,14 @@ class Exporter:
         mutes = read_mutes(self._pipeline.store.connection, self._pipeline.clusters.aliases)
         self._mutes = {c: [m for m in own if m.is_in_force] for c, own in mutes.items()}
         info = [(series, 1) for cluster in self._counters.rows if (series := self._about(cluster))]
-        titles = [(labels(topic=topic, words=words), 1) for topic, words in naming.titles.items()]
+        titles = [
+            (labels(topic=topic, words=naming.words[topic], title=self._name(topic) or title), 1)
+            for topic, title in naming.titles.items()
+        ]
         muted = [(labels(cluster=cluster), 1) for cluster in self._muted_ids()]
         families = (
             ("cluster_info", "A cluster's template and name.", info),
-            ("topic_info", "A topic's top words.", titles),
+            ("topic_info", "A topic's top words, and its name or title.", titles),
             ("cluster_muted", "1 for a cluster that is muted.", muted),
         )
         self._descriptions = lambda: "".join(
@@ -162,6 +166,9 @@ class Exporter:
 
     def _mark_of(self, cluster: str) -> Mark:
         return self._marks.get(self._naming.current_id(cluster), _UNMARKED)
+
+    def _name(self, topic: int) -> str | None:
+        return self._mark_of(str(topic)).name
 
     def _about(self, cluster: str) -> str:
         """Its labels, or "" if it is gone."""

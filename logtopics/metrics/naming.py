@@ -1,5 +1,6 @@
 """The ids and the text under which clusters, topics and programs are exported."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -8,7 +9,9 @@ from logtopics.metrics.privacy import Privacy
 from logtopics.mining.pipeline import Pipeline
 from logtopics.settings import MetricSettings
 from logtopics.state.marks import Mark, by_current_id
-from logtopics.tokens.shapes import OVERFLOW, TITLE_WORDS, WILDCARD
+from logtopics.tokens.levels import LEVELS
+from logtopics.tokens.shapes import OVERFLOW, WILDCARD
+from logtopics.topics.titles import leading_programs, title_of
 from logtopics.topics.words import words_of
 
 _SHAPES_PER_TOPIC = 20
@@ -21,6 +24,7 @@ class Naming:
         self._pipeline = pipeline
         self.privacy = Privacy(settings)
         self.text = lru_cache(maxsize=2 * settings.max_series)(self.privacy.text)
+        self.words: dict[int, str] = {}  # both by topic
         self.titles: dict[int, str] = {}
 
     def cluster_numbers(self, shapes: np.ndarray) -> np.ndarray:
@@ -43,7 +47,7 @@ class Naming:
         if dendrogram := self._pipeline.dendrogram:
             number = dendrogram.number_of(cluster)
             return self.text(dendrogram.template_of(number)) if number else None
-        return self.titles.get(int(cluster))
+        return self.words.get(int(cluster))
 
     def template_of_shape(self, shape: int) -> str:
         if dendrogram := self._pipeline.dendrogram:
@@ -55,20 +59,25 @@ class Naming:
         return self.privacy.program(program, is_tag=bool(host))
 
     def retitle_topics(self) -> None:
-        """A top word has no place to judge it by, so it shows if it does in the topic's shapes."""
-        topics, series = self._pipeline.topics, self._pipeline.ledger.series
+        topics, ledger = self._pipeline.topics, self._pipeline.ledger
         if not topics:
             return
-        top = {t: [word for word, _ in words] for t, words in topics.top_words(TITLE_WORDS).items()}
-        if self.privacy.mode == "common":
-            counts = np.bincount(series["shape"], series["count"])
-            counts[OVERFLOW] = 0
-            shapes = np.argsort(-counts)[: np.count_nonzero(counts)]
-            ids = topics.topic_of[shapes]
-            for topic, words in top.items():
-                largest = shapes[ids == topic][:_SHAPES_PER_TOPIC].tolist()
-                texts = {self.template_of_shape(shape) for shape in largest}
-                shown = {word for text in texts for word in words_of(text)}
-                top[topic] = [word if word in shown else WILDCARD for word in words]
-        has_text = self.privacy.mode != "none"
-        self.titles = {topic: " ".join(words) * has_text for topic, words in top.items()}
+        series = ledger.series[(ledger.series["count"] > 0) & (ledger.series["shape"] != OVERFLOW)]
+        ids, self.words, self.titles = topics.topic_of[series["shape"]], {}, {}
+        for topic, summary in topics.view.summaries.items():
+            own, telling = series[ids == topic], topics.view.telling_words(topic)
+            is_shown = self._shown_in(own)
+            programs = leading_programs(own, lambda origin: self.program(origin, OVERFLOW))
+            self.words[topic] = " ".join(w if is_shown(w) else WILDCARD for w in summary.split())
+            self.titles[topic] = title_of(programs, list(filter(is_shown, telling)))
+            if self.privacy.mode == "none":
+                self.words[topic] = self.titles[topic] = ""
+
+    def _shown_in(self, series: np.ndarray) -> Callable[[str], bool]:
+        """A topic's word has no place to judge it by, so it shows if it does in its templates."""
+        if self.privacy.mode != "common":
+            return bool
+        counts = np.bincount(series["shape"], series["count"])
+        largest = np.argsort(-counts)[: min(np.count_nonzero(counts), _SHAPES_PER_TOPIC)].tolist()
+        texts = {self.template_of_shape(shape) for shape in largest}
+        return {*LEVELS, *(word for text in texts for word in words_of(text))}.__contains__

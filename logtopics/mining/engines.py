@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from logtopics.tokens.shapes import TITLE_WORDS, Shape
+from logtopics.tokens.shapes import Shape
 from logtopics.topics.model import TopicModel
 
 
@@ -33,10 +33,6 @@ class TopicsAsClusters:
     def __init__(self, topics: TopicModel, shapes: Mapping[int, Shape]) -> None:
         self.aliases: dict[str, str] = {}
         self._topics, self._shapes = topics, shapes
-        self._titles: dict[int, str] | None = None
-
-    def refresh(self) -> None:
-        self._titles = None
 
     def numbers(self, shapes: np.ndarray) -> np.ndarray:
         return np.asarray(self._topics.topic_of[shapes])
@@ -46,14 +42,13 @@ class TopicsAsClusters:
 
     def template_of(self, number: int) -> str:
         """The topic's top words."""
-        if self._titles is None:
-            top = self._topics.top_words(TITLE_WORDS)
-            self._titles = {topic: " ".join(word for word, _ in top[topic]) for topic in top}
-        return self._titles.get(number, "")
+        return self._topics.view.summaries.get(number, "")
 
     def number_of(self, cluster: str) -> int | None:
-        return int(cluster) if cluster.isdecimal() and self.template_of(int(cluster)) else None
+        return (
+            int(cluster) if cluster.isdecimal() and int(cluster) in self._topics.view.ids else None
+        )
 
     def match(self, shape: Shape) -> tuple[str, str] | None:
-        topic = self._topics.infer(shape.text)
+        topic = self._topics.infer(shape)
         return (self.id_of(topic), self.template_of(topic)) if self._shapes else None

@@ -30,6 +30,6 @@ def feed_file(
                 # Nothing tells that a pipe's lines are new, as None would claim.
                 yield piece, pipeline.feed(source, piece, modified or time.time())
     except LogtopicsError:
-        yield b"", pipeline.scanner.close(source, modified)
+        yield b"", pipeline.close_source(source, modified)
         raise
-    yield b"", pipeline.scanner.close(source, modified)
+    yield b"", pipeline.close_source(source, modified)

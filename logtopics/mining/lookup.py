@@ -60,5 +60,5 @@ class Lookup:
         if (known := pipeline.ledger.table.find(shape)) is not None:
             return label_of(pipeline, known)
         found, topics = pipeline.clusters.match(shape), pipeline.topics
-        topic = topics.infer(shape.text) if topics and pipeline.ledger.shapes else None
+        topic = topics.infer(shape) if topics and pipeline.ledger.shapes else None
         return Label(*found, topic) if found else None

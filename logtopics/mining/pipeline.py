@@ -107,12 +107,15 @@ class Pipeline:
         scratch.feed("", b'{"msg": "warming up"}\nwarming up the kernels\n')
         names = product(b"xz", ascii_lowercase.encode())  # enough of them for a mask
         scratch.feed("", b"".join(b"warming up for q%c%c\n" % name for name in names))
+        scratch.feed("", b"2020-01-01 00:00:00 warming up\n2020-01-01 00:10:00 ready\n")
         scratch.finish()
         scratch.close()
 
     def feed(self, source: str, chunk: Chunk, written_by: float | None = None) -> Batch:
         """Count whole lines. `written_by`, now by default, dates those without a year or time."""
         batch = self.scanner.feed(source, chunk, written_by)
+        if self.topics:
+            self.topics.arrive(source)
         has_many_values = self.values and self.values.is_due
         if not self._online and (self.ledger.unsaved_cells > _CELLS_IN_MEMORY or has_many_values):
             with self.store.transaction(keep_open=True):
@@ -126,7 +129,16 @@ class Pipeline:
 
     def flush(self, source: str) -> Batch | None:
         """Count the source's last message without waiting for more lines."""
-        return self.scanner.flush(source)
+        batch = self.scanner.flush(source)
+        if self.topics:
+            self.topics.arrive(source, is_behind=False)
+        return batch
+
+    def close_source(self, source: str, written_by: float | None = None) -> Batch:
+        """The source has ended: count all that is left."""
+        batch = self.scanner.close(source, written_by)
+        self.flush(source)
+        return batch
 
     def sync(self) -> None:
         """Bring the engines, and then the observers, up to date with the scanner."""
@@ -137,17 +149,12 @@ class Pipeline:
             self._let_time_pass(series, started)
             return
         self._last_message = self._last_idle = started
+        if self.topics:
+            self.topics.observe(series, counts, ledger.newest)
         new, table.new = table.new, []
         redisplayed, table.redisplayed = table.redisplayed, set()
         if self._rebuilds:
             self._rebuilds.take_in(new, redisplayed, at_once=not self._online)
-        if self.topics:
-            self._retitle()
-            self.topics.add(new, [ledger.shapes[number].text for number in new])
-            by_shape = np.bincount(ledger.series["shape"][series], counts).astype(np.int64)
-            by_shape[OVERFLOW] = 0
-            shapes = np.flatnonzero(by_shape)
-            self.topics.observe(shapes, by_shape[shapes], ledger.newest)
         for observer in self.observers:
             observer.update(Update(series, counts, new))
         self._next_sync = time.monotonic() + _SYNC_SECONDS
@@ -157,6 +164,8 @@ class Pipeline:
         clock = time.monotonic()
         if clock >= self._next_sync:
             self.sync()
+        if self.topics:
+            self.topics.let_time_pass()
         if self._rebuilds:
             self._rebuilds.advance(clock)
         self.tidy()
@@ -182,7 +191,6 @@ class Pipeline:
         self.rebuild()
         if self.topics:
             self.topics.settle()
-            self._retitle()
 
     def rebuild(self) -> None:
         """Rebuild the tree now, if shapes have come or gone since the last time."""
@@ -256,14 +264,11 @@ class Pipeline:
             if shapes and (has_new_rules or has_unplaced or self.catalogue.clusters):
                 self._rebuilds.rebuild_now(may_split=has_new_rules)
         if settings.engine != "dendrogram":
-            self.topics = TopicModel(settings.topics, settings.seed, self.store.records("topics"))
+            self.topics = TopicModel(
+                settings, self.ledger, self.store.records("topics"), self._online
+            )
             if self.catalogue.topics:
                 self.topics.adopt(self.catalogue.topics)
-            # The state may have been kept with this engine off.
-            known = set(np.flatnonzero(self.topics.topic_of >= 0).tolist())
-            self.topics.forget(sorted(known - shapes.keys()))
-            missing = sorted(shapes.keys() - known)
-            self.topics.add(missing, [shapes[number].text for number in missing])
             if not self.dendrogram:
                 return TopicsAsClusters(self.topics, shapes)
         assert self.dendrogram
@@ -272,10 +277,6 @@ class Pipeline:
     def _statement_of(self, shape: Shape) -> tuple[Hashable, bool]:
         statement = self.grouper.statement_of(shape)
         return statement.without_fields(), statement.is_plain
-
-    def _retitle(self) -> None:
-        if isinstance(self.clusters, TopicsAsClusters):
-            self.clusters.refresh()
 
     def _let_time_pass(self, nothing: np.ndarray, clock: float) -> None:
         """In a silence, the topic model's view of "recently" must still move on."""
@@ -304,7 +305,12 @@ class Pipeline:
             return cluster_numbers[shape] or (not self.dendrogram and table.shapes[shape].facts)
 
         if len(table.shapes) > max(self._folded_size * 1.25, table.cap // 10):
+            before = dict(table.shapes)
             self._remove_shapes(fold_shapes(ledger, self.places, cluster_of))
+            if self.topics:
+                self.topics.reword(
+                    [n for n, shape in table.shapes.items() if shape is not before[n]]
+                )
             self._folded_size = len(table.shapes)
         if table.has_refused:  # what overflowed may fit now
             self.scanner.forget_forms()
@@ -325,4 +331,4 @@ class Pipeline:
         if self._rebuilds:
             self._rebuilds.forget()
         if self.topics:
-            self.topics.forget(list(successors))
+            self.topics.forget(successors)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
+import msgspec
+
 from logtopics.clusters.catalogue import Catalogue, Entry, Matcher, hashed, pattern_of, shared_block
 from logtopics.clusters.leaves import Leaf, symbols_of
 from logtopics.queries.regrouping import clustered_shapes
@@ -65,12 +67,5 @@ def _add_clusters(snapshot: Snapshot, catalogue: Catalogue, entries: dict[str, E
 
 def _topics_of(snapshot: Snapshot, texts: list[str]) -> Any:
     """With only the words that these texts show."""
-    from logtopics.topics.model import TopicModel  # brings in numba
-
-    settings = snapshot.settings
-    exported = TopicModel(settings.topics, settings.seed, snapshot.records("topics")).export()
     shown = {word for text in texts for word in words_of(text)}
-    for topic in exported["topics"]:
-        topic["words"] = {word: count for word, count in topic["words"].items() if word in shown}
-    exported["topics"] = [topic for topic in exported["topics"] if topic["words"]]
-    return exported
+    return msgspec.to_builtins(snapshot.topic_view.description(shown))

@@ -59,8 +59,8 @@ def detail_of(selection: Selection, row: int, example_count: int) -> Detail:
         examples=latest((e for found in examples.values() for e in found), example_count),
         wildcards=wildcards,
         fields=fields,
-        topics=topics_of(snapshot, [(s.text, count) for _, s, count in weighed[:_MIXED_SHAPES]]),
-        words=words_by_topic(snapshot, weighed[0][1].text) if weighed else [],
+        topics=topics_of(snapshot, [(s, count) for _, s, count in weighed[:_MIXED_SHAPES]]),
+        words=words_by_topic(snapshot, weighed[0][1]) if weighed else [],
         nearest=nearest_clusters(snapshot, summary.template, but=row),
     )
 

@@ -76,8 +76,8 @@ def explain_line(snapshot: Snapshot, line: bytes, source: str) -> Explanation:
         distance=snapshot.settings.clusters.distance,
         cut=snapshot.settings.clusters.cut,
         nearest=_candidates(snapshot, replay, number, text),
-        topics=topics_of(snapshot, [(shape.text, 1)]),
-        words=words_by_topic(snapshot, shape.text),
+        topics=topics_of(snapshot, [(shape, 1)]),
+        words=words_by_topic(snapshot, shape),
     )
 
 

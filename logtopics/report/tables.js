@@ -105,7 +105,7 @@ function findClusters(text, topic) {
 }
 
 function startClusters() {
-  const options = content.topics.map((t) => html("option", { value: t.id }, `${t.id}: ${t.words.slice(0, 3).join(" ")}`));
+  const options = content.topics.map((t) => html("option", { value: t.id }, `${t.id}: ${t.name ?? t.title}`));
   byId("topic").append(html("option", { value: "" }, "Any topic"), ...options);
   byId("topic").hidden = !options.length;
   for (const id of ["search", "topic", "level"]) byId(id).addEventListener("input", drawClusters);

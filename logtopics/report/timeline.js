@@ -4,7 +4,7 @@ const CHART = { width: 1190, left: 52, top: 20, height: 130, gap: 22, strip: 30,
 
 function timelineLayers(chart) {
   const layers = content.topics.slice(0, PALETTE.length).map((topic, rank) => ({
-    name: topic.words.slice(0, 3).join(" "),
+    name: topic.name ?? topic.title,
     colour: topicColour(rank),
     counts: chart.topics[rank],
   }));

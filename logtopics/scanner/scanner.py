@@ -47,7 +47,7 @@ class Counts(Protocol):
     @property
     def shapes(self) -> dict[int, Shape]: ...
 
-    def begin_chunk(self, line_count: int, is_latest: bool) -> Tally: ...
+    def begin_chunk(self, line_count: int, is_latest: bool, is_dated: bool) -> Tally: ...
 
     def end_chunk(self, lines: np.ndarray, text: np.ndarray) -> None: ...
 
@@ -340,7 +340,7 @@ class Scanner:
 
     def _count(self, stream: _Stream, lines: np.ndarray, is_latest: bool) -> None:
         ledger, forms = self._ledger, self.forms
-        counts = ledger.begin_chunk(len(lines), is_latest)
+        counts = ledger.begin_chunk(len(lines), is_latest, is_dated=stream.carry.time is not None)
         while not tally(lines, stream.number, forms.cache.table, counts):
             progress = counts.progress[0]
             line = Line._make(lines.item(progress["line"]))

@@ -9,7 +9,7 @@ import numpy as np
 
 from logtopics.arrays import with_room
 from logtopics.durations import parse_duration
-from logtopics.scanner.kernels.tally import LIVE_SERIES, PROGRESS, Tally
+from logtopics.scanner.kernels.tally import ARRIVAL, LIVE_SERIES, PROGRESS, Tally
 from logtopics.settings import LimitSettings
 from logtopics.state import clock, schema
 from logtopics.state.examples import EXAMPLE_LIMIT, add_examples, disown_examples
@@ -21,6 +21,7 @@ from logtopics.tokens.shapes import OTHER_ORIGIN, OVERFLOW, Origin, Shape
 
 _MOST_ORIGINS = 20_000
 _LATER_EXAMPLE = 256  # messages; the first examples of a shape come from its first series
+_ARRIVAL_ROOM = 4096  # for lines that are counted one by one
 _COUNTS = ["count", "first", "last"]
 
 
@@ -48,9 +49,9 @@ class Ledger:
         live = np.zeros(len(self.series), LIVE_SERIES)
         live[_COUNTS] = self.series[_COUNTS]
         numbers = np.zeros(len(live), np.int32)
-        self.tally = Tally(
-            live, numbers, np.zeros(0, schema.CELL), numbers[:0], np.zeros(1, PROGRESS)
-        )
+        cells, arrivals = np.zeros(0, schema.CELL), np.zeros(0, ARRIVAL)
+        self.tally = Tally(live, numbers, cells, numbers[:0], np.zeros(1, PROGRESS), arrivals)
+        self.keeps_arrivals = False  # whoever sets it must call `take_arrivals`
         self._progress = self.tally.progress[0]
         self._progress["keeps_history"] = keeps_history
         self._progress["saved_cells"] = 1  # so that a new series, at cell 0, has none open
@@ -99,7 +100,7 @@ class Ledger:
             self.tally.series["next_example"][series] = _LATER_EXAMPLE
         return series
 
-    def begin_chunk(self, line_count: int, is_latest: bool) -> Tally:
+    def begin_chunk(self, line_count: int, is_latest: bool, is_dated: bool) -> Tally:
         """Make room for whatever the kernel may record of this many lines.
 
         If they are the latest for now, the last of each series may become an example.
@@ -109,7 +110,16 @@ class Ledger:
         if progress["keeps_history"]:
             cells = with_room(tally.cells, self.unsaved_cells + line_count)
             self.tally = tally._replace(cells=cells, examples=with_room(tally.examples, line_count))
+        progress["keeps_arrivals"] = self.keeps_arrivals and is_dated
+        if self.keeps_arrivals:
+            room = with_room(tally.arrivals, max(progress["arrivals"] + line_count, _ARRIVAL_ROOM))
+            self.tally = self.tally._replace(arrivals=room)
         return self.tally
+
+    def take_arrivals(self) -> np.ndarray:
+        """ARRIVAL of the dated messages since the last call; valid until the next chunk."""
+        count, self._progress["arrivals"] = self._progress["arrivals"], 0
+        return self.tally.arrivals[:count]
 
     def end_chunk(self, lines: np.ndarray, text: np.ndarray) -> None:
         """Copy out the lines that the kernel picked as examples."""

@@ -15,7 +15,9 @@ from logtopics.durations import parse_duration
 from logtopics.errors import LogtopicsError
 from logtopics.settings import Settings
 from logtopics.state import clock, history, marks, schema
-from logtopics.tokens.shapes import OTHER_ORIGIN, TITLE_WORDS, Origin, Shape
+from logtopics.tokens.shapes import OTHER_ORIGIN, Origin, Shape
+from logtopics.topics.occurrences import Timeline
+from logtopics.topics.records import open_records
 from logtopics.topics.view import TopicView
 
 _DAY = 86400
@@ -70,12 +72,16 @@ class Snapshot:
     def topics(self) -> Partition:
         view = self.topic_view
         ids = view.ids if self.has_topics else []
-        titles = [" ".join(word for word, _ in view.top_words(id_, TITLE_WORDS)) for id_ in ids]
+        titles = [view.summaries[id_] for id_ in ids]
         return Partition(list(map(str, ids)), titles, _rows_of(self._assignments["topic"], ids))
 
     @cached_property
     def topic_view(self) -> TopicView:
-        return TopicView(self.records("topics"))
+        return TopicView(open_records(self.records("topics")))
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self.topic_view.runs, self.series)
 
     @cached_property
     def cluster_of_series(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Topics that a fleet shares. They label by themselves, so every host gives the same answer."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import msgspec
@@ -7,15 +8,10 @@ import numpy as np
 from msgspec import Meta
 
 from logtopics.errors import LogtopicsError
-from logtopics.topics import gibbs
-from logtopics.topics.counts import WordCounts
-from logtopics.topics.fixed import Documents, fixed_topics, flatten
-from logtopics.topics.reservoir import WORDS, Reservoir
-from logtopics.topics.sampler import Sampler
-from logtopics.topics.traffic import ID_LIMIT
+from logtopics.topics.folding import Documents, Fixed, fixed_topics
+from logtopics.topics.records import ID_LIMIT
 
-CATALOGUE_WORDS = WORDS // 2
-WORDS_PER_TOPIC = 200
+CATALOGUE_WORDS = 8192
 
 Word = Annotated[str, Meta(pattern=r"\A\S+\Z")]
 Prior = Annotated[float, Meta(gt=0, le=1e5)]
@@ -37,15 +33,9 @@ class Description(msgspec.Struct, forbid_unknown_fields=True):
         if len({word for topic in self.topics for word in topic.words}) > CATALOGUE_WORDS:
             raise ValueError(f"there are more than {CATALOGUE_WORDS} different words")
 
-
-def describe(sampler: Sampler, counts: WordCounts) -> Description:
-    places, topics = sampler.places_by_id(), []
-    limit = min(WORDS_PER_TOPIC, CATALOGUE_WORDS // max(len(places), 1))
-    for topic, place in places.items():
-        total, alpha = sampler.chain.topic_total[place], sampler.chain.alpha[place]
-        words = {word: round(share * total) for word, share in counts.top_words(place, limit)}
-        topics.append(Topic(topic, float(f"{alpha:.3g}"), words))
-    return Description(float(f"{sampler.priors.alpha_words:.3g}"), topics)
+    def fixed(self) -> Fixed:
+        counts, alpha = [t.words for t in self.topics], [t.alpha for t in self.topics]
+        return fixed_topics(counts, alpha, self.alpha_words)
 
 
 def parse_description(plain: Any) -> Description:
@@ -58,27 +48,14 @@ def parse_description(plain: Any) -> Description:
 
 
 class Catalogue:
-    """Its topics take the first places; the next one is for shapes with none of their words."""
+    """One more topic is for shapes with none of its words."""
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: Description, fold_in: Callable[..., None]) -> None:
         self.description = description
-        topics = description.topics
-        ids = [topic.id for topic in topics]
-        self.ids = [*ids, max(set(range(ID_LIMIT)).difference(ids))]
-        self._counts = [topic.words for topic in topics]
-        alpha = [topic.alpha for topic in topics]
-        self._fixed = fixed_topics(self._counts, alpha, description.alpha_words)
+        ids = [topic.id for topic in description.topics]
+        self._ids = np.array([*ids, max(set(range(ID_LIMIT)).difference(ids))])
+        self._fixed = description.fixed()._replace(fold_in=fold_in)
 
-    def places(self, documents: Documents) -> np.ndarray:
-        """The place of each document's main topic."""
-        words, length = self._fixed.number(documents)
-        main = self._fixed.fold_in(words, length)[0].argmax(axis=1)
-        return np.where(words.any(axis=1), main, len(self.ids) - 1)
-
-    def anchor(self, reservoir: Reservoir) -> None:
-        """Put the catalogue's counts into the sampler for good, so its topics keep their sense."""
-        sampler, alpha = reservoir.sampler, self._fixed.topics.alpha
-        gibbs.count_words(sampler.chain, *flatten(self._counts, reservoir.vocabulary))
-        sampler.vocabulary_size, sampler.anchored = len(reservoir.vocabulary), len(self.ids)
-        sampler.chain.alpha[: len(self.ids)] = *alpha, alpha.min()
-        sampler.ids[: len(self.ids)] = self.ids
+    def topics_of(self, documents: Documents) -> np.ndarray:
+        is_foreign = [self._fixed.vocabulary.keys().isdisjoint(words) for words in documents]
+        return self._ids[np.where(is_foreign, -1, self._fixed.fold(documents)[0].argmax(axis=1))]

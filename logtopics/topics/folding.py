@@ -1,14 +1,18 @@
-"""Topic mixtures of documents under fixed topics. No randomness: equal input, equal answer.
+"""Topic mixtures of words under fixed topics. No randomness: equal input, equal answer.
 
 Queries run `fold_in` as it stands, without numba; the model compiles the same function.
 """
 
 import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 ITERATIONS = 6
+UNKNOWN = 0  # the number of every word that is not in the vocabulary
+
+Documents = Sequence[Sequence[str]]
 
 
 class Topics(NamedTuple):
@@ -25,7 +29,7 @@ class Topics(NamedTuple):
 def fold_in(
     topics: Topics,
     words: np.ndarray,
-    length: np.ndarray,
+    start: np.ndarray,
     pull: np.ndarray,
     mixtures: np.ndarray,
     surprise: np.ndarray,
@@ -34,7 +38,7 @@ def fold_in(
 
     Unknown words say nothing about the mixture. `pull[topic]` is scratch.
     """
-    for document in range(len(length)):
+    for document in range(len(mixtures)):
         mixture, mass = mixtures[document], 0.0
         for topic in range(len(pull)):
             mixture[topic] = topics.alpha[topic]
@@ -45,8 +49,8 @@ def fold_in(
                 mass += mixture[topic]
                 all_pull += pull[topic]
                 mixture[topic] = topics.alpha[topic]
-            for position in range(length[document]):
-                word = words[document, position]
+            for token in range(start[document], start[document + 1]):
+                word = words[token]
                 entries, size = topics.word_topics[word], topics.spread[word]
                 if size == 0:
                     bits += topics.unknown_surprise
@@ -66,7 +70,7 @@ def fold_in(
                 mixture[topic] += spill * pull[topic]
         for topic in range(len(pull)):
             mixture[topic] /= mass
-        surprise[document] = bits / length[document]
+        surprise[document] = bits / (start[document + 1] - start[document])
 
 
 def topics_from(
@@ -81,3 +85,59 @@ def topics_from(
     unknown_surprise = math.log2((totals.sum() + smoothing) / alpha_words)
     inverse = 1 / (totals + smoothing)
     return Topics(word_topics, spread, inverse, alpha * (totals > 0), alpha_words, unknown_surprise)
+
+
+def rows_from(spread: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """`entries` holds `spread[word]` (topic, count) pairs for each word in turn."""
+    width = int(spread.max(initial=1))
+    word_topics = np.zeros((len(spread), width, 2), np.uint32)
+    word_topics[spread[:, None] > np.arange(width)] = entries
+    return word_topics
+
+
+class Fixed(NamedTuple):
+    """Topics held still, to label or score documents without learning from them."""
+
+    topics: Topics
+    vocabulary: Mapping[str, int]
+    fold_in: Callable[..., None] = fold_in
+
+    def fold(self, documents: Documents) -> tuple[np.ndarray, np.ndarray]:
+        """Each document's mixture, and its surprise in bits per word; zeros with no topics."""
+        size, number_of = len(self.topics.alpha), self.vocabulary.get
+        words = np.array([number_of(w, UNKNOWN) for words in documents for w in words], np.int64)
+        start = np.cumsum([0, *map(len, documents)])
+        mixtures, surprise = np.zeros((len(documents), size)), np.zeros(len(documents))
+        if self.topics.alpha.any():
+            self.fold_in(self.topics, words, start, np.empty(size), mixtures, surprise)
+        return mixtures, surprise
+
+    def chances(self, word: str) -> np.ndarray | None:
+        """p(word | topic) by topic; None for an unknown word."""
+        topics, number = self.topics, self.vocabulary.get(word, UNKNOWN)
+        topic, count = topics.word_topics[number, : topics.spread[number]].T
+        counts = np.bincount(topic, count, len(topics.alpha))
+        return (counts + topics.alpha_words) * topics.inverse if len(topic) else None
+
+    def complete(self, documents: Documents) -> np.ndarray:
+        """Document completion: the log probabilities of every second word, under mixtures that
+        are fitted to the other words. Words outside the vocabulary are passed over.
+        """
+        mixtures = self.fold([words[::2] for words in documents])[0]
+        hidden = ((at, self.chances(w)) for at, words in enumerate(documents) for w in words[1::2])
+        return np.log([mixtures[at] @ chances for at, chances in hidden if chances is not None])
+
+
+def fixed_topics(
+    counts: Sequence[Mapping[str, int]], alpha: Sequence[float], alpha_words: float
+) -> Fixed:
+    """From the word counts of each topic."""
+    vocabulary = {"": UNKNOWN}
+    words = [vocabulary.setdefault(word, len(vocabulary)) for topic in counts for word in topic]
+    places = np.arange(len(counts)).repeat([len(topic) for topic in counts])
+    amounts = np.array([count for topic in counts for count in topic.values()], np.int64)
+    spread = np.bincount(np.array(words, np.int64), minlength=1).astype(np.uint32)
+    rows = rows_from(spread, np.column_stack((places, amounts))[np.argsort(words, kind="stable")])
+    totals = np.bincount(places, amounts, len(counts))
+    topics = topics_from(rows, spread, totals, np.array(alpha), alpha_words, len(vocabulary) - 1)
+    return Fixed(topics, vocabulary)

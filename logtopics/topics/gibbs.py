@@ -13,9 +13,8 @@ beta * pull_k is kept up to date rather than recomputed. The draw is exact.
     alpha   alpha[k]                     zero for a topic that is not open
     beta    priors.alpha_words
 
-A document of weight m adds m for each of its words to n_wk and n_k. To n_dk it adds m over the
-mean weight, and at least 1: else its own words, crowding a topic, would drive each other out.
-With equal weights this is plain LDA.
+In a document of weight m, each word stands for m copies that move together. Only one
+of them is taken out of n_wk, since the others are evidence. With all weights 1 this is plain LDA.
 """
 
 from typing import Any, NamedTuple
@@ -29,16 +28,14 @@ LANES = 4  # lists are read in whole blocks, so that the processor can predict t
 
 
 class Chain(NamedTuple):
-    words: np.ndarray  # uint16[document, position]
-    topics: np.ndarray  # uint16[document, position]
-    length: np.ndarray  # uint32[document], zero for a free place
+    words: np.ndarray  # uint16[token], document after document
+    topics: np.ndarray  # uint16[token]
+    start: np.ndarray  # uint32[document + 1]: its first token
     weight: np.ndarray  # int64[document]
     entries: np.ndarray  # ENTRY[word, entry]
     spread: np.ndarray  # uint32[word]
     topic_total: np.ndarray  # float64[topic]
     alpha: np.ndarray  # float64[topic]
-    changed_documents: np.ndarray  # bool[document], set here and cleared by the owner
-    changed_words: np.ndarray  # bool[word], likewise
     inverse: np.ndarray  # float64[topic], scratch: 1 / (n_k + V * beta)
     pull: np.ndarray  # float64[topic], scratch
     running: np.ndarray  # float64[entry], scratch: cumulative odds
@@ -46,9 +43,8 @@ class Chain(NamedTuple):
 
 
 class Priors(NamedTuple):
-    alpha_words: float  # times the mean weight, to be on the scale of the counts
+    alpha_words: float
     smoothing: float  # V * alpha_words
-    scale: float  # 1 / mean weight
 
 
 @inline_step
@@ -76,7 +72,6 @@ def _count(chain: Chain, word: Any, entry: Any, amount: int) -> None:
     entries = chain.entries[word]
     entries[entry].count += amount
     chain.topic_total[entries[entry].topic] += amount
-    chain.changed_words[word] = True
     if entries[entry].count == 0:
         last = chain.spread[word] = np.uint32(chain.spread[word] - 1)
         entries[entry].topic, entries[entry].count = entries[last].topic, entries[last].count
@@ -92,14 +87,12 @@ def count_words(chain: Chain, words: np.ndarray, topics: np.ndarray, amounts: np
 
 
 @inline_step
-def _add_word(
-    chain: Chain, priors: Priors, word: Any, entry: Any, amount: int, share: float
-) -> float:
-    """Add `amount` to an entry and `share` to n_dk, and return by how much the pull rose."""
+def _add_word(chain: Chain, priors: Priors, word: Any, entry: Any, amount: int) -> float:
+    """Add `amount` to an entry and to n_dk, and return by how much the pull rose."""
     topic = chain.entries[word, entry].topic
     total, before = chain.topic_total[topic], chain.pull[topic]
     inverse = chain.inverse[topic] = 1 / (total + amount + priors.smoothing)
-    after = chain.pull[topic] = (before * (total + priors.smoothing) + share) * inverse
+    after = chain.pull[topic] = (before * (total + priors.smoothing) + amount) * inverse
     _count(chain, word, entry, amount)
     return float(after - before)
 
@@ -141,21 +134,17 @@ def _pick_by_pull(pull: np.ndarray, point: float, fallback: Any) -> np.uint32:
 
 
 @inline_step
-def _redraw(
-    chain: Chain, priors: Priors, document: Any, position: Any, weight: int, all_pull: float
-) -> float:
+def _redraw(chain: Chain, priors: Priors, token: Any, weight: int, all_pull: float) -> float:
     """Draw a word's topic afresh. Staying put is tried first, since that changes no count."""
-    word, old = chain.words[document, position], chain.topics[document, position]
+    word, old = chain.words[token], chain.topics[token]
     entries = chain.entries[word]
-    share, held_pull = max(1.0, weight * priors.scale), chain.pull[old]
+    held_pull = chain.pull[old]
     chain.pull[old] = 0.0
     listed, own = _list_odds(chain, word, old)
     unlisted = priors.alpha_words * (all_pull - held_pull)
     # All odds are multiplied by the old topic's size, which saves a division.
     size = chain.topic_total[old] - weight + priors.smoothing
-    stay = (entries[own].count - weight + priors.alpha_words) * (
-        held_pull * (size + weight) - share
-    )
+    stay = (entries[own].count - 1 + priors.alpha_words) * (held_pull * (size + weight) - weight)
     point = _uniform(chain.random) * (stay + (listed + unlisted) * size) - stay
     if point < 0:
         chain.pull[old] = held_pull
@@ -166,82 +155,55 @@ def _redraw(
     else:
         topic = _pick_by_pull(chain.pull, (point - listed) / priors.alpha_words, old)
         chosen = _find(chain, word, topic)
-    chain.topics[document, position] = entries[chosen].topic
-    chain.changed_documents[document] = True
+    chain.topics[token] = entries[chosen].topic
     chain.pull[old] = held_pull
-    all_pull += _add_word(chain, priors, word, chosen, weight, share)
-    return all_pull + _add_word(chain, priors, word, own, -weight, -share)
-
-
-@inline_step
-def _is_new_kind(chain: Chain, document: Any) -> bool:
-    unknown = 0
-    for position in range(chain.length[document]):
-        unknown += chain.spread[chain.words[document, position]] == 0
-    return bool(2 * unknown > chain.length[document])
-
-
-@inline_step
-def _first_topic(alpha: np.ndarray, is_open: bool) -> np.uint32:
-    topic = 0
-    while (alpha[topic] > 0) != is_open:
-        topic += 1
-    return np.uint32(topic)
-
-
-@inline_step
-def _visit(
-    chain: Chain, priors: Priors, document: Any, arriving: bool, draws: bool, all_pull: float
-) -> float:
-    """Redraw a document. The words of an `arriving` one enter the counts one at a time."""
-    weight, topics = chain.weight[document], chain.topics[document]
-    share, length = max(1.0, weight * priors.scale), chain.length[document]
-    for position in range(np.uint32(0 if arriving else length)):
-        rise = share * chain.inverse[topics[position]]
-        chain.pull[topics[position]] += rise
-        all_pull += rise
-    for position in range(length):
-        if arriving:
-            word = chain.words[document, position]
-            entry = _find(chain, word, topics[position])
-            all_pull += _add_word(chain, priors, word, entry, weight, share)
-        if draws:
-            all_pull = _redraw(chain, priors, document, position, weight, all_pull)
-    for position in range(length):
-        topic = topics[position]
-        at_rest = chain.alpha[topic] * chain.inverse[topic]
-        all_pull += at_rest - chain.pull[topic]
-        chain.pull[topic] = at_rest
-    return all_pull
+    all_pull += _add_word(chain, priors, word, chosen, weight)
+    return all_pull + _add_word(chain, priors, word, own, -weight)
 
 
 @kernel
-def sample(
-    chain: Chain,
-    priors: Priors,
-    documents: np.ndarray,
-    arriving: bool,
-    openings: int,
-    opening_alpha: float,
-) -> None:
-    """Redraw the topics of `documents` in turn.
-
-    If `arriving`, they are in no count yet, and up to `openings` of them, made mostly of unknown
-    words, each open a topic.
-    """
+def sample(chain: Chain, priors: Priors, first: int, end: int, times: int) -> None:
+    """Redraw the topics of the documents from `first` to before `end`, in turn, so many times."""
     all_pull = 0.0
     for topic in range(len(chain.pull)):
         chain.inverse[topic] = 1 / (chain.topic_total[topic] + priors.smoothing)
         chain.pull[topic] = chain.alpha[topic] * chain.inverse[topic]
         all_pull += chain.pull[topic]
-    for turn in range(len(documents)):
-        document = np.uint32(documents[turn])
-        opens = openings > 0 and _is_new_kind(chain, document)
-        if arriving:
-            start = _first_topic(chain.alpha, not opens)
-            for position in range(chain.length[document]):
-                chain.topics[document, position] = start
-            if opens:
-                chain.alpha[start] = opening_alpha
-                openings -= 1
-        all_pull = _visit(chain, priors, document, arriving, not opens, all_pull)
+    for turn in range(times * (end - first)):
+        document = np.uint32(first + turn % (end - first))
+        weight, start = chain.weight[document], chain.start[document]
+        stop = chain.start[document + 1]
+        for token in range(start, stop):
+            rise = weight * chain.inverse[chain.topics[token]]
+            chain.pull[chain.topics[token]] += rise
+            all_pull += rise
+        for token in range(start, stop):
+            all_pull = _redraw(chain, priors, token, weight, all_pull)
+        for token in range(start, stop):
+            topic = chain.topics[token]
+            at_rest = chain.alpha[topic] * chain.inverse[topic]
+            all_pull += at_rest - chain.pull[topic]
+            chain.pull[topic] = at_rest
+
+
+@kernel
+def minka_sums(chain: Chain, above: np.ndarray) -> float:
+    """Add to `above` the numerators of Minka's fixed point for alpha; return the denominator."""
+    seen, total, below = chain.pull, 0.0, 0.0
+    for topic in range(len(seen)):
+        seen[topic] = 0
+        total += chain.alpha[topic]
+    for document in range(len(chain.weight)):
+        weight, start, stop = (
+            chain.weight[document],
+            chain.start[document],
+            chain.start[document + 1],
+        )
+        for token in range(start, stop):
+            topic = chain.topics[token]
+            above[topic] += weight / (chain.alpha[topic] + seen[topic])
+            below += weight / (total + token - start)
+            seen[topic] += 1
+        for token in range(start, stop):
+            seen[chain.topics[token]] = 0
+    return below

@@ -1,9 +1,11 @@
-"""Kernels that divide a group of words between two topics, and weigh the two against one.
+"""Kernels that divide groups of tokens between two sides, and weigh two components against one.
 
-The gain of a division is how much better, in nats, two topics predict the group's words than
-one. Each document is predicted from the counts of all the others, and its own assignments are
-summed out exactly under a beta-binomial prior: scoring one sampled assignment instead would
-punish topics for sharing words. Weights are scaled to a mean of 1, as repeats are no evidence.
+The gain of a division is the rise in log p(words, assignments), in nats:
+
+    sum over words of join(n_w0, n_w1, beta) - join(n_0, n_1, V * beta)
+    + sum over documents of log BetaBinomial(n_d0, n_d1 | alpha_0, alpha_1)
+
+with join(x, y, c) = lgamma(x + c) + lgamma(y + c) - lgamma(x + y + c) - lgamma(c).
 """
 
 import math
@@ -17,11 +19,10 @@ PASSES, _WORD_PASSES = 7, 2
 # A flatter word prior than the model's keeps a proposal from freezing in its first guess.
 _FLAT_ALPHA_WORDS = 0.1
 _PROPOSAL_ALPHA_TOPICS = 0.2
-_MAX_RATIO = 1e4  # a product of 64 stays finite
 
 
 class Halves(NamedTuple):
-    """Groups of words, each sorted by document. A run is one document's words in one group."""
+    """Groups of tokens, each sorted by document. A run is one document's tokens in one group."""
 
     words: np.ndarray  # uint16[token]
     side: np.ndarray  # uint8[token]
@@ -30,8 +31,6 @@ class Halves(NamedTuple):
     first_run: np.ndarray  # uint32[group + 1]
     word_side: np.ndarray  # float64[word, side], scratch: zero between groups
     side_total: np.ndarray  # float64[side], likewise
-    chance: np.ndarray  # float64[words on side 1], scratch
-    rising: np.ndarray  # float64[prior, (side 0, side 1, both), words], scratch
 
 
 @step
@@ -49,13 +48,17 @@ def _shift(halves: Halves, run: int, amount: float) -> None:
 def _draw_whole(halves: Halves, run: int, smoothing: float, uniform: float) -> None:
     """Draw one side for all the words of a run, which is not in the counts."""
     start, end = halves.run_start[run], halves.run_start[run + 1]
-    sizes = (halves.side_total[0] + smoothing) / (halves.side_total[1] + smoothing)
-    odds = 1 / sizes
+    odds, log_odds = 1.0, 0.0
+    zero, one = halves.side_total[0] + smoothing, halves.side_total[1] + smoothing
     for token in range(start, end):
         counts = halves.word_side[halves.words[token]]
-        odds *= sizes * (counts[1] + _FLAT_ALPHA_WORDS) / (counts[0] + _FLAT_ALPHA_WORDS)
+        odds *= (counts[1] + _FLAT_ALPHA_WORDS) * zero / ((counts[0] + _FLAT_ALPHA_WORDS) * one)
+        zero, one = zero + 1, one + 1
+        if not 1e-100 < odds < 1e100:
+            odds, log_odds = 1.0, log_odds + math.log(odds)
+    side = math.log(uniform / (1 - uniform)) < log_odds + math.log(odds)
     for token in range(start, end):
-        halves.side[token] = uniform < odds * (1 - uniform)
+        halves.side[token] = side
 
 
 @inline_step
@@ -75,41 +78,6 @@ def _draw_words(halves: Halves, run: int, smoothing: float, uniforms: np.ndarray
         ones += halves.side[token]
 
 
-@inline_step
-def _expand(halves: Halves, run: int, alpha_words: float, smoothing: float) -> int:
-    """Set `chance[j]` to the run's likelihood, relative to one topic's, summed over the ways to
-    put j of its words on side 1. Returns its length. The run is not in the counts.
-    """
-    total, chance = halves.side_total, halves.chance
-    joined = total[0] + total[1] + smoothing
-    size_zero, size_one = joined / (total[0] + smoothing), joined / (total[1] + smoothing)
-    chance[0], length = 1.0, 0
-    for token in range(halves.run_start[run], halves.run_start[run + 1]):
-        counts = halves.word_side[halves.words[token]]
-        share = 1 / (counts[0] + counts[1] + alpha_words)
-        zero = min((counts[0] + alpha_words) * share * size_zero, _MAX_RATIO)
-        one = min((counts[1] + alpha_words) * share * size_one, _MAX_RATIO)
-        length += 1
-        carried = 0.0
-        for ones in range(np.uint32(length)):
-            chance[ones], carried = chance[ones] * zero + carried, chance[ones] * one
-        chance[length] = carried
-    return length
-
-
-@inline_step
-def _tabulate_priors(halves: Halves, alphas: np.ndarray) -> None:
-    """Rising factorials of each candidate prior, shared between the sides by their sizes."""
-    share = (halves.side_total[1] + 1e-9) / (halves.side_total[0] + halves.side_total[1] + 2e-9)
-    for prior in range(len(alphas)):
-        rising, alpha = halves.rising[prior], alphas[prior]
-        rising[0, 0] = rising[1, 0] = rising[2, 0] = 1.0
-        for seen in range(rising.shape[1] - 1):
-            rising[0, seen + 1] = rising[0, seen] * (alpha * (1 - share) + seen)
-            rising[1, seen + 1] = rising[1, seen] * (alpha * share + seen)
-            rising[2, seen + 1] = rising[2, seen] / (alpha + seen)
-
-
 @kernel
 def divide(halves: Halves, vocabulary_size: int, uniforms: np.ndarray) -> None:
     """Fill `halves.side` for every group. `uniforms` is float32[pass, token].
@@ -121,58 +89,60 @@ def divide(halves: Halves, vocabulary_size: int, uniforms: np.ndarray) -> None:
         first, last = halves.first_run[group], halves.first_run[group + 1]
         for turn in range(len(uniforms)):
             for run in range(first, last):
-                if turn == 0:
-                    for token in range(halves.run_start[run], halves.run_start[run + 1]):
-                        halves.side[token] = uniforms[turn, run] < 0.5
-                    _shift(halves, run, halves.run_weight[run])
-                    continue
-                _shift(halves, run, -halves.run_weight[run])
+                if turn:
+                    _shift(halves, run, -halves.run_weight[run])
                 if turn < PASSES - _WORD_PASSES:
                     _draw_whole(halves, run, smoothing, uniforms[turn, run])
                 else:
                     _draw_words(halves, run, smoothing, uniforms[turn])
                 _shift(halves, run, halves.run_weight[run])
-        _clear(halves, group)
+        _take_word_terms(halves, group, 1.0, 1.0)
+
+
+@step
+def _join(first: float, second: float, prior: float) -> float:
+    apart = math.lgamma(first + prior) + math.lgamma(second + prior)
+    return apart - math.lgamma(first + second + prior) - math.lgamma(prior)
+
+
+@step
+def _log_rising(alpha: float, count: int) -> float:
+    return math.lgamma(alpha + count) - math.lgamma(alpha) if count else 0.0
+
+
+@step
+def _take_word_terms(halves: Halves, group: int, alpha_words: float, smoothing: float) -> float:
+    """The words' part of the gain. Zeroes the scratch counts."""
+    gain = -_join(halves.side_total[0], halves.side_total[1], smoothing)
+    start, end = halves.first_run[group], halves.first_run[group + 1]
+    for token in range(halves.run_start[start], halves.run_start[end]):
+        counts = halves.word_side[halves.words[token]]
+        if counts[0] > 0 and counts[1] > 0:
+            gain += _join(counts[0], counts[1], alpha_words)
+        counts[0] = counts[1] = 0
+    halves.side_total[0] = halves.side_total[1] = 0
+    return gain
 
 
 @kernel
 def weigh(
-    halves: Halves,
-    alphas: np.ndarray,
-    alpha_words: float,
-    smoothing: float,
-    gains: np.ndarray,
-    recurring: np.ndarray,
+    halves: Halves, alphas: np.ndarray, alpha_words: float, smoothing: float, gains: np.ndarray
 ) -> None:
-    """Add to `gains[group, prior]` the gain when the sides share `alphas[group, prior]`, and set
-    `recurring[group]` to the number of different words that recur in it.
-    """
+    """Add to `gains[group, prior]` the gain when the sides share `alphas[group, prior]`."""
     for group in range(len(gains)):
         first, last = halves.first_run[group], halves.first_run[group + 1]
         for run in range(first, last):
             _shift(halves, run, halves.run_weight[run])
-        _tabulate_priors(halves, alphas[group])
+        share = (halves.side_total[1] + 1) / (halves.side_total[0] + halves.side_total[1] + 2)
+        words = _take_word_terms(halves, group, alpha_words, smoothing)
+        for prior in range(alphas.shape[1]):
+            gains[group, prior] += words
         for run in range(first, last):
-            _shift(halves, run, -halves.run_weight[run])
-            length = _expand(halves, run, alpha_words, smoothing)
-            _shift(halves, run, halves.run_weight[run])
+            start, end, ones = np.int64(halves.run_start[run]), halves.run_start[run + 1], 0
+            for token in range(start, end):
+                ones += halves.side[token]
             for prior in range(alphas.shape[1]):
-                rising, ratio = halves.rising[prior], 1e-300
-                for ones in range(length + 1):
-                    odds = rising[0, length - ones] * rising[1, ones] * rising[2, length]
-                    ratio += odds * halves.chance[ones]
-                gains[group, prior] += halves.run_weight[run] * math.log(ratio)
-        recurring[group] = _clear(halves, group)
-
-
-@step
-def _clear(halves: Halves, group: int) -> int:
-    """Zero the scratch counts, and return how many different words recur in the group."""
-    recurring = 0
-    for run in range(halves.first_run[group], halves.first_run[group + 1]):
-        for token in range(halves.run_start[run], halves.run_start[run + 1]):
-            counts = halves.word_side[halves.words[token]]
-            recurring += counts[0] + counts[1] > 1.001 * halves.run_weight[run]
-            counts[0] = counts[1] = 0
-    halves.side_total[0] = halves.side_total[1] = 0
-    return recurring
+                alpha = alphas[group, prior]
+                term = _log_rising(alpha * share, ones) - _log_rising(alpha, end - start)
+                term += _log_rising(alpha * (1 - share), end - start - ones)
+                gains[group, prior] += term

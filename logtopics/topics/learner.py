@@ -1,215 +1,189 @@
-"""Keeps the chain in step with the shapes, and every shape's main topic in step with the chain."""
+"""Keeps each wording's topic in step with the chain, and topic ids in step with the wordings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from logtopics.settings import TopicSettings
-from logtopics.topics.catalogue import CATALOGUE_WORDS, Catalogue
-from logtopics.topics.fixed import FixedTopics
-from logtopics.topics.naming import follow_shapes, name_new_topics
-from logtopics.topics.records import ModelHeader
-from logtopics.topics.reservoir import DOCUMENTS, WORDS, Reservoir
-from logtopics.topics.sampler import UNNAMED, Sampler
-from logtopics.topics.shapes import OUTSIDE, Shapes
-from logtopics.topics.structure import Revision, opening_limit, topic_cap
-from logtopics.topics.traffic import ID_LIMIT, Traffic
-from logtopics.topics.words import MAX_WORDS
+from logtopics.topics import tree
+from logtopics.topics.records import ID_LIMIT, NONE, Stored
+from logtopics.topics.reservoir import Reservoir, is_new_kind
+from logtopics.topics.structure import Revision
+from logtopics.topics.wordings import Wordings
 
-FADED_HEAT = 1 / 16
-# The topics are revised once this share of the counted words has changed. A long backlog need
-# not stop that often, since nobody sees the topics before its end.
-REVISION_SHARE, BACKLOG_REVISION_SHARE = 0.03, 0.6
-MIN_REVISION_WORDS = 50
-# So many shapes enter at a time: even if all their words are new, they fit beside a catalogue.
-BLOCK = (WORDS - CATALOGUE_WORDS) // MAX_WORDS - 1
-LABEL_BLOCK = 1024
-_NO_SHAPES = np.empty(0, np.int64)
+# A revision is due once this share of the documents is new, or else so many; or fewer, if this
+# share of the counted tokens has changed. So a backlog pays for few revisions.
+REVISION_SHARE = 0.15
+_MOST_UNREVISED, _MOST_UNSETTLED = 2000, 200
+_MIN_OVERLAP = 0.25  # of each, for an id to pass to a topic
+
+# Given each wording's component and their number: how much each two occur together.
+Togetherness = Callable[[np.ndarray, int], np.ndarray]
 
 
 class Learner:
-    """Each public method leaves every known shape with the id of a live topic."""
-
     def __init__(
-        self,
-        settings: TopicSettings,
-        rng: np.random.Generator,
-        header: ModelHeader,
-        shapes: Shapes,
-        traffic: Traffic,
-        catalogue: Catalogue | None,
-        words: Sequence[str] = (),
+        self, settings: TopicSettings, seed: int, stored: Stored, togetherness: Togetherness
     ) -> None:
-        self._settings, self._header, self._shapes = settings, header, shapes
-        self._traffic, self.catalogue = traffic, catalogue
-        places = len(catalogue.ids) if catalogue else topic_cap(settings)
-        self.sampler = Sampler(
-            documents=DOCUMENTS,
-            words=WORDS,
-            topics=max(places, len(header.ids)),
-            alpha_words=settings.alpha_words,
-            alpha_topics=settings.alpha_topics,
-            rng=rng,
-        )
-        self.reservoir = Reservoir(self.sampler, shapes, words)
-        if catalogue:
-            catalogue.anchor(self.reservoir)
-        self.sampler.ids[: len(header.ids)] = header.ids
-        for place, alpha in enumerate(header.alpha):
-            self.sampler.chain.alpha[place] = alpha and (settings.alpha_topics or alpha)
-        self.sampler.mean_weight = header.mean_weight
-        self._labelled_ids = self.sampler.ids.tobytes()
-        self._revised = False
+        self._header, self._togetherness = stored.header, togetherness
+        self._is_count_given = settings.count != "auto"
+        self.wordings = Wordings(stored)
+        self.reservoir = Reservoir(settings, seed, stored, self.wordings)
+        self._named = self.reservoir.ids.copy()
 
-    def fixed(self) -> FixedTopics:
-        """The topics as they are now; good until the next change."""
-        return FixedTopics(self.sampler.topics(), self.reservoir.vocabulary)
+    def offer_lines(self, wordings: np.ndarray) -> None:
+        """Each wording as a document by itself."""
+        rows = self.wordings.table[["key", "lines"]][wordings].tolist()
+        for at, (key, lines) in enumerate(rows):
+            self.reservoir.offer(key, wordings[at : at + 1], max(lines, 1))
 
-    def learn(self, shapes: np.ndarray) -> None:
-        """Score, then learn, shapes that are not in the reservoir."""
-        self._admit(shapes, score=True)
-        self._relabel(shapes)
+    def take_in(self) -> None:
+        """Sample the waiting documents, and give their new wordings a topic."""
+        reservoir, table = self.reservoir, self.wordings.table
+        if not reservoir.waiting:
+            return
+        self.score(np.concatenate(reservoir.waiting))
+        wordings, shares = reservoir.shares(reservoir.take_in())
+        self._name_new_components()
+        new = table["is_learned"][wordings] == 0
+        self._label(wordings[new], self._by_topic(shares[new]))
 
-    def reweigh(self, shapes: np.ndarray) -> None:
-        """Follow a change of heat. Shapes outside the reservoir may have earned a place."""
-        table, chain = self._shapes, self.sampler.chain
-        table.changed[shapes] = True
-        places, weights = table.place[shapes], table.weights(shapes)
-        outside = places == OUTSIDE
-        differs = ~outside & (weights != chain.weight[places])
-        places, weights, returning = places[differs], weights[differs], shapes[outside]
-        if len(returning):
-            returning = self.reservoir.deserving(returning)
-        if len(places):
-            change = np.abs(weights - chain.weight[places]) @ chain.length[places]
-            self.sampler.reweigh(places, weights)
-            self._header.unsettled += float(change)
-            if self._is_due(BACKLOG_REVISION_SHARE):
-                self._revise()
-        self._admit(returning)
-        if self._revised or len(returning):
-            self._relabel(returning)
-
-    def fade(self, factor: float) -> None:
-        """Age every shape, let go of those long unseen, and revise if enough has changed."""
-        table = self._shapes
-        table.heat *= factor
-        table.changed |= table.topic >= 0
-        members = self.reservoir.members()
-        faded = (table.heat[members] < FADED_HEAT) & (table.heat[members] > 0)
-        if not faded.all():
-            self._evict(members[faded])
-        self.reservoir.lowest_claim = 0.0
-        self.reweigh(self.reservoir.members())
-        if self._is_due(REVISION_SHARE):
-            self._revise()
-        self._relabel()
+    def take_in_and_check(self) -> bool:
+        """`take_in`, and tell whether a revision is due."""
+        self.take_in()
+        header, sampler = self._header, self.reservoir.sampler
+        due = min(REVISION_SHARE * header.offered, _MOST_UNREVISED)
+        if header.unsettled > REVISION_SHARE * sampler.chain.topic_total.sum():
+            due = min(due, _MOST_UNSETTLED)
+        return len(sampler) > 0 and header.offered - header.revised_at > due
 
     def settle(self) -> None:
-        known = self._shapes.known()
-        for block in _blocks(self.reservoir.outside(known), BLOCK):
-            if not self.reservoir.has_room_for(self._shapes.words(block)):
+        self.take_in()
+        self.revise(is_final=True)
+
+    def revise(self, is_final: bool = False) -> None:
+        """Split, merge and resample the components, group them, and label all wordings anew."""
+        reservoir, header = self.reservoir, self._header
+        header.unsettled, header.revised_at = 0, header.offered
+        if len(reservoir.sampler):
+            # Some components stay free for new kinds of message.
+            limit = reservoir.cap - (0 if self._is_count_given else reservoir.cap // 8)
+            revision = Revision(reservoir.sampler, limit, fill=self._is_count_given and is_final)
+            revision.settle() if is_final else revision.revise()
+        wordings, shares = reservoir.shares()
+        group = self._groups(wordings, shares)
+        totals = shares @ (group[:, None] == np.arange(len(group)))
+        main = totals.argmax(axis=1)
+        reservoir.ids[:] = self._inherited_ids(wordings, main)[group]
+        self._name_new_components(group)
+        self._label(wordings, reservoir.ids[main])
+
+    def forget(self, wordings: np.ndarray) -> None:
+        self.reservoir.forget(wordings)
+        self._name_new_components()
+
+    def score(self, wordings: np.ndarray) -> None:
+        """Note how surprising wordings are before they are learned."""
+        table = self.wordings.table
+        new = wordings[
+            (table["first_surprise"][wordings] == 0) & (table["is_learned"][wordings] == 0)
+        ]
+        bits = self.reservoir.fixed().fold(self.wordings.words(new))[1]
+        table["first_surprise"][new] = table["surprise"][new] = bits
+
+    def guess_unlearned(self) -> None:
+        table = self.wordings.table
+        wordings = ((table["is_learned"] == 0) & (table["length"] > 0)).nonzero()[0]
+        if len(wordings):
+            self.score(wordings)
+            table["topic"][wordings] = self.guess(self.wordings.words(wordings))
+
+    def guess(self, documents: list[list[str]]) -> np.ndarray:
+        """Topics by words alone. A new kind of message gets the id that the next topic will."""
+        reservoir, vocabulary = self.reservoir, self.reservoir.vocabulary
+        topics = self._by_topic(reservoir.fixed().fold(documents)[0])
+        if reservoir.has_room():
+            is_new = [is_new_kind(words, set(words).difference(vocabulary)) for words in documents]
+            topics[np.array(is_new, bool)] = self._next_id()
+        return topics
+
+    def _label(self, wordings: np.ndarray, topics: np.ndarray) -> None:
+        table = self.wordings.table
+        table["topic"][wordings], table["is_learned"][wordings] = topics, 1
+        table["surprise"][wordings] = self.reservoir.fixed().fold(self.wordings.words(wordings))[1]
+
+    def _by_topic(self, shares: np.ndarray) -> np.ndarray:
+        """The topic whose components have the most of each row."""
+        ids = self.reservoir.ids
+        return ids[(shares @ ((ids[:, None] == ids) & (ids != NONE))).argmax(axis=1)]  # type: ignore[no-any-return]
+
+    def _groups(self, wordings: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """For each component, the first component of its topic."""
+        sampler, size = self.reservoir.sampler, shares.shape[1]
+        group, main = np.arange(size), shares.argmax(axis=1)
+        leading = np.unique(main)
+        if self._is_count_given or not len(leading):
+            return group
+        if len(leading) > 1:
+            component_of = np.full(len(self.wordings.table), NONE)
+            component_of[wordings] = main
+            together = self._togetherness(component_of, size)[np.ix_(leading, leading)]
+            counts = np.zeros((size, sampler.vocabulary_size), np.float32)
+            component, count = sampler.entries().T
+            counts[component, np.arange(len(sampler.chain.spread)).repeat(sampler.chain.spread)] = (
+                count
+            )
+            group[leading] = leading[tree.groups(tree.link(counts[leading], together))]
+        # A component that leads no wording joins the one that leads most of its words.
+        for idle in np.setdiff1d(sampler.open_components(), leading):
+            group[idle] = group[np.bincount(main, shares[:, idle]).argmax()]
+        return group
+
+    def _inherited_ids(self, wordings: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """By group: each id passes to the one that has most of its wordings, or retires."""
+        rows, size = self.wordings.table[wordings], len(self.reservoir.ids)
+        ids, old = np.unique(np.where(rows["is_learned"], rows["topic"], NONE), return_inverse=True)
+        weights = np.log2(1 + np.maximum(rows["bursts"], rows["lines"]).clip(1))
+        common = np.bincount(old * size + groups, weights, len(ids) * size).reshape(-1, size)
+        common[ids == NONE] = 0
+        larger = np.maximum(common.sum(axis=1, keepdims=True), common.sum(axis=0))
+        olds, news = (common > _MIN_OVERLAP * larger).nonzero()
+        inherited = np.full(size, NONE)
+        for at in (-common[olds, news]).argsort(kind="stable"):
+            if inherited[news[at]] == NONE and ids[olds[at]] not in inherited:
+                inherited[news[at]] = ids[olds[at]]
+        return inherited
+
+    def _name_new_components(self, group: np.ndarray | None = None) -> None:
+        """Also takes a topic that has retired away from its wordings."""
+        ids, is_open = self.reservoir.ids, self.reservoir.sampler.chain.alpha > 0
+        group = np.arange(len(ids)) if group is None else group
+        ids[~is_open] = NONE
+        for leader in np.unique(group[is_open & (ids == NONE)]):
+            ids[group == leader] = self._next_id()
+            self._header.next_id = (self._header.next_id + 1) % ID_LIMIT
+        if retired := set(self._named.tolist()).difference(ids.tolist(), [NONE]):
+            table = self.wordings.table
+            table["is_learned"][np.isin(table["topic"], list(retired))] = 0
+        self._named = ids.copy()
+
+    def _next_id(self) -> int:
+        """A retired id comes round again only after all the others."""
+        header, table = self._header, self.wordings.table
+        held = table["topic"][table["is_learned"] > 0]
+        for _ in range(ID_LIMIT):
+            if header.next_id not in self.reservoir.ids and header.next_id not in held:
                 break
-            self._admit(block)
-        if len(known) and not self.catalogue:
-            Revision(self.sampler, self._settings).settle()
-            self._header.unsettled, self._revised = 0.0, True
-        self._relabel(known)
-
-    def forget(self, shapes: np.ndarray) -> None:
-        self._evict(shapes)
-        self._shapes.clear(shapes)
-        if not len(self.reservoir):
-            self._admit(self._shapes.known())
-        self._relabel()
-
-    def respect_cap(self) -> None:
-        """Merge down, after a restart with a lower number of topics."""
-        if not self.catalogue and len(self.sampler.open_topics()) > topic_cap(self._settings):
-            self._revise()
-            self._relabel()
-
-    def _admit(self, shapes: np.ndarray, *, score: bool = False) -> None:
-        """Bring shapes into the reservoir and give their words topics."""
-        table, sampler, chain = self._shapes, self.sampler, self.sampler.chain
-        for done, block in enumerate(_blocks(shapes, BLOCK), 1):
-            documents = table.words(block)
-            self.reservoir.make_room(documents)
-            places, weights = self.reservoir.seat(block, documents), table.weights(block)
-            length = chain.length[places]
-            self._header.unsettled += float(weights @ length)
-            if score and chain.topic_total.any():
-                table.first_surprise[block] = self.fixed().fold_in(chain.words[places], length)[1]
-            if self.catalogue:
-                chain.topics[places] = self.catalogue.places(documents)[:, None]
-                sampler.reweigh(places, weights)
-            else:
-                limit = opening_limit(self._settings, on_trial=self._is_due(REVISION_SHARE))
-                sampler.arrive(places, weights, limit)
-            self.reservoir.rejuvenate(len(block))
-            if done * BLOCK < len(shapes) and self._is_due(BACKLOG_REVISION_SHARE):
-                self._revise()
-        if len(shapes) and self._is_due(REVISION_SHARE):
-            self._revise()
-
-    def _evict(self, shapes: np.ndarray) -> None:
-        totals = self.sampler.chain.topic_total
-        before = totals.sum()
-        self.reservoir.evict(shapes)
-        self._header.unsettled += float(before - totals.sum())
-
-    def _is_due(self, share: float) -> bool:
-        due: float = max(MIN_REVISION_WORDS, share * self.sampler.chain.topic_total.sum())
-        return self._header.unsettled >= due
-
-    def _revise(self) -> None:
-        self._header.unsettled = 0.0
-        if len(self.reservoir) and not self.catalogue:
-            Revision(self.sampler, self._settings).revise()
-            self._revised = True
-
-    def _relabel(self, shapes: np.ndarray = _NO_SHAPES) -> None:
-        """Find main topics for `shapes`, after a revision for the whole reservoir as well, and
-        for the shapes whose topic has retired.
-        """
-        table, sampler = self._shapes, self.sampler
-        if self._revised:
-            shapes = np.concatenate((self.reservoir.members(), self.reservoir.outside(shapes)))
-        places = self._main_places(shapes)
-        if self._revised:
-            follow_shapes(sampler, table.topic[shapes], places, table.weights(shapes))
-        name_new_topics(sampler, self._header)
-        self._label(shapes, places)
-        if sampler.ids.tobytes() != self._labelled_ids:
-            retired = np.ones(ID_LIMIT + 1, np.bool_)
-            retired[sampler.ids] = retired[UNNAMED] = False
-            orphans = retired[table.topic].nonzero()[0]
-            self._label(orphans, self._main_places(orphans))
-        self._revised, self._labelled_ids = False, sampler.ids.tobytes()
-
-    def _label(self, shapes: np.ndarray, places: np.ndarray) -> None:
-        table, topics = self._shapes, self.sampler.ids[places]
-        differs = table.topic[shapes] != topics
-        shapes, topics = shapes[differs], topics[differs]
-        self._traffic.relabel(table, shapes, topics)
-        table.topic[shapes], table.changed[shapes] = topics, True
-
-    def _main_places(self, shapes: np.ndarray) -> np.ndarray:
-        """The place of each shape's main topic. Also notes how surprising each is now."""
-        table, chain, fixed = self._shapes, self.sampler.chain, self.fixed()
-        found = [_NO_SHAPES]
-        for block in _blocks(shapes, LABEL_BLOCK):
-            seats = table.place[block]
-            words, length, outside = chain.words[seats], chain.length[seats], seats == OUTSIDE
-            if outside.any():
-                words[outside], length[outside] = fixed.number(table.words(block[outside]))
-            mixtures, table.surprise[block] = fixed.fold_in(words, length)
-            if self.catalogue:
-                found.append(self.catalogue.places(table.words(block)))
-            else:
-                found.append(mixtures.argmax(axis=1))
-        return np.concatenate(found)
+            header.next_id = (header.next_id + 1) % ID_LIMIT
+        return header.next_id
 
 
-def _blocks(shapes: np.ndarray, size: int) -> Iterator[np.ndarray]:
-    return (shapes[start : start + size] for start in range(0, len(shapes), size))
+def learner_of_lines(
+    settings: TopicSettings, seed: int, texts: Sequence[str], counts: np.ndarray | int = 1
+) -> Learner:
+    """One that has been offered each of some wordings as a document."""
+    learner = Learner(settings, seed, Stored({}), lambda _, size: np.zeros((size, size)))
+    wordings = learner.wordings.enter(texts)
+    np.add.at(learner.wordings.table["lines"], wordings, counts)
+    learner.offer_lines(np.unique(wordings))
+    return learner

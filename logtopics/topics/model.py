@@ -1,156 +1,291 @@
-"""The online topic model: shapes come in, and each has a main topic at all times."""
+"""The online topic model: it follows a ledger, and each shape has a main topic at all times."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Collection, Mapping
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from logtopics.settings import TopicSettings
-from logtopics.topics import storage
-from logtopics.topics.catalogue import Catalogue, Description, describe, parse_description
-from logtopics.topics.counts import WordCounts, counts_from
-from logtopics.topics.fixed import FixedTopics
+from logtopics.settings import Settings
+from logtopics.state.ledger import Ledger
+from logtopics.tokens.shapes import OVERFLOW, Shape
+from logtopics.topics.bursts import Closed, RunLog, Waiting
+from logtopics.topics.catalogue import Catalogue, Description, parse_description
 from logtopics.topics.learner import Learner
-from logtopics.topics.records import WORDS_PER_PAGE, encode, read, read_header, read_word_pages
-from logtopics.topics.shapes import OUTSIDE, Shapes
-from logtopics.topics.traffic import Traffic, TrafficRecord
-from logtopics.topics.words import document_of
+from logtopics.topics.occurrences import GAP_SECONDS, Timeline
+from logtopics.topics.records import NONE, VERSION, Front, open_records
+from logtopics.topics.reservoir import fold_in
+from logtopics.topics.traffic import Traffic
+from logtopics.topics.view import TopicView
+from logtopics.topics.words import wording_of
 
-HALF_LIFE_SECONDS = 7 * 86_400.0
-FADE_SECONDS = 6 * 3600.0
+# So many arrivals may wait for the rest of their bursts. A scan reads its files one by one.
+_WAITING_ONLINE, _WAITING_IN_A_SCAN = 1 << 18, 1 << 21
+_CUT_SECONDS = 4  # of message time, between two looks for whole bursts
 
 
 class TopicModel:
+    """Online, it samples each document as it comes. Otherwise it does so at `settle`."""
+
     def __init__(
-        self, settings: TopicSettings, seed: int, records: Mapping[str, bytes] = {}
+        self, settings: Settings, ledger: Ledger, records: Mapping[str, bytes], online: bool
     ) -> None:
-        self._settings = settings
-        self._header = header = read_header(records)
-        self._rng = np.random.default_rng([seed, header.arrivals])
-        self._shapes = Shapes()
-        traffic = read(records, "traffic", TrafficRecord) if header.ids else TrafficRecord()
-        self._traffic = Traffic(traffic)
-        self._unsaved: set[str] = set()
-        adopted = "catalogue" in records
-        catalogue = Catalogue(read(records, "catalogue", Description)) if adopted else None
-        words = [word for page in read_word_pages(records, header) for word in page.words]
-        self._learner = self._new_learner(catalogue, words)
-        storage.restore_shapes(records, header, self._shapes, self._learner.reservoir)
-        self._learner.respect_cap()
+        self._ledger, self._online = ledger, online
+        document = settings.topics.document
+        self._by_bursts = document == "burst" or (document == "auto" and settings.engine != "lda")
+        self._may_choose = document == "auto"
+        self._stored = stored = open_records(records)
+        self._fronts = stored.header.fronts
+        self._learner = Learner(settings.topics, settings.seed, stored, self._togetherness)
+        self._wordings, self._reservoir = self._learner.wordings, self._learner.reservoir
+        self._waiting = Waiting(ledger, stored.header, stored.array("waiting"))
+        self._runs, self._traffic = RunLog(stored.array("runs")), Traffic(stored)
+        adopted = stored.get("catalogue", Description)
+        self._catalogue = Catalogue(adopted, fold_in) if adopted else None
+        self._dated: np.ndarray = np.zeros(0)  # by series: in bursts, since `observe`
+        self._heard = dict.fromkeys(self._fronts, time.monotonic())
+        self._source = ""
+        self._cut_at: object = None
+        self._has_changed = self._has_arrivals = False
+        self._view: TopicView | None = None
+        self._topic_of: np.ndarray | None = None
+        ledger.keeps_arrivals = True
+        self._catch_up(is_upgrade=stored.version < VERSION)
 
     @property
     def topic_of(self) -> np.ndarray:
-        """Main topic ids by shape number; -1 if not in use. `add` may replace the array."""
-        return self._shapes.topic
+        """Main topic ids by shape number; -1 if not in use."""
+        if self._topic_of is None:
+            self._topic_of = self._shown()[self._wordings.of_shape].astype(np.int32)
+        return self._topic_of
 
     @property
-    def surprise(self) -> float:
-        """Bits per word of recent messages."""
-        return self._traffic.surprise
+    def view(self) -> TopicView:
+        """The topics as they are now; good until the next change."""
+        self._view = self._view or TopicView(self._stored.holding(self._parts()))
+        return self._view
 
-    @property
-    def usual_surprise(self) -> float:
-        return self._traffic.usual_surprise
+    def timeline(self) -> Timeline:
+        """Of the messages whose bursts are closed."""
+        return Timeline(self._runs.runs, self._ledger.series)
 
-    @property
-    def shift(self) -> float:
-        """How far the recent topic mix lies from the usual one, from 0 to 1."""
-        return self._traffic.shift
+    def signals(self) -> tuple[float, float, float]:
+        """Bits per word of recent messages, the same of usual ones, and the shift of the mix."""
+        return *self._traffic.surprise(), self._traffic.shift(self._shown())
 
-    def add(self, shapes: Sequence[int], texts: Sequence[str]) -> None:
-        """Learn new shapes. One whose number is in use replaces the old."""
-        if not len(shapes):
+    def arrive(self, source: str, is_behind: bool = True) -> None:
+        """Take the times of the messages that the ledger has just counted from a source.
+
+        Unless it `is_behind`, the source has no more to give for now.
+        """
+        arrivals, self._source = self._ledger.take_arrivals(), source
+        if not len(arrivals):
+            if not is_behind and source in self._fronts:
+                self._fronts[source] = Front(self._fronts[source].time, is_behind)
             return
-        table, header, numbers = self._shapes, self._header, np.array(shapes, np.int64)
-        table.reach(max(shapes))
-        self.forget([shape for shape in shapes if table.documents[shape]])
-        for shape, text in zip(shapes, texts, strict=True):
-            table.documents[shape] = " ".join(document_of(text))
-        table.luck[numbers] = 1 / (self._rng.standard_exponential(len(shapes)) + 1e-9)
-        header.arrivals += len(shapes)
-        self._learner.learn(numbers)
+        self._fronts[source] = Front(int(arrivals["time"][-1]), is_behind)
+        if self._by_bursts:
+            dated = np.bincount(arrivals["series"], arrivals["count"], len(self._dated))
+            dated[: len(self._dated)] += self._dated
+            self._dated = dated
+        self._waiting.add(arrivals)
+        self._heard[source], self._has_arrivals = time.monotonic(), True
+        most = _WAITING_ONLINE if self._online else _WAITING_IN_A_SCAN
+        while self._waiting.count > most:
+            self._add_new_shapes()
+            self._learn_bursts(self._waiting.take(keep=most // 2))
 
-    def observe(self, shapes: np.ndarray, counts: np.ndarray, now: float) -> None:
-        """Count a batch of messages of known shapes, the newest of them from `now`."""
-        traffic = self._traffic
-        doubled = traffic.observe(self._shapes, shapes, counts, float(now))
-        if len(shapes):
-            self._unsaved.add("traffic")
-        if len(doubled):
-            self._learner.reweigh(doubled)
-        if len(shapes) and (age := traffic.clock - traffic.faded_at) >= FADE_SECONDS:
-            traffic.faded_at = traffic.clock
-            self._learner.fade(0.5 ** (age / HALF_LIFE_SECONDS))
+    def let_time_pass(self) -> None:
+        """Close the bursts of sources that have been silent for a gap, by the host's clock."""
+        silent = [s for s, heard in self._heard.items() if time.monotonic() > heard + GAP_SECONDS]
+        for source in silent:
+            del self._heard[source], self._fronts[source]
+        if silent and self._waiting.count:
+            self._add_new_shapes()
+            self._learn_bursts(self._waiting.take())
+            self._guess()
+
+    def observe(self, series: np.ndarray, counts: np.ndarray, now: float) -> None:
+        """Learn from a batch of messages, the newest of them from `now`."""
+        self.arrive(self._source)  # of messages that were counted without a chunk
+        self._add_new_shapes()
+        fronts = {(time // _CUT_SECONDS, is_behind) for time, is_behind in self._fronts.values()}
+        if self._online and fronts != self._cut_at:
+            self._cut_at = fronts
+            self._learn_bursts(self._waiting.take())
+        dated, self._dated = self._dated, np.zeros(0)
+        self._learn_lines(
+            self._by_wording(series, counts - np.append(dated, 0).take(series, mode="clip"))
+        )
+        self._guess()
+        self._traffic.observe(self._wordings.table, self._by_wording(series, counts), float(now))
 
     def settle(self) -> None:
-        """Converge, and label every shape by the result. For the end of a one-off scan."""
+        """The input has ended: close all bursts, converge, and label every shape by the result."""
+        self._add_new_shapes()
+        closed = self._waiting.take(keep=0)
+        if self._may_choose and len(closed.bounds) == 2 and not self._stored.header.offered:
+            # In a single burst the times tell nothing.
+            self._by_bursts, arrivals = False, closed.arrivals
+            self._learn_lines(self._by_wording(arrivals["series"], arrivals["count"]))
+        self._learn_bursts(closed)
         self._learner.settle()
+        self._note_change()
+        self._guess()
 
-    def forget(self, shapes: Sequence[int]) -> None:
-        documents = self._shapes.documents
-        known = {shape for shape in shapes if shape < len(documents) and documents[shape]}
-        if known:
-            self._learner.forget(np.array(sorted(known), np.int64))
+    def forget(self, shapes: Collection[int]) -> None:
+        self._add_new_shapes()  # first, since those that take their place may have their words
+        of_shape = self._wordings.of_shape
+        numbers = [shape for shape in shapes if shape < len(of_shape)]
+        wordings, of_shape[numbers] = of_shape[numbers], NONE
+        self._drop_unused(wordings)
 
-    def infer(self, text: str) -> int:
-        """The main topic that a shape would have. Changes nothing; 0 before there is a topic."""
-        learner, documents = self._learner, [document_of(text)]
-        if learner.catalogue:
-            return learner.catalogue.ids[int(learner.catalogue.places(documents)[0])]
-        if not len(learner.reservoir):
-            return 0
-        fixed = self.fixed()
-        return int(learner.sampler.ids[fixed.fold_in(*fixed.number(documents))[0].argmax()])
+    def reword(self, shapes: list[int]) -> None:
+        """Follow shapes whose texts have changed. They keep their topics."""
+        of_shape = self._wordings.of_shape
+        shapes = [shape for shape in shapes if shape < len(of_shape) and of_shape[shape] != NONE]
+        old = of_shape[shapes]
+        self._add(shapes)
+        self._inherit(shapes, self._wordings.table.take(old))
+        self._drop_unused(old)
 
-    def fixed(self) -> FixedTopics:
-        """The topics as they are now, to score held-out documents; good until the next change."""
-        return self._learner.fixed()
-
-    def top_words(self, limit: int) -> dict[int, list[tuple[str, float]]]:
-        """Each topic's likeliest words with their shares of it, by ascending id."""
-        counts = self._counts()
-        named = self._learner.sampler.places_by_id()
-        return {topic: counts.top_words(place, limit) for topic, place in named.items()}
-
-    def changed_records(self) -> dict[str, bytes | None]:
-        """The records that have changed since the last call."""
-        learner = self._learner
-        changed: dict[str, bytes | None] = {
-            **storage.changed_records(self._header, self._shapes, learner.reservoir)
-        }
-        if changed or "traffic" in self._unsaved:
-            changed["traffic"] = encode(self._traffic.record())
-        if learner.catalogue and "catalogue" in self._unsaved:
-            changed["catalogue"] = encode(learner.catalogue.description)
-        self._unsaved.clear()
-        return changed
-
-    def export(self) -> dict[str, Any]:
-        """The topics as plain data for `adopt`: ids, priors, and top words with their counts."""
-        catalogue = self._learner.catalogue
-        described = (
-            catalogue.description if catalogue else describe(self._learner.sampler, self._counts())
-        )
-        return dict(msgspec.to_builtins(described))
+    def infer(self, shape: Shape) -> int:
+        """The main topic that a shape would have. Changes nothing."""
+        words = wording_of(shape)
+        if (known := self._wordings.find(" ".join(words))) is not None:
+            return int(self._shown()[known])
+        guess = self._catalogue.topics_of if self._catalogue else self._learner.guess
+        return int(guess([words])[0])
 
     def adopt(self, description: Any) -> None:
         """Label by an exported set of topics from now on. The same set again changes nothing."""
-        parsed, current = parse_description(description), self._learner.catalogue
-        if not parsed.topics or (current and current.description == parsed):
+        parsed, current = parse_description(description), self._catalogue
+        if parsed.topics and not (current and current.description == parsed):
+            self._catalogue = Catalogue(parsed, fold_in)
+            self._label_by_catalogue(np.unique(self._wordings.of_shape)[1:])
+            self._note_change()
+
+    def changed_records(self) -> dict[str, bytes | None]:
+        """The records that have changed since the last call."""
+        parts = self._traffic.changed_parts()
+        if self._has_changed:
+            parts |= self._parts()
+        if parts or self._has_arrivals:
+            parts["waiting"] = self._waiting.arrivals
+        self._has_changed = self._has_arrivals = False
+        return self._stored.changes(parts) if parts else {}
+
+    def _parts(self) -> dict[str, object]:
+        self._learner.take_in()
+        parts = self._wordings.parts() | self._reservoir.parts() | {"runs": self._runs.runs}
+        return parts | ({"catalogue": self._catalogue.description} if self._catalogue else {})
+
+    def _shown(self) -> np.ndarray:
+        """By wording, the topic that users see."""
+        return self._wordings.table["shared_topic" if self._catalogue else "topic"]
+
+    def _note_change(self) -> None:
+        self._has_changed, self._view, self._topic_of = True, None, None
+
+    def _catch_up(self, is_upgrade: bool) -> None:
+        """The state may have been kept with this engine off, in format 1, or with a higher cap."""
+        shapes, wordings = self._ledger.shapes, self._wordings
+        known = set(np.flatnonzero(wordings.of_shape != NONE).tolist())
+        if is_upgrade:
+            old = wordings.table.take(wordings.of_shape)
+            self.forget(known)
+            self._add(kept := sorted(known & shapes.keys(), key=old["lines"].item))
+            old["is_learned"] = 1
+            self._inherit(kept, old[kept])
+            if not self._by_bursts:
+                self._learner.offer_lines(np.unique(wordings.of_shape[kept]))
+        elif gone := known - shapes.keys():
+            self.forget(gone)
+        if missing := sorted(shapes.keys() - known):
+            self._add(missing)
+            self._learner.offer_lines(np.unique(wordings.of_shape[missing]))
+        self._learner.take_in()
+        if len(self._reservoir.sampler.open_components()) > self._reservoir.cap:
+            self._learner.revise()
+            self._note_change()
+        self._guess()
+
+    def _drop_unused(self, wordings: np.ndarray) -> None:
+        self._learner.take_in()
+        unused = self._wordings.drop_unused(wordings)
+        self._learner.forget(unused)
+        self._traffic.forget(unused)
+        self._note_change()
+        self._guess()
+
+    def _inherit(self, shapes: list[int], rows: np.ndarray) -> None:
+        table, wordings = self._wordings.table, self._wordings.of_shape[shapes]
+        is_new = table["is_learned"][wordings] == 0
+        for name in ("topic", "lines", "bursts", "is_learned", "new_until", "surprise"):
+            table[name][wordings[is_new]] = rows[name][is_new]
+
+    def _add_new_shapes(self) -> None:
+        of_shape = self._wordings.of_shape
+        new = self._ledger.table.new
+        self._add([shape for shape in new if shape >= len(of_shape) or of_shape[shape] == NONE])
+
+    def _add(self, numbers: list[int]) -> None:
+        shapes = self._ledger.shapes
+        if numbers := [number for number in numbers if number in shapes]:
+            self._wordings.reach(max(numbers))
+            entered = self._wordings.enter(" ".join(wording_of(shapes[n])) for n in numbers)
+            self._wordings.of_shape[numbers] = entered
+            self._label_by_catalogue(entered)
+            self._note_change()
+
+    def _label_by_catalogue(self, wordings: np.ndarray) -> None:
+        if self._catalogue:
+            topics = self._catalogue.topics_of(self._wordings.words(wordings))
+            self._wordings.table["shared_topic"][wordings] = topics
+
+    def _wording_of_series(self) -> np.ndarray:
+        shapes = self._ledger.series["shape"]
+        return np.append(self._wordings.of_shape, NONE).take(shapes, mode="clip")
+
+    def _by_wording(self, series: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        shapes = self._ledger.series["shape"][series]
+        wordings = self._wordings.of_shape[shapes[shapes != OVERFLOW]]
+        return np.bincount(wordings, counts[shapes != OVERFLOW], len(self._wordings.texts))
+
+    def _learn_bursts(self, closed: Closed) -> None:
+        """One by one, so that the result does not depend on how many come at once."""
+        if not len(closed.arrivals):
             return
-        self._unsaved.add("catalogue")
-        self._header.ids, self._header.alpha = [], []
-        self._shapes.place[:] = OUTSIDE
-        self._learner = self._new_learner(Catalogue(parsed))
-        self._learner.sampler.chain.changed_words[: self._header.word_pages * WORDS_PER_PAGE] = True
-        self._learner.learn(self._shapes.known())
+        learner, reservoir, logged = self._learner, self._reservoir, 0
+        wordings = self._wording_of_series().take(closed.arrivals["series"])
+        documents = closed.documents(wordings, self._wordings.table) if self._by_bursts else ()
+        for burst, (key, members, commonness) in enumerate(documents, 1):
+            if len(members):
+                reservoir.offer(key, members, 1, commonness)
+            if self._online and learner.take_in_and_check():
+                span = slice(logged, logged := closed.bounds[burst])
+                self._runs.extend(closed.arrivals[span], closed.hosts[span])
+                learner.revise()
+        self._runs.extend(closed.arrivals[logged:], closed.hosts[logged:])
+        self._note_change()
 
-    def _new_learner(self, catalogue: Catalogue | None, words: Sequence[str] = ()) -> Learner:
-        return Learner(
-            self._settings, self._rng, self._header, self._shapes, self._traffic, catalogue, words
-        )
+    def _learn_lines(self, counts: np.ndarray) -> None:
+        """A wording is offered when it first comes, and when its count has doubled."""
+        lines, wordings = self._wordings.table["lines"], (counts > 0).nonzero()[0]
+        digits = np.frexp(lines[wordings])[1]
+        lines[wordings] += counts[wordings].astype(np.int64)
+        doubled = wordings[np.frexp(lines[wordings])[1] != digits]
+        if len(doubled):
+            self._learner.offer_lines(doubled)
+            if self._online and self._learner.take_in_and_check():
+                self._learner.revise()
+            self._note_change()
 
-    def _counts(self) -> WordCounts:
-        sampler, words = self._learner.sampler, self._learner.reservoir.vocabulary.words
-        return counts_from(words, sampler.chain.spread, sampler.entries())
+    def _guess(self) -> None:
+        """Give a topic to the wordings that have been in no sampled document."""
+        if self._topic_of is None:
+            self._learner.guess_unlearned()
+
+    def _togetherness(self, component_of: np.ndarray, size: int) -> np.ndarray:
+        timeline = Timeline(self._runs.runs[: None if self._by_bursts else 0], self._ledger.series)
+        return timeline.togetherness(component_of[self._wording_of_series()], size)

@@ -1,154 +1,123 @@
-"""One Markov chain over numbered documents, words and topics: the arrays and their upkeep."""
+"""One Markov chain over numbered documents, words and components: the arrays and their upkeep.
 
-from collections.abc import Sequence
-from itertools import chain as concatenated
+A component is a topic of LDA itself. Users see a topic for each group of components.
+"""
 
 import numpy as np
 
 from logtopics.topics import folding, gibbs
-from logtopics.topics.words import MAX_WORDS
 
-UNNAMED = -1
+WORDS = 16384
 OPENING_ALPHA = 0.01
-POSITIONS = np.arange(MAX_WORDS, dtype=np.uint32)
+_MIN_ALPHA, _MAX_ALPHA = 0.005, 10.0
+# A gamma prior on alpha, which wanes above so many documents, keeps a small log's documents whole.
+_ALPHA_RATE, _SMALL_LOG = 150.0, 100
 
 
 class Sampler:
-    """Topics are known here by their place in the arrays; `ids[place]` is what users see."""
-
     def __init__(
-        self,
-        *,
-        documents: int,
-        words: int,
-        topics: int,
-        alpha_words: float,
-        alpha_topics: float | None,
-        rng: np.random.Generator,
+        self, components: int, alpha_words: float, alpha_topics: float | None, seed: int
     ) -> None:
-        self.alpha_words = float(alpha_words)
-        self.alpha_topics = alpha_topics
-        self.rng = rng
+        self.alpha_words, self.alpha_topics = float(alpha_words), alpha_topics
         self.vocabulary_size = 1
-        self.mean_weight = 1.0  # of a word, as of the last revision
-        self.extent = 0  # no document lies at or above this place
-        self.anchored = 0  # so many topics, from the first, stay open even when empty
-        self.ids = np.full(topics, UNNAMED, np.int32)
         # An odd row length spreads the rows over the processor's cache sets.
-        self.word_topics = np.zeros((words, (topics + gibbs.LANES) | 1, 2), np.uint32)
+        self.word_topics = np.zeros((WORDS, (components + gibbs.LANES) | 1, 2), np.uint32)
         self.chain = gibbs.Chain(
-            words=np.zeros((documents, MAX_WORDS), np.uint16),
-            topics=np.zeros((documents, MAX_WORDS), np.uint16),
-            length=np.zeros(documents, np.uint32),
-            weight=np.zeros(documents, np.int64),
+            words=np.zeros(0, np.uint16),
+            topics=np.zeros(0, np.uint16),
+            start=np.zeros(1, np.uint32),
+            weight=np.zeros(0, np.int64),
             entries=self.word_topics.view(gibbs.ENTRY)[:, :, 0],
-            spread=np.zeros(words, np.uint32),
-            topic_total=np.zeros(topics),
-            alpha=np.zeros(topics),
-            changed_documents=np.zeros(documents, np.bool_),
-            changed_words=np.zeros(words, np.bool_),
-            inverse=np.zeros(topics),
-            pull=np.zeros(topics),
-            running=np.zeros(topics + gibbs.LANES),
-            random=rng.integers(2**64, size=1, dtype=np.uint64),
+            spread=np.zeros(WORDS, np.uint32),
+            topic_total=np.zeros(components),
+            alpha=np.zeros(components),
+            inverse=np.zeros(components),
+            pull=np.zeros(components),
+            running=np.zeros(components + gibbs.LANES),
+            random=np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64),
         )
+
+    def __len__(self) -> int:
+        return len(self.chain.weight)
 
     @property
     def smoothing(self) -> float:
         return self.alpha_words * max(self.vocabulary_size, 1)
 
-    @property
-    def priors(self) -> gibbs.Priors:
-        mean = self.mean_weight
-        return gibbs.Priors(self.alpha_words * mean, self.smoothing * mean, 1 / mean)
-
-    def documents(self) -> np.ndarray:
-        return self.chain.length[: self.extent].nonzero()[0]
-
-    def open_topics(self) -> np.ndarray:
+    def open_components(self) -> np.ndarray:
         return self.chain.alpha.nonzero()[0]
 
-    def places_by_id(self) -> dict[int, int]:
-        return dict(sorted((id_, at) for at, id_ in enumerate(self.ids.tolist()) if id_ != UNNAMED))
+    def open(self) -> int:
+        """A component that was not in use; there must be one."""
+        component = int(self.chain.alpha.argmin())
+        self.chain.alpha[component] = self.alpha_topics or OPENING_ALPHA
+        return component
 
-    def store(self, documents: np.ndarray, words: np.ndarray, length: np.ndarray) -> None:
-        """Fill free places with documents of weight zero, which are in no count yet."""
-        self.chain.words[documents] = words
-        self.chain.length[documents] = length
-        self.chain.changed_documents[documents] = True
-        self.extent = max(self.extent, int(documents.max()) + 1)
+    def by_token(self, by_document: np.ndarray) -> np.ndarray:
+        return by_document.repeat(np.diff(self.chain.start))
 
-    def arrive(self, documents: np.ndarray, weights: np.ndarray, topic_limit: int) -> None:
-        """Draw first topics for stored documents. New kinds open topics, up to `topic_limit`."""
-        self.chain.weight[documents] = weights
-        alpha = float(self.alpha_topics or OPENING_ALPHA)
-        openings = topic_limit - int(np.count_nonzero(self.chain.alpha))
-        gibbs.sample(self.chain, self.priors, documents, True, openings, alpha)
-        self.sweep(documents)
-
-    def sweep(self, documents: np.ndarray, times: int = 1, flattening: float = 1.0) -> None:
-        """`flattening` multiplies the word prior, which lets words leave a poor topic sooner."""
-        alpha_words, smoothing, scale = self.priors
-        priors = gibbs.Priors(alpha_words * flattening, smoothing * flattening, scale)
-        for _ in range(times):
-            gibbs.sample(self.chain, priors, documents, False, 0, 0.0)
-
-    def reweigh(self, documents: np.ndarray, weights: np.ndarray | int) -> None:
-        """Count documents, under the topics that their words have, at new weights."""
+    def append(
+        self, words: np.ndarray, topics: np.ndarray, lengths: np.ndarray, weights: np.ndarray
+    ) -> None:
+        """Count more documents, under the given assignments."""
         chain = self.chain
-        length = chain.length[documents]
-        used = length[:, None] > POSITIONS
-        amounts = (weights - chain.weight[documents]).repeat(length)
-        gibbs.count_words(
-            chain, chain.words[documents][used], chain.topics[documents][used], amounts
+        words, topics = words.astype(np.uint16), topics.astype(np.uint16)
+        gibbs.count_words(chain, words, topics, weights.repeat(lengths))
+        self.chain = chain._replace(
+            words=np.append(chain.words, words),
+            topics=np.append(chain.topics, topics),
+            start=np.append(chain.start, len(chain.words) + lengths.cumsum()).astype(np.uint32),
+            weight=np.append(chain.weight, weights),
         )
-        chain.weight[documents] = weights
 
-    def remove(self, documents: np.ndarray) -> None:
-        self.reweigh(documents, 0)
-        self.chain.length[documents] = 0
+    def clear(self) -> None:
+        """Take all documents out. The components stay open."""
+        chain = self.chain
+        self.word_topics[: self.vocabulary_size] = chain.spread[:] = chain.topic_total[:] = 0
+        empty = {name: getattr(chain, name)[:0] for name in ("words", "topics", "weight")}
+        self.chain = chain._replace(start=chain.start[:1], **empty)
 
-    def tokens(self) -> np.ndarray:
-        """Where the words of all documents are in the flattened `words` and `topics`."""
-        return (self.chain.length[: self.extent, None] > POSITIONS).ravel().nonzero()[0]
+    def reweigh(self, document: int, weight: int) -> int:
+        """Returns by how many tokens the counts changed."""
+        chain, change = self.chain, weight - self.chain.weight[document]
+        span = slice(*chain.start[document : document + 2])
+        amounts = np.full(span.stop - span.start, change)
+        gibbs.count_words(chain, chain.words[span], chain.topics[span], amounts)
+        chain.weight[document] = weight
+        return abs(int(amounts.sum()))
 
-    def move(self, tokens: np.ndarray, topic: int) -> None:
-        """Give another topic to some of `tokens()`."""
-        topics = np.full(len(tokens), topic, np.uint16)
-        chain, documents = self.chain, tokens // MAX_WORDS
-        words, weights = chain.words.take(tokens), chain.weight[documents]
-        gibbs.count_words(chain, words, chain.topics.take(tokens), -weights)
-        gibbs.count_words(chain, words, topics, weights)
-        chain.topics.put(tokens, topics)
-        chain.changed_documents[documents] = True
+    def assign(self, topics: np.ndarray) -> None:
+        """Move tokens to the given components."""
+        chain, moved = self.chain, (topics != self.chain.topics).nonzero()[0]
+        words, weights = chain.words[moved], self.by_token(chain.weight)[moved]
+        gibbs.count_words(chain, words, chain.topics[moved], -weights)
+        chain.topics[:] = topics
+        gibbs.count_words(chain, words, chain.topics[moved], weights)
+        self.close_empty()
 
-    def close_empty_topics(self) -> None:
-        empty = self.chain.topic_total == 0
-        empty[: self.anchored] = False
-        self.chain.alpha[empty] = 0
-        self.ids[empty] = UNNAMED
+    def sweep(self, times: int = 1, first: int = 0, end: int | None = None) -> None:
+        priors = gibbs.Priors(self.alpha_words, self.smoothing)
+        gibbs.sample(self.chain, priors, first, len(self) if end is None else end, times)
 
-    def entries(self, words: slice = slice(None)) -> np.ndarray:
-        """The (topic, count) pairs of some words, word after word."""
-        spread = self.chain.spread[words]
-        width = int(spread.max())
-        return self.word_topics[words, :width][spread[:, None] > np.arange(width)]
+    def close_empty(self) -> None:
+        self.chain.alpha[self.chain.topic_total == 0] = 0
+
+    def learn_alpha(self) -> None:
+        """Take a few steps of Minka's fixed point for the prior on mixtures, unless it is given."""
+        alpha, rate = self.chain.alpha, _ALPHA_RATE * min(1, _SMALL_LOG / len(self))
+        for _ in range(0 if self.alpha_topics else 3):
+            above = np.zeros(len(alpha))
+            below = gibbs.minka_sums(self.chain, above)
+            alpha[:] = (alpha * above / (below + rate)).clip(_MIN_ALPHA, _MAX_ALPHA) * (alpha > 0)
+
+    def entries(self) -> np.ndarray:
+        """The (component, count) pairs of all words, word after word."""
+        spread = self.chain.spread[: self.vocabulary_size]
+        width = int(spread.max(initial=0))
+        return self.word_topics[: len(spread), :width][spread[:, None] > np.arange(width)]
 
     def topics(self) -> folding.Topics:
-        chain = self.chain
+        counts = self.word_topics, self.chain.spread, self.chain.topic_total
         return folding.topics_from(
-            self.word_topics,
-            chain.spread,
-            chain.topic_total,
-            chain.alpha,
-            self.alpha_words * self.mean_weight,
-            self.vocabulary_size,
+            *counts, self.chain.alpha, self.alpha_words, self.vocabulary_size
         )
-
-
-def padded(documents: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
-    """Numbered documents as the kernels take them: words by position, and lengths."""
-    length = np.fromiter(map(len, documents), np.uint32, len(documents))
-    words = np.zeros((len(documents), MAX_WORDS), np.uint16)
-    words[length[:, None] > POSITIONS] = np.fromiter(concatenated(*documents), np.uint16)
-    return words, length

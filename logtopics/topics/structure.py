@@ -1,180 +1,177 @@
-"""How many topics there are: when to split, merge and dissolve them.
-
-Each topic must earn a price in predictive power (see halves.py). A topic is split when its two
-halves would earn well over the price, and two are merged when keeping them apart earns less.
-"""
+"""How many components there are: split and merge moves, judged as in halves.py."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from logtopics.settings import TopicSettings
-from logtopics.topics.divisions import Divider, Division
+from logtopics.topics import halves
 from logtopics.topics.sampler import Sampler
-from logtopics.topics.survey import Survey
 
-READABLE_COUNT = 24
-BASE_PRICE = 20.0  # nats
-BASE_PRICE_PER_WORD = 0.02  # a lower one for small logs, which have little evidence to give
-# A split must earn this many times its price, so that ids do not come and go.
-MARGIN = 1.2
-# While the stream runs, the topics that users have seen are favoured further.
-INERTIA, RUNNING_SWAP_MARGIN = 10.0, 1.6
-SWEEPS = 2
-# Under a small word prior a word seldom leaves its topic, so some sweeps use a flatter one.
-FLAT_SWEEPS, FLATTENING = 6, 3.0
-# Logs settle in a few rounds. What does not mixes slowly, and gets more and longer ones.
-QUICK_ROUNDS, MAX_SETTLING_ROUNDS = 5, 30
-SHARPER = 0.015  # nats a word that a round must take off the topics to count as progress
-BOLD = -0.6  # a Divider's caution
+# A split must gain so many nats and a merge may lose none, so that components do not come and go.
+SPLIT_GAIN = 10.0
+SWAP_MARGIN = 1.2  # with no room, a split must gain this many times what a merge loses
+# New components may be mixed more freely than the learned prior expects; this is tried as well.
+TRIAL_ALPHA = 0.3
+SWEEPS = 3  # before the moves, and again after them
+FORCED_ROUNDS, MAX_ROUNDS = 5, 20
+PROGRESS = 0.01  # nats a token that a round must gain for settling to go on
 
 
-def topic_cap(settings: TopicSettings) -> int:
-    return settings.max_count if settings.count == "auto" else settings.count
+class Division(NamedTuple):
+    """Tokens on two sides. With two components, side 1 holds the second's."""
 
-
-def opening_limit(settings: TopicSettings, *, on_trial: bool) -> int:
-    """Up to how many topics a new kind of message opens its own.
-
-    Where topics are dear, most new ones are merged again at the next revision. So they are opened
-    only `on_trial`, when that revision comes before anybody has seen them.
-    """
-    cap = topic_cap(settings)
-    readable = _readable_count(cap)
-    limit = readable * 5 // 4 if on_trial else readable * 2 // 3
-    return min(cap, limit) if settings.count == "auto" else cap
-
-
-def _readable_count(cap: int) -> int:
-    return max(READABLE_COUNT, cap * 3 // 8)
+    gain: float  # of two components over one, in nats
+    alpha: float  # the prior that the sides share
+    components: list[int]
+    tokens: np.ndarray
+    side: np.ndarray
 
 
 class Revision:
-    """Moves on a chain that has documents, while none come or go."""
+    """Moves on a chain that has documents, while none come or go.
 
-    def __init__(self, sampler: Sampler, settings: TopicSettings) -> None:
-        self._sampler = sampler
-        self._fixed = settings.count != "auto"
-        self._cap = topic_cap(settings)
-        self._inertia, self._swap_margin = (
-            (0.0, MARGIN) if self._fixed else (INERTIA, RUNNING_SWAP_MARGIN)
-        )
-        self._divider = Divider(sampler)
-        sampler.mean_weight = float(sampler.chain.topic_total.sum() / len(self._divider.tokens))
-        self._base_price = min(BASE_PRICE, BASE_PRICE_PER_WORD * len(self._divider.tokens))
+    It ends with `limit` components at most. With `fill`, it makes that many if it can.
+    """
 
-    def revise(self, *, fill: bool = False, effort: int = 1) -> None:
-        """One round. With `fill`, a fixed count is reached even against the evidence."""
-        # A given prior cannot shrink for an idle topic, so then all are in use from the start.
-        fill = self._fixed and (fill or self._sampler.alpha_topics is not None)
-        survey = self._sweep(SWEEPS)
-        if self._dissolve(survey.likeliest_filler()):
-            survey = self._sweep(1)
-        self._split_all(self._merge_all(survey, fill), fill)
-        self._sampler.sweep(self._sampler.documents(), effort * FLAT_SWEEPS, FLATTENING)
-        self._sweep(1)
+    def __init__(self, sampler: Sampler, limit: int, fill: bool) -> None:
+        self._sampler, self._limit, self._fill = sampler, limit, fill
+        self._documents = sampler.by_token(np.arange(len(sampler), dtype=np.int32))
+
+    def revise(self) -> float:
+        """One round. Returns what its moves gained."""
+        self._sweep(SWEEPS)
+        merges, gained = self._merge_all()
+        gained += self._split_all(merges)
+        self._sweep(SWEEPS)
+        return gained
 
     def settle(self) -> None:
-        """Converge: boldly first, since many overlapping topics show little gain in any one
-        split until the others are made; then with the usual care, which prunes.
+        """Revise until two rounds running gain next to nothing.
+
+        The first splits are forced: many overlapping topics show no gain in any one of them.
+        They go past the limit, since it is easier to merge well than to split well.
         """
-        self._inertia, self._swap_margin = 0.0, MARGIN
-        rounds, best, patience = 0, math.inf, 2
-        for caution in (BOLD, 1.0):
-            self._divider.caution, idle = caution, 0
-            while idle < patience and rounds < MAX_SETTLING_ROUNDS:
-                self.revise(fill=rounds > 0, effort=1 if rounds <= QUICK_ROUNDS + 1 else 4)
-                entropy = self._word_entropy()
-                idle = 0 if entropy < best - SHARPER else idle + 1
-                rounds, best = rounds + 1, min(best, entropy)
-            patience = 1 if rounds <= QUICK_ROUNDS else 2
-        self._merge_all(self._sweep(SWEEPS), self._fixed)
-        for _ in range(self._cap.bit_length()):
-            if self._fixed and self._count() < self._cap:
-                self._split_all([], fill=True)
-
-    def _count(self) -> int:
-        return int(np.count_nonzero(self._sampler.chain.alpha))
-
-    def _word_entropy(self) -> float:
-        """Nats to name a word, given its topic."""
-        chain = self._sampler.chain
-        topic, count = self._sampler.entries().T
-        return float((count * np.log(chain.topic_total[topic] / count)).sum() / count.sum())
-
-    def _sweep(self, times: int) -> Survey:
-        sampler = self._sampler
-        sampler.sweep(sampler.documents(), times)
-        sampler.close_empty_topics()
-        survey = Survey(sampler)
-        if sampler.alpha_topics is None:
-            survey.learn_alpha()
-        return survey
-
-    def _price(self, count: int) -> float:
-        """What the last of `count` topics must earn.
-
-        Real logs would support hundreds of topics. Halving one of k equal topics earns at most
-        ln 2 / k a word, so a price that overtakes this at the readable count holds it there.
-        """
-        if self._fixed:
-            return 0.0
-        per_word = math.log(2) / count * (count / _readable_count(self._cap)) ** 8
-        return self._base_price + len(self._divider.tokens) * per_word
-
-    def _dissolve(self, topic: int | None) -> bool:
-        """Share out a topic of filler words, which no merge with one other topic can remove."""
-        if topic is None or self._count() < 3:
-            return False
-        heirs = self._divider.heirs(topic)
-        if sum(heir.gain for heir in heirs) >= self._price(self._count()):
-            return False
-        for heir in heirs:
-            self._sampler.move(heir.tokens[heir.side == 1], heir.topics[0])
-        self._sampler.close_empty_topics()
-        return True
-
-    def _merge_all(self, survey: Survey, fill: bool) -> list[Division]:
-        """Make the merges that pay or that the cap demands. Returns the next best ones."""
-        slack = min(self._inertia, self._base_price)
-        while (count := self._count()) > 1:
-            merges = self._divider.merges(survey.close_pairs())
-            for done, merge in enumerate(merges):
-                left = count - done
-                if left <= self._cap and (fill or merge.gain >= self._price(left) - slack):
-                    return merges[done:]
-                self._merge(merge)
-            survey = self._sweep(1)
-        return []
-
-    def _split_all(self, merges: list[Division], fill: bool) -> None:
-        """Make the splits that pay. With no room, a split must pay for a merge that makes some."""
-        count, busy = self._count(), set[int]()
-        for split in self._divider.splits():
-            if split.topics[0] in busy:
-                continue
-            busy.update(split.topics)
-            merge = next((merge for merge in merges if busy.isdisjoint(merge.topics)), None)
-            gain = split.gain - self._inertia
-            if count < self._cap and (fill or gain > MARGIN * self._price(count + 1)):
-                count += 1
-            elif merge and gain > self._swap_margin * max(merge.gain, 0) + self._base_price:
-                busy.update(merge.topics)
-                self._merge(merge)
-            else:
+        fill, limit, idle = self._fill, self._limit, 0
+        self._fill, self._limit = True, len(self._sampler.chain.alpha)
+        for _ in range(FORCED_ROUNDS + 2 * fill):
+            self.revise()
+        self._fill, self._limit = fill, limit
+        for _ in range(MAX_ROUNDS):
+            idle = 0 if self.revise() > PROGRESS * len(self._documents) else idle + 1
+            if idle == 2:
                 break
-            self._split(split)
+        self._merge_all()
 
-    def _merge(self, division: Division) -> None:
-        sampler, alpha = self._sampler, self._sampler.chain.alpha
-        lost, kept = sorted(division.topics, key=sampler.chain.topic_total.item)
-        sampler.move(division.tokens[division.side == division.topics.index(lost)], kept)
-        alpha[kept] = sampler.alpha_topics or alpha[kept] + alpha[lost]
-        sampler.close_empty_topics()
+    def _sweep(self, times: int) -> None:
+        self._sampler.sweep(times)
+        self._sampler.close_empty()
+        self._sampler.learn_alpha()
 
-    def _split(self, division: Division) -> None:
+    def _merge_all(self) -> tuple[list[Division], float]:
+        """Make the merges that gain or that the limit demands. Returns the next best ones."""
+        sampler, gained = self._sampler, 0.0
+        while (count := len(sampler.open_components())) > 1:
+            merges, topics = self.weigh(self._close_pairs()), sampler.chain.topics.copy()
+            # Few at a time, since the last of the disjoint pairs are poor ones.
+            forced = math.ceil((count - self._limit) / 4)
+            due = max(0 if self._fill else sum(merge.gain < 0 for merge in merges), forced)
+            if due <= 0:
+                return merges, gained
+            for merge in merges[:due]:
+                self._merge(merge, topics)
+                gained += abs(merge.gain)
+            sampler.assign(topics)
+        return [], gained
+
+    def _split_all(self, merges: list[Division]) -> float:
+        """Make the splits that gain. With no room, a split must pay for a merge that makes some."""
+        sampler, alpha, gained = self._sampler, self._sampler.chain.alpha, 0.0
+        topics, busy = sampler.chain.topics.copy(), set[int]()
+        for split in reversed(self.weigh(sampler.open_components()[:, None])):
+            share = split.side.mean()
+            if split.components[0] in busy or not 0 < share < 1:
+                continue
+            busy.update(split.components)
+            if np.count_nonzero(alpha) < self._limit:
+                if not self._fill and split.gain < SPLIT_GAIN:
+                    break
+                gained += math.inf if self._fill else split.gain
+            else:
+                merge = next((m for m in merges if busy.isdisjoint(m.components)), None)
+                if not merge or split.gain < SWAP_MARGIN * max(merge.gain, 0) + SPLIT_GAIN:
+                    break
+                busy.update(merge.components)
+                self._merge(merge, topics)
+                gained += split.gain - merge.gain
+            pair = [split.components[0], sampler.open()]
+            topics[split.tokens[split.side == 1]] = pair[1]
+            alpha[pair] = sampler.alpha_topics or split.alpha * np.array([1 - share, share])
+        sampler.assign(topics)
+        return gained
+
+    def _merge(self, merge: Division, topics: np.ndarray) -> None:
+        alpha, (kept, lost) = self._sampler.chain.alpha, merge.components
+        topics[merge.tokens] = kept
+        alpha[kept], alpha[lost] = self._sampler.alpha_topics or alpha[kept] + alpha[lost], 0
+
+    def _close_pairs(self) -> np.ndarray:
+        """Disjoint pairs of components that share the most words or documents."""
+        chain, components = self._sampler.chain, self._sampler.open_components()
+        size, overlap = len(chain.alpha), 0.0
+        for rows in (chain.words.astype(np.int32), self._documents):
+            table = np.bincount(rows * size + chain.topics, minlength=(rows.max() + 1) * size)
+            table = table.reshape(-1, size)[:, components].astype(np.float32)
+            roots = np.sqrt(table / table.sum(axis=0))
+            overlap = overlap + roots.T @ roots
+        loss = -np.asarray(overlap)
+        np.fill_diagonal(loss, math.inf)
+        pairs = np.empty((len(components) // 2, 2), np.int64)
+        for pair in pairs:
+            pair[:] = first, second = divmod(int(loss.argmin()), len(components))
+            loss[first] = loss[second] = loss[:, first] = loss[:, second] = math.inf
+        return components[pairs]
+
+    def weigh(self, groups: np.ndarray) -> list[Division]:
+        """Pairs of components as they are, or a new division of single ones; least gain first."""
         sampler, chain = self._sampler, self._sampler.chain
-        pair = [division.topics[0], int(chain.alpha.argmin())]
-        sampler.move(division.tokens[division.side == 1], pair[1])
-        shares = chain.topic_total[pair] / chain.topic_total[pair].sum()
-        chain.alpha[pair] = sampler.alpha_topics or division.alpha * shares
+        group_of = np.full(len(chain.alpha), len(groups), np.uint16)
+        group_of[groups] = np.arange(len(groups))[:, None]
+        group = group_of.take(chain.topics)
+        tokens = group.argsort(kind="stable")
+        sides = self._halves(tokens, group[tokens], len(groups))
+        if groups.shape[1] == 1:
+            rng = np.random.default_rng(chain.random)
+            uniforms = rng.random((halves.PASSES, len(tokens)), np.float32)
+            halves.divide(sides, sampler.vocabulary_size, uniforms)
+        else:
+            sides.side[:] = np.isin(np.arange(len(chain.alpha)), groups[:, 1])[chain.topics[tokens]]
+        alphas = np.full((len(groups), 1), 2.0 * (sampler.alpha_topics or 0))
+        if sampler.alpha_topics is None:
+            alphas = np.tile((0.0, TRIAL_ALPHA), (len(groups), 1))
+            alphas[:, 0] = chain.alpha[groups].sum(axis=1)
+        gains = np.zeros(alphas.shape)
+        halves.weigh(sides, alphas, sampler.alpha_words, sampler.smoothing, gains)
+        bounds = sides.run_start[sides.first_run].tolist()
+        best = np.arange(len(groups)), gains.argmax(axis=1)
+        spans = map(slice, bounds, bounds[1:])
+        rows = zip(gains[best].tolist(), alphas[best].tolist(), groups.tolist(), spans, strict=True)
+        found = [
+            Division(gain, alpha, group, tokens[at], sides.side[at])
+            for gain, alpha, group, at in rows
+        ]
+        return sorted(found, key=lambda division: division.gain)
+
+    def _halves(self, tokens: np.ndarray, group: np.ndarray, groups: int) -> halves.Halves:
+        sampler, documents = self._sampler, self._documents[tokens]
+        breaks = ((documents[1:] != documents[:-1]) | (group[1:] != group[:-1])).nonzero()[0]
+        starts = np.concatenate(([0], breaks + 1, [len(tokens)]))
+        return halves.Halves(
+            words=sampler.chain.words.take(tokens),
+            side=np.zeros(len(tokens), np.uint8),
+            run_start=starts.astype(np.uint32),
+            run_weight=sampler.chain.weight[documents[starts[:-1]]].astype(float),
+            first_run=group[starts[:-1]].searchsorted(np.arange(groups + 1)).astype(np.uint32),
+            word_side=np.zeros((sampler.vocabulary_size, 2)),
+            side_total=np.zeros(2),
+        )

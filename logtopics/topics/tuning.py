@@ -12,9 +12,8 @@ import numpy as np
 
 from logtopics.errors import LogtopicsError
 from logtopics.settings import TopicSettings
-from logtopics.topics.model import TopicModel
+from logtopics.topics.learner import learner_of_lines
 from logtopics.topics.reservoir import DOCUMENTS
-from logtopics.topics.words import document_of
 
 HELD_OUT = 0.2
 MIN_SHAPES = 20
@@ -26,7 +25,7 @@ class Fit(NamedTuple):
     settings: TopicSettings
     seed: int
     chain: int
-    texts: Sequence[str]
+    texts: Sequence[str]  # wordings
     counts: np.ndarray
 
 
@@ -78,11 +77,10 @@ def run(fits: Sequence[Fit]) -> Iterator[Score]:
 def score(fit: Fit) -> Score:
     rng = np.random.default_rng([fit.seed, fit.chain])
     held_out, training = np.split(rng.permutation(len(fit.texts)), [int(HELD_OUT * len(fit.texts))])
-    model = TopicModel(fit.settings, int(rng.integers(2**63)))
-    model.add(range(len(training)), [fit.texts[shape] for shape in training])
-    model.observe(np.arange(len(training)), fit.counts[training], 0)
-    model.settle()
-    chances = model.fixed().complete([document_of(fit.texts[shape]) for shape in held_out])
+    texts = [fit.texts[shape] for shape in training]
+    learner = learner_of_lines(fit.settings, int(rng.integers(2**63)), texts, fit.counts[training])
+    learner.settle()
+    chances = learner.reservoir.fixed().complete([fit.texts[shape].split() for shape in held_out])
     if not len(chances):
         raise LogtopicsError(
             "the messages share too few words to predict any; give more logs, or keep --topics auto"

@@ -98,7 +98,7 @@ def test_explain_reads_a_line_and_changes_nothing(sample, sample_state):
     assert (answer["masks"], answer["variables"]) == (["192.0.2.7", "5511"], ["zebulon"])
     assert answer["cluster"] == answer["nearest"][0]["id"] == id_of(sample, "Failed password")
     topics = {word["word"]: word["topic"] for word in answer["words"]}
-    assert topics["zebulon"] is None and topics["password"] == answer["topics"][0]["id"]
+    assert "zebulon" not in topics and topics["password"] == answer["topics"][0]["id"]
     assert {path: path.read_bytes() for path in sample_state.iterdir()} == before
 
 

@@ -1,7 +1,6 @@
 """Topics shared across a fleet."""
 
-import json
-
+import msgspec
 import numpy as np
 import pytest
 
@@ -9,49 +8,54 @@ from benchmarks.lda_corpora import subjects
 from logtopics.errors import LogtopicsError
 from tests.topics.feeding import Host
 
-LINES = subjects(4, 0)[0]
-STRANGE = ["printer jammed again", "thermal sensor overheating", ""]
+LINES = subjects(4, 0, lines=600)[0]
+STRANGE = ["printer jammed again", "thermal sensor overheating"]
 
 
 @pytest.fixture(scope="module")
 def origin():
-    host = Host()
+    host = Host(online=False, engine="lda")
     host.feed(LINES)
+    host.pipeline.finish()
     return host
 
 
-def member(origin, seed, **settings):
-    host = Host(seed, **settings)
-    host.model.adopt(json.loads(json.dumps(origin.model.export())))
+def exported(host):
+    return msgspec.to_builtins(host.model.view.description({*" ".join(LINES).split()}))
+
+
+def member(origin, **flags):
+    host = Host(engine="lda", **flags)
+    host.model.adopt(exported(origin))
     return host
 
 
 def test_hosts_with_different_pasts_give_the_same_ids(origin):
-    first, second = member(origin, 1), member(origin, 2, count=2, alpha_words=0.5)
-    second.feed(subjects(5, 9)[0] + [f"{line} printer" for line in LINES[:300]])
+    first, second = member(origin), member(origin, seed=2, topics__count=2)
+    second.feed(subjects(5, 9, lines=300)[0] + [f"{line} printer" for line in LINES[:300]])
     second.restart()
     messages = LINES + STRANGE
     assert first.feed(messages) == second.feed(messages[::-1])[::-1]
-    assert first.topics(messages) == [second.model.infer(line) for line in messages]
     assert np.mean(np.equal(first.topics(LINES), origin.topics(LINES))) > 0.99
 
 
 def test_messages_with_no_catalogue_word_share_one_more_topic(origin):
-    host = member(origin, 1)
-    (other,) = set(host.feed(STRANGE))
-    assert host.view().ids == [*origin.model.top_words(1), other]
-    assert "printer" in dict(host.model.top_words(10)[other])
+    host = member(origin)
+    assert set(host.feed(STRANGE)) == {2047}
+    view = host.snapshot().topic_view
+    assert view.ids == [*origin.model.view.ids, 2047]
+    assert "printer" in dict(view.top_words(2047, 10))
 
 
 def test_adopting_relabels_what_was_learned_and_is_done_once(origin):
-    host = Host(5)
-    host.feed(subjects(3, 7)[0] + LINES[::-1])
-    host.model.adopt(origin.model.export())
+    host = Host(engine="lda", seed=5)
+    host.feed(subjects(3, 7, lines=300)[0] + LINES[::-1])
+    host.model.adopt(exported(origin))
     host.restart()
-    assert host.topics(LINES) == member(origin, 1).feed(LINES)
-    host.model.adopt(origin.model.export())
-    assert host.commit() == {}
-    assert host.model.export() == origin.model.export()
+    assert host.topics(LINES) == member(origin).feed(LINES)
+    host.model.adopt(exported(origin))
+    assert host.model.changed_records() == {}
+    assert exported(host) == exported(origin)
 
 
 @pytest.mark.parametrize(

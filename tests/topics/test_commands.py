@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from benchmarks.lda_corpora import planted, share_right, subjects
-from logtopics.topics.fixed import fixed_topics
+from logtopics.topics.folding import fixed_topics
 from logtopics.topics.tuning import Score, estimates, recommend
 from tests.daemon import LOGTOPICS
+from tests.topics.feeding import quiet_host, stamped
 
 
 def run(lines, *arguments):
@@ -62,3 +63,15 @@ def test_the_smallest_count_within_one_standard_error_is_recommended():
     found = estimates(scores)
     assert (found[-1].deviance, found[-1].deviance_error) == pytest.approx((600, 20))
     assert recommend(found) == 3
+
+
+def test_a_topic_can_be_named(tmp_path):
+    def logtopics(*arguments):
+        command = [LOGTOPICS, *arguments, "--state", tmp_path]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    run(stamped(quiet_host()), "scan", "--state", tmp_path)
+    largest = json.loads(logtopics("topics", "--format=json").stdout)["topics"][0]
+    assert logtopics("name", str(largest["id"]), "the post").returncode == 0
+    assert " the post, 0 s, 1 message" in logtopics("topics", "--timeline").stdout
+    assert "no topic has the id 999" in logtopics("name", "999", "nothing").stderr

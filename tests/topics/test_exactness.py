@@ -1,17 +1,15 @@
 """The kernels against enumeration."""
 
 import itertools
-import math
-from collections import Counter
 
 import numpy as np
 import pytest
 from scipy.special import gammaln
-from scipy.stats import betabinom, chisquare
+from scipy.stats import chisquare
 
 from logtopics.topics import gibbs
-from logtopics.topics.divisions import FLATTERY, Divider
-from logtopics.topics.sampler import Sampler, padded
+from logtopics.topics.sampler import Sampler
+from logtopics.topics.structure import Revision
 
 ALPHA_WORDS = 0.3
 # Six topics and a word in five places reach past the first block of a word's list.
@@ -21,19 +19,11 @@ CORPORA = {
 }
 
 
-def chain_over(documents, alpha, weight=1):
-    size = max(map(max, documents)) + 1
-    sampler = Sampler(
-        documents=len(documents),
-        words=size + 1,
-        topics=len(alpha),
-        alpha_words=ALPHA_WORDS,
-        alpha_topics=None,
-        rng=np.random.default_rng(1),
-    )
-    sampler.vocabulary_size, sampler.mean_weight, sampler.chain.alpha[:] = size, weight, alpha
-    sampler.store(np.arange(len(documents)), *padded(documents))
-    sampler.arrive(sampler.documents(), np.full(len(documents), weight), 0)
+def chain_over(documents, alpha):
+    sampler, words = Sampler(len(alpha), ALPHA_WORDS, None, seed=1), np.concatenate(documents)
+    sampler.vocabulary_size, sampler.chain.alpha[:] = max(words) + 1, alpha
+    lengths = np.array([len(document) for document in documents])
+    sampler.append(words, np.zeros_like(words), lengths, np.ones_like(lengths))
     return sampler
 
 
@@ -52,17 +42,15 @@ def posterior(documents, alpha, size):
     return chances / chances.sum()
 
 
-def p_value(corpus, weight=1, words_off=1.0, smoothing_off=1.0, topics_off=1.0):
+def p_value(corpus, words_off=1.0, smoothing_off=1.0, topics_off=1.0):
     documents, alpha = CORPORA[corpus]
-    sampler = chain_over(documents, np.multiply(alpha, topics_off), weight)
-    alpha_words, smoothing, scale = sampler.priors
-    priors = gibbs.Priors(alpha_words * words_off, smoothing * smoothing_off, scale)
-    tokens, draws = sampler.tokens(), 150_000
-    turns = np.tile(sampler.documents(), 8)  # enough sweeps between draws to part them
+    sampler = chain_over(documents, np.multiply(alpha, topics_off))
+    priors = gibbs.Priors(ALPHA_WORDS * words_off, sampler.smoothing * smoothing_off)
+    tokens, draws = sampler.chain.topics, 150_000
     states = np.empty((draws, len(tokens)), np.uint16)
     for state in states:
-        gibbs.sample(sampler.chain, priors, turns, False, 0, 0.0)
-        sampler.chain.topics.take(tokens, out=state)
+        gibbs.sample(sampler.chain, priors, 0, len(documents), 8)  # enough sweeps to part the draws
+        state[:] = tokens
     exact = posterior(documents, np.array(alpha), sampler.vocabulary_size)
     codes = np.ravel_multi_index(states.T, [len(alpha)] * len(tokens))
     return chisquare(np.bincount(codes, minlength=len(exact)), exact * draws).pvalue
@@ -73,39 +61,22 @@ def test_long_run_frequencies_are_the_exact_posterior(corpus):
     assert p_value(corpus) > 0.01
 
 
-def test_equal_weights_leave_the_posterior_as_it_is():
-    assert p_value("three topics", weight=8) > 0.01
-
-
 @pytest.mark.parametrize("term", ["words_off", "smoothing_off", "topics_off"])
 def test_a_conditional_with_one_term_a_tenth_off_is_caught(term):
     assert p_value("three topics", **{term: 1.1}) < 0.001
 
 
-def test_the_gain_of_two_topics_sums_over_every_assignment():
-    documents = [[1, 2, 1], [2, 3], [3, 4, 4, 1], [4]]
+def test_the_gain_of_two_components_is_the_rise_of_the_joint_probability():
+    documents, sides = [[1, 2, 1], [2, 3], [3, 4, 4, 1], [4]], [0, 0, 0, 1, 0, 1, 1, 1, 0, 1]
     sampler = chain_over(documents, [0.4, 0.4])
-    sampler.alpha_topics, tokens = 0.4, sampler.tokens()
-    sampler.move(tokens, 0)
-    sampler.move(tokens[4:], 1)
-    rows = [
-        [*zip(words, sampler.chain.topics[at], strict=False)] for at, words in enumerate(documents)
-    ]
-    everything, expected = Counter(pair for row in rows for pair in row), 0.0
-    for row in rows:
-        others = everything - Counter(row)
-
-        def chance(word, sides, others=others):
-            total = sum(count for (_, side), count in others.items() if side in sides)
-            own = sum(others[word, side] for side in sides)
-            return (own + ALPHA_WORDS) / (total + sampler.smoothing)
-
-        apart = sum(
-            betabinom.pmf(sum(sides), len(row), 0.8 * 0.6, 0.8 * 0.4)
-            / math.comb(len(row), sum(sides))
-            * math.prod(chance(word, [side]) for (word, _), side in zip(row, sides, strict=True))
-            for sides in itertools.product([0, 1], repeat=len(row))
-        )
-        expected += math.log(apart / math.prod(chance(word, [0, 1]) for word, _ in row))
-    (merge,) = Divider(sampler).merges(np.array([[0, 1]]))
-    assert merge.gain == pytest.approx(expected - 4 * 2 * FLATTERY)
+    sampler.alpha_topics = 0.4
+    sampler.assign(np.array(sides, np.uint16))
+    chances = posterior(documents, np.array([0.4, 0.4]), sampler.vocabulary_size)
+    # With one component the assignments are certain; with two, all zeros has this chance.
+    lengths = np.array([len(document) for document in documents])
+    all_zeros = (
+        gammaln(0.4 + lengths) - gammaln(0.4) - gammaln(0.8 + lengths) + gammaln(0.8)
+    ).sum()
+    expected = np.log(chances[np.ravel_multi_index(sides, [2] * 10)] / chances[0]) + all_zeros
+    (merge,) = Revision(sampler, 2, fill=False).weigh(np.array([[0, 1]]))
+    assert merge.gain == pytest.approx(expected)

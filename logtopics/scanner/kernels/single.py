@@ -52,6 +52,9 @@ def count_line(
         if shift == MISSING:
             return UNKNOWN
         work.lines[0].time += shift
+    progress.keeps_arrivals = cursor.run_count > 0 and len(counts.arrivals) > 0
+    if progress.keeps_arrivals and progress.arrivals >= len(counts.arrivals):
+        return UNKNOWN
     if not tally(work.lines[:1], source, table, counts) or work.lines[0].series < 0:
         return UNKNOWN
     return int(work.lines[0].series << 1 | progress.examples)

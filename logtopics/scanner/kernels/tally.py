@@ -20,9 +20,12 @@ LIVE_SERIES = np.dtype(
         ("example_time", "i8"),
         ("minute", "i8"),
         ("cell", "i8"),  # where that minute is being counted
+        ("arrival", "i8"),  # where its latest second is being counted
     ],
     align=True,
 )
+# The messages of a series in one second, if they have a time of their own.
+ARRIVAL = np.dtype([("time", "<i8"), ("series", "<i4"), ("count", "<i4")])
 PROGRESS = np.dtype(
     [
         (name, "i8")
@@ -35,6 +38,8 @@ PROGRESS = np.dtype(
             "keeps_history",
             "is_latest",
             "saved_cells",
+            "arrivals",
+            "keeps_arrivals",
         )
     ],
     align=True,
@@ -47,6 +52,7 @@ class Tally(NamedTuple):
     cells: np.ndarray  # history's CELL, with room for one more per line
     examples: np.ndarray  # int32: lines to keep, with room for all
     progress: np.ndarray  # PROGRESS[1]
+    arrivals: np.ndarray  # ARRIVAL, with room for one more per line
 
 
 @kernel
@@ -78,6 +84,8 @@ def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> b
         series.last = max(series.last, line.time)
         series.count += line.weight
         series.fresh += line.weight
+        if progress.keeps_arrivals:
+            _note_arrival(counts, number, line.time, line.weight)
         if progress.keeps_history:
             _remember(counts, number, line.time, line.weight)
             if series.count >= series.next_example:  # ever fewer as a series grows
@@ -98,6 +106,19 @@ def _pick(counts: Tally, number: int, index: int, time: int) -> None:
     series.example_time = max(series.example_time, time)
     counts.examples[progress.examples] = index
     progress.examples += 1
+
+
+@inline_step
+def _note_arrival(counts: Tally, number: int, time: int, weight: int) -> None:
+    progress, series = counts.progress[0], counts.series[unsigned(number)]
+    spare = counts.arrivals[unsigned(progress.arrivals)]
+    spare.time, spare.series, spare.count = time, number, 0
+    place = min(series.arrival, progress.arrivals)
+    known = counts.arrivals[unsigned(place)]
+    is_new = (known.time != time) | (known.series != number) | (place == progress.arrivals)
+    series.arrival = progress.arrivals if is_new else place
+    progress.arrivals += is_new
+    counts.arrivals[unsigned(series.arrival)].count += weight
 
 
 @inline_step

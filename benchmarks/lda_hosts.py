@@ -1,0 +1,73 @@
+"""How stable the topics of real hosts are, and whether they find the boots.
+
+python -m benchmarks.lda_hosts LOG...
+
+Agreement is the share of clusters that have the same topic under the best one-to-one pairing of
+topics, as a mean over pairs of seeds. A cluster belongs to a boot if all its messages come within
+five minutes of the kernel's first line, or a minute before it.
+"""
+
+import argparse
+from itertools import combinations, product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.lda_corpora import share_right
+from logtopics.cli.files import batches_of, open_pipeline
+from logtopics.settings import Settings
+
+FIRST_LINE_OF_A_BOOT = "Linux version"
+
+
+class Result(NamedTuple):
+    topics: np.ndarray  # by cluster: that of most of its messages
+    count: int
+    boot_share: float  # in the three largest topics of the boots
+
+
+def learn(file: Path, seed: int, online: bool) -> Result:
+    """Online, the topics are those that the daemon has when it has caught up."""
+    with open_pipeline(Settings(seed=seed), None, online) as pipeline:
+        messages, ledger = [], pipeline.ledger
+        for batch in batches_of(pipeline, str(file), None):
+            messages.append(batch.lines[["time", "series"]][batch.lines["series"] > 0])
+        pipeline.rebuild() if online else pipeline.finish()
+        timed, assigned = np.concatenate(messages), pipeline.assignments()
+        shapes = ledger.series["shape"][timed["series"]]
+        first_lines = [
+            n for n, shape in ledger.shapes.items() if FIRST_LINE_OF_A_BOOT in shape.text
+        ]
+    clusters = np.unique(assigned["cluster"][shapes], return_inverse=True)[1]
+    topics = np.unique(assigned["topic"][shapes], return_inverse=True)[1]
+    table = np.zeros((clusters.max() + 1, topics.max() + 1))
+    np.add.at(table, (clusters, topics), 1)
+    since_boot = timed["time"][:, None] - timed["time"][np.isin(shapes, first_lines)]
+    elsewhere = ~((since_boot >= -60) & (since_boot <= 300)).any(axis=1)
+    at_boots = np.sort(table[np.bincount(clusters, elsewhere) == 0].sum(axis=0))
+    share = at_boots[-3:].sum() / at_boots.sum() if at_boots.any() else np.nan
+    return Result(table.argmax(axis=1), table.shape[1], share)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("logs", type=Path, nargs="+")
+    parser.add_argument("--seeds", type=int, default=4)
+    given = parser.parse_args()
+    print("| Log | Topics | Daemon | Agreement | Daemon | With each other | Boot | Daemon |")
+    print("|---" * 8 + "|")
+    for file in given.logs:
+        both = [
+            [learn(file, seed, online) for seed in range(given.seeds)] for online in (False, True)
+        ]
+        pairings = [*(combinations(runs, 2) for runs in both), product(*both)]
+        shares = [np.mean([share_right(a.topics, b.topics) for a, b in p]) for p in pairings]
+        shares += [np.mean([run.boot_share for run in runs]) for runs in both]
+        cells = [f"{np.mean([run.count for run in runs]):.0f}" for runs in both]
+        cells += ["" if np.isnan(share) else f"{share:.0%}" for share in shares]
+        print(f"| {file.stem} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
