@@ -33,7 +33,7 @@ CHECKS = {
     "clients": (r'^(\S+) - - \[.*\] "GET \S+ HTTP\S*" 2\d\d ', '^"GET.*2xx', "client"),
     "tables": (r'automatic vacuum of table \\?"([\w.]+)', "^automatic vacuum", "table"),
     "index scans": (r"automatic vacuum.*?index scans: (\d+)", "^automatic vacuum", "scans"),
-    "locks": (r'Lock "([a-z_-]+)" released by', "^Lock .* released by", "Lock"),
+    "lock holders": (r'Lock "\S+" released by "([a-z_.]+)"', "^Lock .* released by", "by"),
     "lock held": (r"released by .* :: held ([\d.]+)s", "^Lock .* released by", "held"),
     "request time": (r"status: \d+ +len: \d+ time: ([\d.]+)$", "len: .* time: ", "time"),
 }
@@ -103,7 +103,9 @@ def cost(paths: list[str]) -> None:
                 scanned([path], Store.open(Path(folder)), keeps_values).store.close()
                 seconds[keeps_values].append(time.process_time() - start)
         without, kept = min(seconds[False]), min(seconds[True])
-        print(f"{path}: {without:.2f} s without values, {kept:.2f} s with: {kept / without - 1:+.0%}")
+        print(
+            f"{path}: {without:.2f} s without values, {kept:.2f} s with: {kept / without - 1:+.0%}"
+        )
 
 
 def main() -> None:

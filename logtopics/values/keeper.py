@@ -1,6 +1,5 @@
 """Drives the picker over each counted chunk, names the values that earn it, and stores them."""
 
-import re
 import sqlite3
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logtopics.arrays import with_room
+from logtopics.jit import without_dispatch
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.records import PADDING
 from logtopics.scanner.kernels.tally import HELD
@@ -18,19 +18,18 @@ from logtopics.state.history import HistoryTable, HistoryWriter
 from logtopics.state.ledger import Ledger
 from logtopics.state.values import VALUE_CELL, StoredPlace
 from logtopics.tokens.levels import WARNING
-from logtopics.tokens.secrets import secret_spans
-from logtopics.tokens.shapes import CUT_MARK, WILDCARD
 from logtopics.tokens.value_kinds import FEW, as_word
+from logtopics.tokens.shapes import CUT_MARK
 from logtopics.values.kernels import pick, records
 from logtopics.values.kernels.records import FOUND, HIDDEN, NAMED, ROW_WIDTH, UNWANTED, Picker
 from logtopics.values.plans import Plans
+from logtopics.values.screening import HARMLESS, Screen, looks_secret
 
 MOST_PLACES, MOST_NAMES = 60_000, 200_000
 UNSAMPLED = 250_000  # messages that a process reads before it samples any
 _FRESH_ROWS = 1024
 _CANDIDATE_ROWS = 1 << 15
 _WELL_SEEN = 1000  # values; more of them tell nothing more about a place
-_DIGITS = re.compile(r"[\d.:-]{1,12}(?:ms|s)?|(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?")
 _TAIL = b"\n" * PADDING
 
 
@@ -93,7 +92,7 @@ class Keeper:
         self._progress = self._picker.progress[0]
         self._progress["unsampled"] = UNSAMPLED
         self._held_objects: dict[str, dict[int, bytes]] = {}  # by source and line
-        self._cleared: set[int] = set()  # places whose numbers are known to be no secret
+        self._screen, self._pick = Screen(), pick.pick
         self._unsaved_names: defaultdict[int, dict[int, str]] = defaultdict(dict)
         self._dropped_places: set[int] = set()
         self._dropped_names: set[tuple[int, int]] = set()
@@ -143,7 +142,10 @@ class Keeper:
                 self._plans.add_field(key, pattern, *texts)
             else:
                 self._name_fresh(lines, raw, starts)
-            miss = pick.pick(work, lines, series, objects, starts, not is_latest, self._with_room())
+            miss = self._pick(
+                work, lines, series, objects, starts, not is_latest, self._with_room()
+            )
+            self._pick = without_dispatch(pick.pick) if self._pick is pick.pick else self._pick
         self._name_fresh(lines, raw, starts)
         for listener in self.listeners:
             listener(self.unsaved_cells[first_cell:])
@@ -211,15 +213,12 @@ class Keeper:
 
     def _with_room(self) -> Picker:
         picker, plans, names = self._picker, self._plans, self._names
-        names.reserve(self._name_count + _FRESH_ROWS - names.size)
-        self._picker = Picker(
-            *(self._live, plans.plans, plans.steps, plans.cache.table, names.table),
-            picker.candidates,
-            with_room(picker.paces, len(self._ledger.series)),
-            *(picker.found, picker.fresh, picker.texts),
-            with_room(picker.cells, int(self._progress["cells"]) + 2 * records.MOST_FOUND),
-            picker.progress,
-        )
+        if names.size < self._name_count + _FRESH_ROWS:
+            names.reserve(self._name_count + 2 * _FRESH_ROWS - names.size)
+        paces = with_room(picker.paces, len(self._ledger.series))
+        cells = with_room(picker.cells, int(self._progress["cells"]) + 2 * records.MOST_FOUND)
+        grown = self._live, plans.plans, plans.steps, plans.cache.table, names.table, paces, cells
+        self._picker = Picker(*grown, *picker[len(grown) :])
         return self._picker
 
     def _load_names(self, names: list[tuple[int, int]]) -> None:
@@ -270,47 +269,38 @@ class Keeper:
         count, self._progress["fresh"] = int(self._progress["fresh"]), 0
         if not count:
             return
-        fresh, texts = self._picker.fresh[:count], self._picker.texts.data
-        own = lines.take(fresh["line"])
-        heads = lines.take(own["head"])
-        is_severe = self._ledger.series["level"][heads["series"]] >= WARNING
-        context = (own["start"], own["end"], heads["series"], heads["time"], is_severe)
-        rows = zip(fresh.tolist(), *(column.tolist() for column in context), strict=True)
-        work, checked, secrets = self._scanner.buffer.work, None, []
+        fresh, plain = self._picker.fresh[:count], self._scanner.buffer.work.text.data
+        rows, own = self._picker.texts.data, lines.take(fresh["line"])
         self._name_count += count
-        for row, (found, first, last, series, time, is_problem) in enumerate(rows):
+        hidden, is_full = [], self._name_count > 2 * MOST_NAMES
+        bounds = zip(own["start"].tolist(), own["end"].tolist(), strict=True)
+        for row, (found, (first, last)) in enumerate(zip(fresh.tolist(), bounds, strict=True)):
             place, start, end, in_object, line, value, length, seen, distinct = found
-            text = str(texts[row * ROW_WIDTH : row * ROW_WIDTH + length], "utf-8", "replace")
-            is_hidden, is_digits = self._name_count > 2 * MOST_NAMES, _DIGITS.fullmatch(text)
-            if not is_hidden and not (is_digits and place in self._cleared):
+            text = str(rows[row * ROW_WIDTH : row * ROW_WIDTH + length], "utf-8", "replace")
+            if not (place in self._screen.open_places and HARMLESS(text)) or is_full:
                 first = int(starts[line]) if in_object else first
-                if checked != (line, in_object):
-                    whole = _line(raw, first) if in_object else work.text.data[first:last]
-                    checked, secrets = (line, in_object), secret_spans(str(whole, "latin-1"))
-                is_hidden = any(low < end - first and start - first < high for low, high in secrets)
-                self._note_check(place, text, is_hidden, is_first=not seen)
-            if is_hidden:
-                pick.enter_names(self._names.table, np.array([[place, value]]), HIDDEN)
-                continue
+                whole = _line(raw, first) if in_object else bytes(plain[first:last])
+                span = start - first, end - first
+                if is_full or self._screen.hides(place, self.places[place], whole, *span):
+                    hidden.append((place, value))
+                    # A number is counted without its text, so a place for secrets takes none.
+                    is_for_secrets = not is_full and not looks_secret(text)
+                    if is_for_secrets and (not seen or text.isdecimal()):
+                        self._live["is_closed"][place] = True
+                    continue
             text += CUT_MARK * (length >= records.TEXT_WIDTH)
             self._unsaved_names[place][value] = text
-            self._dropped_names.discard((place, value))
-            if is_problem and 0 < distinct < min(FEW, seen):
-                self.first_sights.append(FirstSight(series, time, place, text, seen, distinct))
+            if 0 < distinct < FEW and distinct < seen:
+                self._note_first_sight(lines[own["head"][row]], place, text, seen, distinct)
+        if self._dropped_names:
+            self._dropped_names.difference_update(fresh[["place", "value"]].tolist())
+        if hidden:
+            pick.enter_names(self._names.table, np.array(hidden), HIDDEN)
 
-    def _note_check(self, number: int, text: str, is_secret: bool, is_first: bool) -> None:
-        """Digits are a secret only by the words before them, or with the digits next to them."""
-        pattern, slot, _ = self.places[number]
-        if is_secret and not secret_spans(text):
-            self._live["is_closed"][number] |= is_first or bool(_DIGITS.fullmatch(text))
-        elif not is_secret and (isinstance(slot, str) or _stands_alone(pattern, slot)):
-            self._cleared.add(number)
-
-
-def _stands_alone(pattern: str, slot: int) -> bool:
-    """Neither its key nor the next group of its digits can be behind another wildcard."""
-    before, after = ["", *pattern.split(WILDCARD)[1:-1], ""][slot : slot + 2]
-    return before not in ("=", ":", ": ", '="', " ") and after != " "
+    def _note_first_sight(self, head: np.void, place: int, text: str, *held: int) -> None:
+        series, time = int(head["series"]), int(head["time"])
+        if self._ledger.series["level"][series] >= WARNING:
+            self.first_sights.append(FirstSight(series, time, place, text, *held))
 
 
 def _has_fields(line: bytes) -> bool:

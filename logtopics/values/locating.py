@@ -1,7 +1,7 @@
 """Finds where in a line each wildcard of its text lies, and each field that the text leaves out."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -69,6 +69,8 @@ class Body:
     def locate(self) -> Located:
         pattern = self.reading.text.encode().decode("latin-1")
         spans, fields = self._parts(pattern)
+        if len(spans) == 1 and (own := self._masks_if_plain(pattern, *spans[0])) is not None:
+            return Located(own, fields)
         pieces: list[str] = []
         position = 0
         for start, end in zip(self.edges[1::2], self.edges[2::2], strict=True):
@@ -93,6 +95,23 @@ class Body:
             for found in filter(None, (*before, _AFTER_STATUS.match(self.text, status))):
                 fields |= {key: found.span(key) for key, text in found.groupdict().items() if text}
         return Located(wildcards, fields)
+
+    def _masks_if_plain(self, pattern: str, start: int, end: int) -> list[Span | None] | None:
+        """Most patterns are the message with a wildcard for each mask, or for a run of them."""
+        edges = self.edges[bisect_left(self.edges, start, 1) : bisect_right(self.edges, end)]
+        if len(edges) % 2:
+            return None
+        gaps = [
+            self.text[a:b] for a, b in zip([start, *edges[1::2]], [*edges[::2], end], strict=True)
+        ]
+        literals, spans = gaps[:1], list[Span]()
+        for index, (low, high) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
+            if index and not gaps[index].strip(":.,/|-"):
+                literals.pop()
+                low = spans.pop()[0]
+            literals.append(gaps[index + 1])
+            spans.append((low, high))
+        return [*spans] if WILDCARD.join(literals).split() == pattern.split() else None
 
     def _moved(self, position: int) -> int:
         return self.position(_anchor(self._read_edges, position))

@@ -120,6 +120,22 @@ def test_a_secret_among_harmless_values_is_not_stored():
     assert places_of(store)[1].counts == {"web1": 2, "web2": 1}
 
 
+@pytest.mark.parametrize(
+    ("line", "harmless", "secret"),
+    [
+        ("renewed the token {} today", "7", "Xk29fjq8LmPq7Rt5"),
+        ("ran mariadb {} now", "-h10.0.0.1", "-phunter22"),
+        ("read {} as set", "retry1=ab3", "password1=hunter22"),
+        ("read {} as set", "web1", "https://shop:hunter22@db.example.org/x"),
+        ("paid with {} today", "1234 5678 9012 3456", "4111 1111 1111 1111"),
+    ],
+)
+def test_a_place_that_began_harmless_takes_no_secret(line, harmless, secret):
+    store = kept([line.format(harmless)] * 5, [line.format(secret)] * 5).store
+    names = store.connection.execute("SELECT text FROM value_names").fetchall()
+    assert not any(secret[-4:] in name for (name,) in names)
+
+
 def test_values_are_committed_with_the_counts(tmp_path, monkeypatch):
     def log(pipeline, count):
         pipeline.feed("app.log", as_chunk([logs.as_json(0, "/a", 200, 5)] * count))

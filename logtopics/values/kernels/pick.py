@@ -110,9 +110,10 @@ def _find(
 ) -> tuple[int, int]:
     """Fill `found`. Gives the kind of miss, if any, and the number of values."""
     progress, head, count = picker.progress[0], lines[unsigned(index)], 0
+    is_object = len(object_starts) > 0 and byte_at(objects, object_starts[index]) == ord("{")
     for turn in range(1 + (head.exception >= 0)):
         part = head.exception if turn else index
-        key = mix(head.form, lines[part].form if turn else -1 - head.envelope)
+        key = mix(head.form, lines[part].form if turn else -1 - is_object)
         number = look_up(picker.table, key)
         if number == MISSING:
             progress.key, progress.part = key, part
@@ -126,7 +127,7 @@ def _find(
             found.start = _edge(work, place.start_edge) + place.start
             found.end = min(_edge(work, place.end_edge) + place.end, lines[part].end)
             count += found.end > found.start
-        if plan.has_object and len(object_starts):
+        if plan.has_object:
             count = _find_fields(objects, object_starts[index], plan.pattern, count, picker)
             if count < 0:
                 return NEW_FIELD, 0

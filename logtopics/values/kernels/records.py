@@ -68,10 +68,11 @@ class Picker(NamedTuple):
     steps: np.ndarray  # STEP
     table: np.ndarray  # plans by form, and places by field
     names: np.ndarray  # NAMED or HIDDEN, by place and value
-    candidates: np.ndarray  # int64[2**n, 2]: a value without a name, and its sightings
     paces: np.ndarray  # PACE, by series
+    cells: np.ndarray  # the state's VALUE_CELL
+    # The rest never grow.
+    candidates: np.ndarray  # int64[2**n, 2]: a value without a name, and its sightings
     found: np.ndarray  # FOUND[MOST_FOUND]
     fresh: np.ndarray  # FOUND
     texts: np.ndarray  # uint8: a row for each of `fresh`
-    cells: np.ndarray  # the state's VALUE_CELL
     progress: np.ndarray  # PROGRESS[1]
