@@ -1,5 +1,6 @@
 """The text of single lines at each wildcard of their templates."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Scanner
 from logtopics.tokens.secrets import REDACTED, secret_spans
 from logtopics.tokens.shapes import WILDCARD, Shape
-from logtopics.values.fillings import MARK, fillings_of, slot_of
+from logtopics.values.fillings import MARK, fillings_of, slot_of, values_in
 from logtopics.values.locating import Anchor, Body
 
 
@@ -46,33 +47,36 @@ class Filler:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self._fillings: dict[tuple[int, str], list[str]] = {}
+        self._fillers: dict[tuple[int, str], Callable[[list[str]], list[str]]] = {}
 
     def of_series(self, series: int, line: Masked) -> list[str]:
         ledger = self._pipeline.ledger
         key = ledger.shape_of(series), line.pattern
-        if key not in self._fillings:
-            template = label_of(self._pipeline, key[0]).template
-            shape = ledger.shapes.get(key[0])
-            self._fillings[key] = (
-                self._marked(template, shape, key[1]) if template and shape else []
-            )
-        return _filled(self._fillings[key], line)
+        if key not in self._fillers:
+            if not (shape := ledger.shapes.get(key[0])):
+                return []
+            template = label_of(self._pipeline, key[0]).template or ""
+            self._fillers[key] = self._filler(template, shape, line.pattern)
+        return self._fillers[key](line.values)
 
     def of_shape(self, template: str, shape: Shape, line: Masked) -> list[str]:
-        return _filled(self._marked(template, shape, line.pattern), line)
+        return self._filler(template, shape, line.pattern)(line.values)
 
-    def _marked(self, template: str, shape: Shape, pattern: str) -> list[str]:
-        """A learned header is part of the shape, and not of the template."""
+    def _filler(
+        self, template: str, shape: Shape, pattern: str
+    ) -> Callable[[list[str]], list[str]]:
+        # A learned header is part of the shape, and not of the template.
         shown = self._pipeline.grouper.shown_text(shape)
         header = shape.display.removesuffix(shown) if shape.display.endswith(shown) else ""
         fillings = fillings_of(header + template, shape, pattern)
-        return fillings[header.count(WILDCARD) :] if fillings else [""] * template.count(WILDCARD)
 
+        def fill(values: list[str]) -> list[str]:
+            if fillings:
+                hidden = dict(enumerate(values))
+                found = [MARK.sub(lambda m: hidden.get(slot_of(m[0]), ""), f) for f in fillings]
+            else:  # the template shows a part of what one of the pattern's wildcards hides
+                pairs = zip(pattern.split(WILDCARD), [*values, ""], strict=False)
+                found = values_in(header + template, "".join(map("".join, pairs))) or []
+            return found[header.count(WILDCARD) :] or [""] * template.count(WILDCARD)
 
-def _filled(fillings: list[str], line: Masked) -> list[str]:
-    values = [*line.values, ""]
-    return [
-        MARK.sub(lambda mark: values[min(slot_of(mark[0]), len(line.values))], filling)
-        for filling in fillings
-    ]
+        return fill

@@ -18,8 +18,8 @@ from logtopics.state.history import HistoryTable, HistoryWriter
 from logtopics.state.ledger import Ledger
 from logtopics.state.values import VALUE_CELL, StoredPlace
 from logtopics.tokens.levels import WARNING
-from logtopics.tokens.value_kinds import FEW, as_word
 from logtopics.tokens.shapes import CUT_MARK
+from logtopics.tokens.value_kinds import FEW, as_word
 from logtopics.values.kernels import pick, records
 from logtopics.values.kernels.records import FOUND, HIDDEN, NAMED, ROW_WIDTH, UNWANTED, Picker
 from logtopics.values.plans import Plans

@@ -20,7 +20,8 @@ Anchor = tuple[int, int]  # an edge of the scanner's masks, and an offset from i
 _MASK = "\0"  # the scanner leaves none in a line
 _MOST_COMPARED = 4000  # bytes of a message; its text is far shorter
 _WORD = r"[\w\x80-\xff]+"
-_TOKEN = re.compile(rf"\0+(?:[:.,/|-]*\0+)*|{_WORD}(?:[-.@/+%~]+{_WORD})*|[!-\[\]-~]", re.ASCII)
+_PIECE = re.compile(rf"\0|{_WORD}(?:[-.@/+%~]+{_WORD})*|[!-\[\]-~]", re.ASCII)  # of a pattern
+_TOKEN = re.compile(rf"\0+(?:[:.,/|-]*\0+)*|{_PIECE.pattern}", re.ASCII)
 _STATUS_CLASS = re.compile("[1-5]xx")
 _JSON_PAIR = re.compile(r'"([^"\\]{1,64})" ?: ?(?:"((?:[^"\\]|\\.)*+)"|([^\s,{}\[\]"]+))')
 _PAIR = re.compile(r'(?<![^ \x1f])([\w.@/-]{1,64})=(?:"((?:[^"\\]|\\.)*+)"|([^ \x1f]*))', re.ASCII)
@@ -82,10 +83,10 @@ class Body:
             for start, end in spans
             for token in _TOKEN.finditer(masked, start, min(end, start + _MOST_COMPARED))
         ]
-        wanted, wildcards = _TOKEN.findall(pattern.replace(WILDCARD, _MASK)), []
+        wanted, wildcards = _PIECE.findall(pattern.replace(WILDCARD, _MASK)), []
         for word, span in zip(wanted, _aligned(wanted, tokens), strict=True):
-            if word[0] == _MASK:
-                wildcards += [span, *[None] * (word.count(_MASK) - 1)]
+            if word == _MASK:
+                wildcards.append(span)
             elif span and _STATUS_CLASS.fullmatch(word):
                 fields.setdefault("status", span)
         header = self.reading.header
@@ -163,9 +164,8 @@ def _anchor(edges: Sequence[int], position: int) -> Anchor:
     return edge, position - edges[edge]
 
 
-def _aligned(wanted: list[str], tokens: list[re.Match[str]]) -> Iterator[Span | None]:
+def _aligned(ours: list[str], tokens: list[re.Match[str]]) -> Iterator[Span | None]:
     """Where each token of a pattern lies. A wildcard takes the words next to it that none has."""
-    ours = [_MASK if word[0] == _MASK else word for word in wanted]
     theirs = [_MASK if (word := token[0])[0] == _MASK else word for token in tokens]
     if ours == theirs:
         yield from (token.span() for token in tokens)
