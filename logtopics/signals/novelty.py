@@ -36,6 +36,7 @@ class Novelties:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self.new_clusters = 0
+        self._told: set[int] = set()  # shapes that were news since the values were last judged
         self._catalogued = {entry.id: entry.subjects for entry in pipeline.catalogue.clusters}
         self._statements: dict[int, Statement] = {}  # by shape
         self._seen: defaultdict[Statement, list[int]] = defaultdict(list)
@@ -60,17 +61,23 @@ class Novelties:
             )
             if ledger.shapes[shape].level >= WARNING:
                 found = list(self._novelty(shape, cluster, cluster in known, cluster_of))
-                yield from found or self._new_words(shape, cluster, cluster_of)
+                if not found or found[0].is_new_word:  # then name the word, if its place is known
+                    found = list(self._new_words(shape, cluster, cluster_of)) or found
+                self._told.update(novelty.shape for novelty in found)
+                yield from found
             known.add(cluster)
             cluster_of[shape] = cluster
 
     def among_values(self) -> Iterator[tuple[Novelty, int, int]]:
         """Of the masked values seen since the last call, each with its series and its time."""
         pipeline, ledger = self._pipeline, self._pipeline.ledger
+        told, self._told = self._told, set()
+        messages: set[tuple[int, int, int]] = set()  # each is news once, whatever it brings
         while pipeline.values and pipeline.values.first_sights:
             series, time, number, text, seen, distinct = pipeline.values.first_sights.popleft()
             shape, place = ledger.shape_of(series), pipeline.values.places.get(number)
-            if not place or shape == OVERFLOW:
+            is_told = shape in told and time <= ledger.series["first"][series]
+            if not place or shape == OVERFLOW or is_told or (series, time, seen) in messages:
                 continue
             if not is_news(place.pattern, place.kind.label, text, seen, distinct):
                 continue
@@ -89,6 +96,7 @@ class Novelties:
                 novelty = Novelty(
                     shape, pipeline.clusters.id_of(cluster), text, False, key, template
                 )
+                messages.add((series, time, seen))
                 yield novelty, series, time
 
     def _new_words(self, shape: int, cluster: int, cluster_of: np.ndarray) -> Iterator[Novelty]:
@@ -101,8 +109,10 @@ class Novelties:
             return
         template, name = self._template([shape, *peers]), pipeline.clusters.id_of(cluster)
         words = values_in(template, pipeline.ledger.shapes[shape].display) or []
-        for position, word in enumerate(words, 1):
-            if WILDCARD not in word and self._is_news(template, position, word, peers):
+        following = template.split(WILDCARD)[1:]
+        for position, (word, after) in enumerate(zip(words, following, strict=False), 1):
+            is_value = WILDCARD not in word and not after.startswith("=")
+            if is_value and self._is_news(template, position, word, peers):
                 yield Novelty(shape, name, word, False, position, template)
                 return
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from logtopics.tokens.vocabulary import listed_words
+from tests.metrics.exporting import syslog
 
 BUCKETS, LEADING = "logtopics_cluster_duration_seconds_bucket", "logtopics_cluster_value_messages"
 KILLED = "Out of memory: Killed process 4{0} ({1}) total-vm:{0}00kB, UID:0"
@@ -21,6 +22,23 @@ def test_a_new_victim_is_new_once(new_host, engine, usual, victim):
     assert victim in novelty["subject"] + novelty["template"]
     host.restart()
     assert not host.log(KILLED.format(8, victim), KILLED.format(9, usual))
+
+
+def test_a_default_scrape_names_a_well_known_victim(host):
+    host.log(KILLED.format(1, "convert"), KILLED.format(2, "convert"))
+    (novelty,) = host.log(KILLED.format(3, "postgres"))
+    assert novelty["subject"] == "postgres"
+
+
+def test_one_message_is_one_novelty_whatever_it_brings(host):
+    def crash(route, exception):
+        trace = ("Traceback (most recent call last):", '  File "a.py", line 1, in f', exception)
+        return [syslog(line) for line in (f"error: exception on {route} [GET]", *trace)]
+
+    host.feed(crash("/search", "KeyError: 'sku'") * 12)
+    assert len(host.feed(crash("/cart", "ValueError: no price"))) == 1
+    assert len(host.feed(crash("/cart", "ValueError: no price") * 30)) == 0
+    assert len(host.feed(crash("/login", "KeyError: 'name'"))) == 1
 
 
 def test_a_new_value_of_a_field_is_new(host):
