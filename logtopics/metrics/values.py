@@ -108,7 +108,8 @@ class LeadingValues:
         recent = np.flatnonzero(is_problem & (series["last"] >= end - _WINDOW))
         clusters, samples = naming.cluster_numbers(series["shape"][recent]), dict[str, int]()
         if len(recent) and naming.privacy.mode != "none":
-            period = ValueReader.of_pipeline(self._pipeline).between(end - _WINDOW, end + 1)
+            reader = ValueReader.of_pipeline(self._pipeline)
+            period = reader.between(end - _WINDOW, end + 1, is_problem)
             order = np.lexsort((-period.counts[recent], -series["level"][recent]))
             for number in dict.fromkeys(clusters[order].tolist()):
                 template, own = self._pipeline.clusters.template_of(number), dict[str, int]()

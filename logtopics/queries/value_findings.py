@@ -24,13 +24,15 @@ def with_values(
     reader = ValueReader.of_snapshot(snapshot)
     period = usual = past = reader.between(since, until)
     is_now = is_before = np.ones(len(table.of_series), bool)
-    if is_baseline is None:
-        usual, past = usual_period(reader, period, until), reader.between(0, period.since)
-    else:
-        is_now, is_before = ~is_baseline, is_baseline
     problems = set(np.flatnonzero((table.levels >= WARNING) & (table.counts > 0)).tolist())
     risen = {row for row, finding in findings.items() if finding.kind != "quiet"}
-    for row in sorted({*table.of_series[period.timed_series].tolist(), *problems, *risen} - {-1}):
+    rows = sorted({*table.of_series[period.timed_series].tolist(), *problems, *risen} - {-1})
+    if is_baseline is None:
+        usual = usual_period(reader, period, until, np.isin(table.of_series, rows))
+        past = reader.between(0, period.since, np.isin(table.of_series, list(problems)))
+    else:
+        is_now, is_before = ~is_baseline, is_baseline
+    for row in rows:
         template, is_own = snapshot.clusters.templates[row], table.of_series == row
         now = period.places(template, np.flatnonzero(is_own & is_now))
         earlier = np.flatnonzero(is_own & is_before)

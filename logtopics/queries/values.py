@@ -60,10 +60,13 @@ def values_of(
     """A cluster's places in the period. `examples` gives some shapes' texts with theirs."""
     snapshot, reader = selection.snapshot, ValueReader.of_snapshot(selection.snapshot)
     template = snapshot.clusters.templates[row]
-    series = np.flatnonzero(selection.rows(snapshot.cluster_of_series) == row)
-    period = reader.between(selection.since, selection.until)
+    is_own = selection.rows(snapshot.cluster_of_series) == row
+    period, series = (
+        reader.between(selection.since, selection.until, is_own),
+        np.flatnonzero(is_own),
+    )
     places = period.places(template, series, None if selection.is_timed else selection.counts)
-    earlier = usual_period(reader, period, snapshot.end).places(template, series)
+    earlier = usual_period(reader, period, snapshot.end, is_own).places(template, series)
     before = {place.key: place for place in earlier if place.messages}
     literals, sampled = template.split(WILDCARD), _sampled(template, examples)
     wildcards, fields = [], []
@@ -77,10 +80,10 @@ def values_of(
     return wildcards, fields
 
 
-def usual_period(reader: ValueReader, period: Period, end: int) -> Period:
+def usual_period(reader: ValueReader, period: Period, end: int, wanted: np.ndarray) -> Period:
     """The day before, or as long as the period if that is longer."""
     length = max(min(period.until, end) - period.since, 86400)
-    return reader.between(period.since - length, period.since)
+    return reader.between(period.since - length, period.since, wanted)
 
 
 def _described(place: Place, before: Place | None) -> dict[str, Any]:

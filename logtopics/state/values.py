@@ -115,6 +115,11 @@ def read_blocks(
 
 
 def within(cells: np.ndarray, since: int, until: int) -> np.ndarray:
+    if (
+        not len(cells)
+        or since // 60 <= cells["minute"].min() <= cells["minute"].max() < until // 60
+    ):
+        return cells
     return cells.compress((cells["minute"] >= since // 60) & (cells["minute"] < -(-until // 60)))
 
 

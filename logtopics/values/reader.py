@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -73,10 +74,13 @@ class ValueReader:
             ledger.tally.cells[: ledger.unsaved_cells],
         )
 
-    def between(self, since: int, until: int) -> "Period":
-        """Widened to whole minutes, or to whole hours where values are kept by the hour."""
+    def between(self, since: int, until: int, wanted: np.ndarray | None = None) -> "Period":
+        """Widened to whole minutes, or to whole hours where values are kept by the hour.
+
+        `wanted`, by series, spares the memory and the time for the others.
+        """
         first, last = (3600 if self.is_hourly(time) else 60 for time in (since, until))
-        return Period(self, since // first * first, -(-until // last) * last)
+        return Period(self, since // first * first, -(-until // last) * last, wanted)
 
     def is_hourly(self, time: int) -> bool:
         connection = self.connection
@@ -86,15 +90,17 @@ class ValueReader:
 class Period:
     """It is read once, whatever the number of clusters that are asked about."""
 
-    def __init__(self, reader: ValueReader, since: int, until: int) -> None:
-        self._reader, self.since, self.until = reader, since, until
+    def __init__(
+        self, reader: ValueReader, since: int, until: int, wanted: np.ndarray | None
+    ) -> None:
+        self._reader, self.since, self.until, self._wanted = reader, since, until, wanted
 
     @cached_property
     def counts(self) -> np.ndarray:
         """Messages by series."""
         reader, counts = self._reader, np.zeros(len(self._reader.series), np.int64)
         for cells in self._blocks("history", reader.unsaved_counts):
-            counts += np.bincount(cells["series"], cells["count"], len(counts)).astype(np.int64)
+            np.add.at(counts, cells["series"].astype(np.intp), cells["count"].astype(np.int64))
         return counts
 
     @cached_property
@@ -174,8 +180,9 @@ class Period:
 
     def _blocks(self, table: str, unsaved: np.ndarray) -> Iterator[np.ndarray]:
         connection = self._reader.connection
-        yield from values.read_blocks(connection, table, unsaved.dtype, self.since, self.until)
-        yield values.within(unsaved, self.since, self.until)
+        stored = values.read_blocks(connection, table, unsaved.dtype, self.since, self.until)
+        for cells in chain(stored, [values.within(unsaved, self.since, self.until)]):
+            yield cells if self._wanted is None else cells.compress(self._wanted[cells["series"]])
 
 
 def _target(place: StoredPlace, fillings: list[str] | None) -> tuple[int | str, str, str] | None:

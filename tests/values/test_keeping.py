@@ -209,3 +209,36 @@ def test_forgetting_a_cluster_deletes_its_values(tmp_path):
     pipeline.commit()
     assert not pipeline.store.connection.execute(names).fetchall()
     pipeline.store.close()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_damage_to_a_line_leaves_the_counts_sane(seed):
+    rng, lines = random.Random(seed), []
+    noise = [
+        b'"',
+        b"\\",
+        b"{",
+        b"}",
+        b"=",
+        b" ",
+        b"/",
+        b"\xff",
+        b"\x1f",
+        b"9" * 70,
+        b"/a" * 300,
+        b"",
+    ]
+    for request in logs.requests(300, seed=seed):
+        line = bytearray(rng.choice(logs.STYLES)(*request).encode())
+        for _ in range(rng.randrange(4)):
+            at = rng.randrange(len(line) + 1)
+            line[at : at + rng.choice((0, 1, 9, 200))] = rng.choice(noise)
+        lines.append(bytes(line) + b"\n")
+    snapshot = Snapshot(kept(*lines[:50], b"".join(lines[50:])).store.connection)
+    period = ValueReader.of_snapshot(snapshot).between(0, 1 << 36)
+    counted = 0
+    for row, template in enumerate(snapshot.clusters.templates):
+        for place in period.places(template, np.flatnonzero(snapshot.cluster_of_series == row)):
+            assert isinstance(place.key, str) or place.counts.total() <= place.messages
+            counted += place.counts.total()
+    assert counted > 300
