@@ -5,7 +5,7 @@ import numpy as np
 from logtopics.queries.clusters import ClusterTable
 from logtopics.queries.reasons import Reason
 from logtopics.queries.values import usual_period
-from logtopics.signals.values import never_seen, slowdowns, standing_out
+from logtopics.signals.values import may_be_slow, never_seen, slowdowns, standing_out
 from logtopics.tokens.levels import WARNING
 from logtopics.values.reader import ValueReader
 
@@ -24,19 +24,27 @@ def with_values(
     reader = ValueReader.of_snapshot(snapshot)
     period = usual = past = reader.between(since, until)
     is_now = is_before = np.ones(len(table.of_series), bool)
-    problems = set(np.flatnonzero((table.levels >= WARNING) & (table.counts > 0)).tolist())
+    rows_of, is_problem = table.of_series, (table.levels >= WARNING) & (table.counts > 0)
+    problems = set(np.flatnonzero(is_problem).tolist())
     risen = {row for row, finding in findings.items() if finding.kind != "quiet"}
-    rows = sorted({*table.of_series[period.timed_series].tolist(), *problems, *risen} - {-1})
+    timed = {
+        row
+        for row in set(rows_of[period.timed_series].tolist()) - {-1}
+        if may_be_slow(period.timings(np.flatnonzero((rows_of == row) & is_now)))
+    }
     if is_baseline is None:
-        usual = usual_period(reader, period, until, np.isin(table.of_series, rows))
-        past = reader.between(0, period.since, np.isin(table.of_series, list(problems)))
+        past = reader.between(0, period.since, np.isin(rows_of, list(problems)))
+        shapes, is_old = snapshot.series["shape"], snapshot.series["first"] < period.since
+        is_fresh = ~np.isin(shapes, shapes[is_old])
+        problems &= {*rows_of[is_fresh].tolist(), *rows_of[period.series_beyond(past)].tolist()}
+        usual = usual_period(reader, period, until, np.isin(rows_of, [*timed, *risen]))
     else:
         is_now, is_before = ~is_baseline, is_baseline
-    for row in rows:
-        template, is_own = snapshot.clusters.templates[row], table.of_series == row
+    for row in sorted(timed | problems | risen):
+        template, is_own = snapshot.clusters.templates[row], rows_of == row
         now = period.places(template, np.flatnonzero(is_own & is_now))
-        earlier = np.flatnonzero(is_own & is_before)
-        before, finding = usual.places(template, earlier), findings.get(row)
+        earlier, finding = np.flatnonzero(is_own & is_before), findings.get(row)
+        before = usual.places(template, earlier) if row in timed or row in risen else []
         slow = "; ".join(map(str, slowdowns(now, before)[:_LISTED]))
         if finding:
             notes = [*map(str, standing_out(now, before)[: row in risen]), slow]

@@ -113,6 +113,11 @@ def slowdowns(now: Sequence[Place], before: Sequence[Place]) -> list[Slowdown]:
     return sorted(found, key=lambda slow: -slow.slow_messages * slow.seconds)
 
 
+def may_be_slow(timings: Histogram) -> bool:
+    """A quick test of a period's durations, before its places are read."""
+    return timings.above(_LEAST_DELAY) >= _LEAST_TIMINGS
+
+
 def is_news(template: str, label: str, value: str, seen: int, distinct: int) -> bool:
     """Whether a value that a warning's or an error's place has never held is worth telling.
 

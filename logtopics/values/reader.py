@@ -14,7 +14,7 @@ from logtopics.state import history, schema, values
 from logtopics.state.snapshot import Snapshot
 from logtopics.state.values import VALUE_CELL, StoredPlace
 from logtopics.tokens.shapes import WILDCARD, Shape
-from logtopics.tokens.value_kinds import FEW, Kind, label_in
+from logtopics.tokens.value_kinds import FEW, Kind, is_code, label_in
 from logtopics.values.fillings import MARK, fillings_of, slot_of, values_in
 from logtopics.values.histogram import Histogram
 
@@ -106,10 +106,22 @@ class Period:
     @cached_property
     def timed_series(self) -> np.ndarray:
         """Those that say how long something took."""
-        places = self._reader.places
-        used = np.unique(self._cells["place"]).tolist()
-        timed = [number for number in used if number in places and places[number].kind.is_timing]
-        return np.unique(self._cells["series"][np.isin(self._cells["place"], timed)])
+        return np.unique(self._cells["series"][np.isin(self._cells["place"], self._timed_places)])
+
+    def series_beyond(self, earlier: "Period") -> np.ndarray:
+        """Those with a word or a code that its place did not hold in the other period."""
+        places, cells = self._reader.places, self._cells[self._cells["value"] != 0]
+        keys = _keys(cells["place"], cells["value"])
+        is_new = ~np.isin(keys, _keys(earlier._cells["place"], earlier._cells["value"]))
+        codes = [number for number, place in places.items() if is_code(place.kind.label)]
+        is_new &= np.isnan(cells["number"]) | np.isin(cells["place"], codes)
+        return np.unique(cells["series"][is_new])
+
+    def timings(self, series: np.ndarray) -> Histogram:
+        """All the durations of these series together, which is quick."""
+        cells = self._cells_of(series)
+        cells = cells[np.isin(cells["place"], self._timed_places, kind="table")]
+        return Histogram(cells["number"], cells["count"])
 
     def places(
         self, template: str, series: np.ndarray, counts: np.ndarray | None = None
@@ -134,31 +146,35 @@ class Period:
                     found[position].counts[word] += int(by_shape[number])
         cells = self._cells_of(series)
         fillings = cache(lambda number, pattern: fillings_of(template, shapes[number], pattern))
-        for key, own in _grouped(cells["place"].astype(np.int64) << 32 | shape_of[cells["series"]]):
+        for key, own in _grouped(_keys(cells["place"], shape_of[cells["series"]])):
             stored, shape = reader.places.get(key >> 32), key & 0xFFFFFFFF
             if not stored or not by_shape[shape] or shape not in shapes:
                 continue
             if target := _target(stored, fillings(shape, stored.pattern)):
                 name, before, after = target
                 place = found.setdefault(name, Place(name, stored.kind, messages))
-                self._add(place, key >> 32, cells[own], before, after)
+                self._add(place, key >> 32, cells.take(own), before, after)
         return list(found.values())
 
     def _add(self, place: Place, number: int, cells: np.ndarray, before: str, after: str) -> None:
         reader, kind = self._reader, self._reader.places[number].kind
         names, (hashes, rows) = reader.names_in(number), np.unique(cells["value"], False, True)
-        for value, count in zip(hashes.tolist(), np.bincount(rows, cells["count"]), strict=True):
+        counts = np.bincount(rows, cells["count"]).tolist()
+        for value, count in zip(hashes.tolist(), counts, strict=True):
             if value in names:
                 place.counts[before + names[value] + after] += int(count)
-        cells = cells[~np.isnan(cells["number"])]
+        cells = cells.compress(~np.isnan(cells["number"]))
+        if not len(cells) and place.numbers.total:
+            return
         if not place.numbers.total or cells["count"].sum() > place.numbers.total:
             if bool(kind.seconds) != bool(place.kind.seconds):
                 place.numbers = Histogram()
             place.kind = kind
         if (kind.seconds and place.kind.seconds) or kind.unit == place.kind.unit:
             place.numbers += Histogram(cells["number"], cells["count"])
-        routed = cells[cells["route"] != 0]
-        for key, own in _grouped(routed["route_place"].astype(np.int64) << 32 | routed["route"]):
+        if not len(routed := cells.compress(cells["route"])):
+            return
+        for key, own in _grouped(_keys(routed["route_place"], routed["route"])):
             if route := reader.names_in(key >> 32).get(key & 0xFFFFFFFF):
                 numbers = Histogram(routed["number"][own], routed["count"][own])
                 place.by_route[route] = place.by_route.get(route, Histogram()) + numbers
@@ -169,6 +185,11 @@ class Period:
         if not values.has_values(reader.connection):
             return values.within(reader.unsaved_values, self.since, self.until)
         return np.concatenate(list(self._blocks(values.HISTORY, reader.unsaved_values)))
+
+    @cached_property
+    def _timed_places(self) -> np.ndarray:
+        places, used = self._reader.places, np.unique(self._cells["place"]).tolist()
+        return np.array([n for n in used if n in places and places[n].kind.is_timing], np.int32)
 
     @cached_property
     def _rows(self) -> dict[int, np.ndarray]:
@@ -198,6 +219,10 @@ def _target(place: StoredPlace, fillings: list[str] | None) -> tuple[int | str, 
     if place.kind.is_route or place.kind.is_timing:
         return "route" if place.kind.is_route else place.kind.label or "duration", "", ""
     return None
+
+
+def _keys(high: np.ndarray, low: np.ndarray) -> np.ndarray:
+    return np.asarray(high.astype(np.int64) << 32 | low)
 
 
 def _grouped(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
