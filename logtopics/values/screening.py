@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from logtopics.state.values import StoredPlace
+from logtopics.tokens.secret_looks import spans_by_look
 from logtopics.tokens.secrets import may_announce_secret, secret_spans
 from logtopics.tokens.shapes import WILDCARD
 
@@ -13,6 +14,7 @@ HARMLESS = re.compile(
     r"-?[\d.:]{1,12}[a-z]{0,2}|(?:0x)?(?=[\d-]*[a-f])[\da-f-]+|(?:[a-z\d]{1,9}[.:]){1,7}[a-z\d]{1,9}"
     r"|[a-z_]{1,11}\d{0,3}"
 ).fullmatch
+_ONE_WORD = re.compile(r"\w[\w.-]*").fullmatch  # has no room for a key beside a secret
 
 
 class Screen:
@@ -48,4 +50,6 @@ def _is_open(place: StoredPlace, line: bytes, start: int) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def looks_secret(value: str) -> bool:
-    return not HARMLESS(value) and bool(secret_spans(value))
+    if HARMLESS(value):
+        return False
+    return any(spans_by_look(value) if _ONE_WORD(value) else secret_spans(value))

@@ -3,7 +3,8 @@
 Lines of one form have their values at the same edges of the scanner's masks, so Python plans a
 form once. The fields that unwrapping drops are read from the JSON object itself. A cell holds a
 hash of its value. The text is handed to Python only when the value earns a name: at once in a
-place that has held few, and otherwise by recurring. On a miss, `pick` describes it and returns.
+place that has held few, unless it is an id, and else by recurring.
+On a miss, `pick` describes it and returns.
 """
 
 import numpy as np
@@ -38,7 +39,12 @@ from logtopics.values.kernels.records import (
     UNWANTED,
     Picker,
 )
-from logtopics.values.kernels.spelling import has_parts, read_quantity, write_without_ids
+from logtopics.values.kernels.spelling import (
+    has_parts,
+    looks_like_id,
+    read_quantity,
+    write_without_ids,
+)
 
 _WHOLE_MESSAGES = 16  # of a series in a minute, before a backlog's are sampled
 _NAMES_PER_SIGHTING = 8  # with each so many names in a day, the next takes one more sighting
@@ -242,7 +248,7 @@ def _sight(text: np.ndarray, found: np.void, minute: int, picker: Picker) -> int
     if place.day != minute // 1440:
         place.day, place.named_today = minute // 1440, 0
     distinct, place.distinct = place.distinct, min(place.distinct + 1, FEW + 1)
-    if distinct >= FEW:
+    if distinct >= FEW or looks_like_id(text, start, stop):
         sightings = _candidate(picker.candidates, key)
         place.strangers = place.strangers + 1 if sightings < 2 else 0
         if sightings < 2 + place.named_today // _NAMES_PER_SIGHTING:

@@ -77,6 +77,18 @@ def has_parts(text: np.ndarray, start: int, end: int) -> bool:
 
 
 @step
+def looks_like_id(text: np.ndarray, start: int, end: int) -> bool:
+    """Longer than a quantity, largely digits, and no address or path."""
+    digits = 0
+    for position in range(start, end):
+        byte = byte_at(text, position)
+        if byte == ord(".") or _BREAKS[byte]:
+            return False
+        digits += is_digit(byte)
+    return end - start > MOST_DIGITS and 5 * digits >= 2 * (end - start)
+
+
+@step
 def write_without_ids(
     text: np.ndarray, position: int, end: int, out: np.ndarray, first: int
 ) -> tuple[int, int]:
