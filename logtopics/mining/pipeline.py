@@ -4,7 +4,7 @@ import time
 from collections.abc import Hashable, Mapping
 from itertools import product
 from string import ascii_lowercase
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import msgspec
 import numpy as np
@@ -27,7 +27,9 @@ from logtopics.state.writer import Store
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import OVERFLOW, Shape
 from logtopics.topics.model import TopicModel
-from logtopics.values.keeper import Keeper
+
+if TYPE_CHECKING:
+    from logtopics.values.keeper import Keeper
 
 _CELLS_IN_MEMORY = 2_000_000
 _SYNC_SECONDS = 0.5  # at most between syncs, for a caller of `maintain`
@@ -85,7 +87,9 @@ class Pipeline:
             self.scanner = Scanner(settings, self.ledger, self.places.fold_shape, streams)
             self.values: Keeper | None = None
             if keeps_history and keeps_values:
-                self.values = Keeper(store.connection, self.ledger, self.scanner)
+                from logtopics.values import keeper  # a plain scan starts sooner without it
+
+                self.values = keeper.Keeper(store.connection, self.ledger, self.scanner)
             self._staging = Staging(store)
             # While the dendrogram is off, shapes keep their clusters for its return.
             self._table = ClusterTable(store.connection, self._staging.assignments["cluster"])
@@ -104,11 +108,12 @@ class Pipeline:
         """Compile the kernels, or load them, on a scratch state."""
         settings = Settings(engine=self.settings.engine, topics=self.settings.topics)
         scratch = Pipeline(settings, Store.in_memory())
-        scratch.feed("", b'{"msg": "warming up"}\nwarming up the kernels\n')
+        scratch.feed("", b'{"msg": "warming up"}\nwarming up with password=kernels\n')
         names = product(b"xz", ascii_lowercase.encode())  # enough of them for a mask
         scratch.feed("", b"".join(b"warming up for q%c%c\n" % name for name in names))
         scratch.feed("", b"2020-01-01 00:00:00 warming up\n2020-01-01 00:10:00 ready\n")
         scratch.finish()
+        scratch.commit()
         scratch.close()
 
     def feed(self, source: str, chunk: Chunk, written_by: float | None = None) -> Batch:
