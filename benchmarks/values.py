@@ -58,6 +58,8 @@ def check(paths: list[str]) -> None:
             for row, template in enumerate(snapshot.clusters.templates):
                 if re.search(in_template, template):
                     series = np.flatnonzero(snapshot.cluster_of_series == row)
+                    for shown in re.findall(in_lines, template):  # the value is in the template
+                        counts[shown] += int(period.counts[series].sum())
                     for place in period.places(template, series):
                         if place.kind.label == label:
                             counts, numbers = counts + place.counts, numbers + place.numbers
