@@ -31,7 +31,7 @@ CLUSTERS, HOURS, MESSAGES_AN_HOUR, RUNS = 5000, 30 * 24, 12_000, 7
 
 
 def statements(rng: np.random.Generator) -> list[str]:
-    text = files("logtopics.language").joinpath("vocabulary.txt").read_text()
+    text = files("logtopics.tokens").joinpath("vocabulary.txt").read_text()
     words = {word for line in text.splitlines() if line[:1] != "#" for word in line.split()}
     outcomes = Outcomes(())
     plain = sorted(w for w in words if len(w) > 4 and infer_level(w) == INFO and not outcomes.of(w))

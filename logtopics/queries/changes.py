@@ -57,7 +57,7 @@ class Changes(msgspec.Struct):
 def changes_in(snapshot: Snapshot, filters: Filters, with_muted: bool = False) -> Changes:
     selection = Selection(snapshot, _with_start(snapshot, filters))
     since, until = selection.since, max(min(selection.until, snapshot.end + 1), selection.since)
-    table, note, found = ClusterTable(selection), None, findings_of(snapshot)
+    table, note, found = ClusterTable(selection), None, findings_of(snapshot, since)
     reasons = _new_parts(table, (f for f in found if since <= f.time < selection.until))
     for row in np.flatnonzero((table.first >= since) & (table.counts > 0)).tolist():
         first = local_time(moment(int(table.first[row])), seconds=True)

@@ -58,7 +58,7 @@ def list_incidents(selection: Selection, baselines: Baselines = ()) -> IncidentL
         found = incidents_of_run(unmuted(snapshot, comparison.findings()))
     else:
         since, until = selection.since, min(selection.until, snapshot.end)
-        found = selected(selection, gather(unmuted(snapshot, findings_of(snapshot))))
+        found = selected(selection, gather(unmuted(snapshot, findings_of(snapshot, since))))
     rows = [incident_row(snapshot, incident) for incident in found]
     return IncidentList(moment(since), moment(until), len(rows), rows)
 

@@ -24,10 +24,11 @@ _MOST_CONTEXT = 5
 _FIRST_RUNS, _MOST_OPENINGS = 16, 4  # that tell a job's beat; clusters that may begin it
 
 
-def findings_of(snapshot: Snapshot) -> list[Finding]:
-    """All of a state's: those that are stored, and those that its writer has yet to find."""
+def findings_of(snapshot: Snapshot, since: int = 0) -> list[Finding]:
+    """Those that are stored, and those around `since` or later that no daemon has looked for."""
     known = findings.read_findings(snapshot.records(findings.SECTION))
-    since = findings.read_judged(snapshot.records(findings.PROGRESS))
+    judged = findings.read_judged(snapshot.records(findings.PROGRESS))
+    since = min(max(judged, since - HOUR * 60), snapshot.end)
     found = Detector(snapshot, since, snapshot.end).findings(known)
     return findings.revised(known, found, since, snapshot.aliases)
 
@@ -95,8 +96,7 @@ class Detector:
 
     def stops(self) -> Iterator[Finding]:
         activity, since, until = self._activity, self._since // 60, self._until // 60
-        times = np.count_nonzero(activity.hourly, axis=0) + np.diff(activity.bounds)
-        for row in np.flatnonzero(times > 3).tolist():
+        for row in self._unusually_silent().tolist():
             hours = activity.hours[activity.hourly[:, row] > 0]
             minutes = activity.minutes[activity.cells_of(row)]
             first = max(int(self._subjects.first[row]) // 60, self._start)
@@ -109,14 +109,37 @@ class Detector:
                     finding.period = period * 60
                     yield finding
 
+    def _unusually_silent(self) -> np.ndarray:
+        """The rows that may have stopped, found all at once. Most have paused as long before."""
+        activity, size = self._activity, len(self._activity.bounds) - 1
+        ends = np.roll(activity.minutes, -1)
+        ends[activity.bounds[1:][np.diff(activity.bounds) > 0] - 1] = self._until // 60
+        gaps, is_recent = ends - activity.minutes, ends >= self._since // 60
+        longest = np.zeros(size, np.int64)
+        np.maximum.at(longest, activity.rows[is_recent], gaps[is_recent])
+        is_as_long = ~is_recent & (gaps + WINDOW >= longest[activity.rows])
+        is_unusual = np.bincount(activity.rows[is_as_long], minlength=size) < 3
+        is_unusual |= activity.hours.max(initial=0) >= self._since // 3600
+        times = np.count_nonzero(activity.hourly, axis=0) + np.diff(activity.bounds)
+        return np.flatnonzero(is_unusual & (times > 3))
+
+    def _steady_at_first(self) -> np.ndarray:
+        """The rows that may be a job's: most of their first gaps are alike."""
+        activity = self._activity
+        rows = np.flatnonzero(np.diff(activity.bounds) > steps.LEAST_RUNS)
+        cells = np.minimum(
+            activity.bounds[rows, None] + np.arange(7), activity.bounds[rows + 1, None] - 1
+        )
+        gaps = np.diff(activity.minutes[cells])
+        usual = np.median(gaps[:, : steps.LEAST_RUNS], axis=1, keepdims=True)
+        is_alike = (abs(gaps - usual) <= np.maximum(usual / 6, 1)) | (gaps == 0)
+        return np.asarray(rows[(is_alike.mean(axis=1) > 0.6) & ~self._subjects.is_problem[rows]])
+
     def _lapses(self) -> Iterator[Finding]:
         """A job is two or more routine clusters of one program that keep the same beat."""
         activity, subjects, until = self._activity, self._subjects, self._until // 60
         jobs: dict[str, list[tuple[int, int, np.ndarray]]] = {}
-        is_routine = ~subjects.is_problem[:-1]
-        for row in np.flatnonzero(
-            is_routine & (np.diff(activity.bounds) > steps.LEAST_RUNS)
-        ).tolist():
+        for row in self._steady_at_first().tolist():
             minutes, counts = (
                 part[activity.cells_of(row)] for part in (activity.minutes, activity.counts)
             )

@@ -1,7 +1,7 @@
 """Findings on a part of a cluster: one value that surges, or one route that has become slow."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -10,12 +10,13 @@ from logtopics.signals.findings import Finding
 from logtopics.signals.subjects import Subjects
 from logtopics.signals.trends import DAY, WINDOW
 from logtopics.state.snapshot import Snapshot
-from logtopics.state.values import VALUE_CELL, fine_from, read_cells
-from logtopics.tokens.value_kinds import is_chosen_by_strangers, is_code
+from logtopics.state.values import VALUE_CELL, StoredPlace, fine_from, read_cells
+from logtopics.tokens.value_kinds import Kind, is_chosen_by_strangers, is_code
 from logtopics.values.reader import Place, ValueReader
 
 _SLOW_WINDOW = 3  # minutes, most of whose messages must be slow
 _LEAST_FOR_A_SHARE = 5  # messages
+_NOWHERE = StoredPlace("", 0, Kind(""))
 
 
 class Parts:
@@ -25,27 +26,46 @@ class Parts:
         self._snapshot, self._subjects, self._since, self._until = snapshot, subjects, since, until
         self._reader = ValueReader.of_snapshot(snapshot)
         self._between = cache(self._reader.between)
+        self._tested: dict[Callable[[Kind], bool], np.ndarray] = {}  # the places that pass
+        self._recent = since - 2 * WINDOW * 60
         self._start = max(start, fine_from(snapshot.connection))
-        places = self._reader.places.items()
-        timed = [number for number, place in places if place.kind.is_timing]
-        named = [
-            n
-            for n, p in places
-            if p.kind.is_route or not is_chosen_by_strangers(p.pattern, p.kind.label)
-        ]
-        codes = [number for number, place in places if is_code(place.kind.label)]
-        timings, words = ([np.empty(0, VALUE_CELL)] for _ in range(2))
-        for cells in read_cells(snapshot.connection, self._start, until + 1):
-            rows, is_word = subjects.rows[cells["series"]], np.isnan(cells["number"])
-            timings.append(cells[(rows >= 0) & ~is_word & np.isin(cells["place"], timed)])
-            cells = cells[(rows >= 0) & subjects.is_problem[rows] & (cells["value"] != 0)]
-            is_word = np.isnan(cells["number"]) | np.isin(cells["place"], codes)
-            words.append(cells[is_word & np.isin(cells["place"], named)])
-        self._timings, self._words = np.concatenate(timings), np.concatenate(words)
+
+    def _cells(self, is_wanted: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """The wanted ones, of the rows that have had enough of them of late."""
+        connection, rows = self._snapshot.connection, self._subjects.rows
+        recent = np.zeros(len(self._subjects.first))
+        for cells in read_cells(connection, max(self._start, self._recent), self._until + 1):
+            cells = cells[is_wanted(cells)]
+            np.add.at(recent, rows[cells["series"]], cells["count"])
+        is_busy = (recent[rows] >= trends.LEAST_MESSAGES / 2) & (rows >= 0)
+        blocks = read_cells(connection, self._start, self._until + 1) if is_busy.any() else ()
+        busy = (cells[is_busy[cells["series"]]] for cells in blocks)
+        return np.concatenate(
+            [np.empty(0, VALUE_CELL), *(cells[is_wanted(cells)] for cells in busy)]
+        )
+
+    def _is_word(self, cells: np.ndarray) -> np.ndarray:
+        """A named word or code in a problem."""
+        is_problem = self._subjects.is_problem[self._subjects.rows[cells["series"]]]
+        is_named = is_problem & (cells["value"] != 0)
+        return np.asarray(is_named & (np.isnan(cells["number"]) | self._are(cells, _is_code)))
+
+    def _is_timing(self, cells: np.ndarray) -> np.ndarray:
+        return np.asarray(~np.isnan(cells["number"]) & self._are(cells, _is_timing))
+
+    def _are(self, cells: np.ndarray, test: Callable[[Kind], bool]) -> np.ndarray:
+        if test not in self._tested:
+            self._tested[test] = np.array(
+                [n for n, p in self._reader.places.items() if test(p.kind)], int
+            )
+        return np.isin(cells["place"], self._tested[test], kind="table")
 
     def surges(self, least_past: int, start_ups: np.ndarray) -> Iterator[Finding]:
         """Of a value in a warning or an error, whose share of its cluster has grown too."""
-        for row, cells in self._groups(self._words, "value"):
+        for row, cells in self._groups(self._cells(self._is_word), "value"):
+            pattern, _, kind = self._reader.places.get(int(cells["place"][0]), _NOWHERE)
+            if is_chosen_by_strangers(pattern, kind.label) and not kind.is_route:
+                continue
             value = self._reader.names_in(int(cells["place"][0])).get(int(cells["value"][0]))
             for surge in self._surges(cells, least_past, start_ups) if value else ():
                 finding = self._subjects.surge("surging", row, surge, self._until)
@@ -55,8 +75,9 @@ class Parts:
 
     def slowdowns(self, least_past: int, start_ups: np.ndarray) -> Iterator[Finding]:
         """Slow messages are counted like errors. It is a slowdown when they are the most."""
-        routed = self._timings[self._timings["route"] != 0]
-        for row, cells in (*self._groups(routed, "route"), *self._groups(self._timings, "place")):
+        timings = self._cells(self._is_timing)
+        routed = timings[timings["route"] != 0]
+        for row, cells in (*self._groups(routed, "route"), *self._groups(timings, "place")):
             # The geometric mean of the time before stands in for its median.
             past = cells["minute"].searchsorted(cells["minute"] - WINDOW)
             logs = cells["count"] * np.log(np.maximum(cells["number"], 1e-6), dtype=float)
@@ -113,9 +134,7 @@ class Parts:
             for part in (rows, cells["place"], cells[field])
         )
         starts = np.flatnonzero(np.any(list(changes), axis=0))
-        recent = np.append(
-            0, (cells["count"] * (cells["minute"] >= self._since // 60 - 2 * WINDOW)).cumsum()
-        )
+        recent = np.append(0, (cells["count"] * (cells["minute"] >= self._recent // 60)).cumsum())
         ends = np.append(starts[1:], len(cells))[: len(starts)]
         is_enough = recent[ends] - recent[starts] >= trends.LEAST_MESSAGES / 2
         for start, end in zip(starts[is_enough].tolist(), ends[is_enough].tolist(), strict=True):
@@ -128,6 +147,16 @@ class Parts:
         counts, born = np.bincount(places, cells["count"]), self._start // 60
         found = trends.surges(minutes, counts, start_ups, born, born + least_past, is_problem=True)
         return [surge for surge in found if surge.last >= self._since // 60]
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_timing(kind: Kind) -> bool:
+    return kind.is_timing
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_code(kind: Kind) -> bool:
+    return is_code(kind.label)
 
 
 def _about(finding: Finding, value: str, place: Place) -> Finding:
