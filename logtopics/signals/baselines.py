@@ -10,7 +10,7 @@ from logtopics.signals.findings import Finding
 from logtopics.signals.incidents import Incident, gather, incident_of
 from logtopics.signals.subjects import Subjects
 from logtopics.state.snapshot import Snapshot
-from logtopics.tokens.levels import ERROR, WARNING
+from logtopics.tokens.levels import DEBUG, ERROR, WARNING
 
 _NEVER = 2**62
 _MISSING_BY_CHANCE = 0.01  # of what all good runs have; a few runs understate how runs vary
@@ -57,15 +57,22 @@ class Comparison:
         self.runs = runs = Runs.of(snapshot, rows, good)
         self.expected = runs.scaled().mean(axis=0)
         self._has = runs.counts[:-1] > 0
-        # In the order in which they should have come.
+        # In the order in which they should have come, but debug messages say the least.
         is_routine = ~self._subjects.is_problem[:-1]
         rows = np.flatnonzero(self._has.all(axis=0) & (runs.counts[-1] == 0) & is_routine)
         starts = runs.first[:-1].min(axis=1, initial=_NEVER, keepdims=True)
         self._offsets = np.median(runs.first[:-1] - starts, axis=0)
-        self.missing = rows[np.lexsort((rows, self._offsets[rows]))]
+        is_debug = self._subjects.levels[rows] == DEBUG
+        self.missing = rows[np.lexsort((rows, self._offsets[rows], is_debug))]
 
     def findings(self) -> list[Finding]:
-        return [*self._new(), *self._surges(), *self._missing()]
+        new, others = self._new(), [*self._surges(), *self._missing()]
+        # These have no sure beginning, so they do not come before what may have caused them.
+        first = min((finding.time for finding in new if finding.alerts), default=0)
+        for finding in others:
+            finding.time = max(finding.time, first)
+            finding.end = max(finding.end, first)
+        return new + others
 
     def drops(self) -> np.ndarray:
         """The rows that are far below every good run's rate."""
