@@ -7,6 +7,7 @@ python -m benchmarks.incidents live           # faults in real time, for 22 minu
 
 import argparse
 import json
+import re
 import subprocess
 import tempfile
 import time
@@ -20,6 +21,7 @@ from tests.daemon import LOGTOPICS, Daemon, append
 from tests.signals.paging import Pager
 from tests.signals.shop import FAULTS, lines_at
 
+ERROR_LINE = re.compile(rb"^(?:\S+ ){1,3}ERROR ", re.MULTILINE)
 WARM_UP = timedelta(days=2)
 PAST, CALM, WATCHED = 7200, 60, 1260  # seconds: written at once, before the faults, and after
 
@@ -37,7 +39,7 @@ def runs(folder: Path) -> None:
             answer = ask("changes", *baselines, run)
             incidents.append(len(answer["incidents"]))
             rows.append(len(answer["changes"]))
-            with_error += any(b" ERROR " in log.read_bytes() for log in run.iterdir())
+            with_error += any(ERROR_LINE.search(log.read_bytes()) for log in run.iterdir())
             summaries = (incident["summary"] for incident in answer["incidents"])
             print(f"{verdict} {run.name}: {rows[-1]} rows", *summaries, sep="\n  ", flush=True)
         print(

@@ -9,21 +9,22 @@ route:
     # One fault that reaches many hosts often brings several new errors.
     - matchers: ['alertname = "LogNewErrorOnManyHosts"']
       group_by: [alertname]
+    # A shift of topics is worth a look, and no page.
+    - matchers: ['severity = "info"']
+      receiver: nobody
 
 inhibit_rules:
   # An incident speaks for its findings.
   - source_matchers: ['alertname = "LogIncident"']
     target_matchers: ['alertname != "LogIncident"', 'incident != ""']
     equal: [instance, incident]
-  - source_matchers: ['alertname = "LogIncident"']
-    target_matchers: ['alertname =~ "LogTopicsShifted|LogMessagesSurprising"']
-    equal: [instance]
   # And the fleet speaks for its hosts.
   - source_matchers: ['alertname = "LogNewErrorOnManyHosts"']
     target_matchers: ['alertname = "LogIncident"']
     equal: [cause]
 
 receivers:
+  - name: nobody
   - name: on-call
     webhook_configs:
       - url: http://127.0.0.1:5001/

@@ -103,10 +103,14 @@ groups:
             {{- . | first | label "findings" }}{{ end }}
 
       # These two gauges move only when messages come, so silence must not hold them high.
+      # They take the id of an incident, while there is one.
       - alert: LogTopicsShifted
         expr: >-
-          logtopics_topic_shift_ratio > 0.3
-          and rate(logtopics_messages_total[5m]) > 0 unless logtopics_learning == 1
+          (logtopics_topic_shift_ratio > 0.3)
+          * on (job, instance) group_left (incident) (topk by (job, instance) (1,
+            logtopics_incident_info) or on (job, instance) logtopics_messages_total ^ 0)
+          and on (job, instance) rate(logtopics_messages_total[5m]) > 0
+          unless on (job, instance) logtopics_learning == 1
         for: 5m
         labels:
           severity: info
@@ -119,8 +123,11 @@ groups:
 
       - alert: LogMessagesSurprising
         expr: >-
-          logtopics_surprise - logtopics_usual_surprise > 3
-          and rate(logtopics_messages_total[5m]) > 0 unless logtopics_learning == 1
+          (logtopics_surprise - logtopics_usual_surprise > 3)
+          * on (job, instance) group_left (incident) (topk by (job, instance) (1,
+            logtopics_incident_info) or on (job, instance) logtopics_messages_total ^ 0)
+          and on (job, instance) rate(logtopics_messages_total[5m]) > 0
+          unless on (job, instance) logtopics_learning == 1
         for: 5m
         labels:
           severity: info

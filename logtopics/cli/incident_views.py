@@ -12,7 +12,8 @@ def show_incidents(screen: Screen, answer: IncidentList, note: str) -> None:
         answer.incident_count,
         f"{local_time(answer.since)} to {local_time(answer.until)}",
     )
-    screen.text(f"From {period}: {count or 'no'} incident{'s' * (count != 1)}.", "bold")
+    if answer.until.timestamp():
+        screen.text(f"From {period}: {count or 'no'} incident{'s' * (count != 1)}.", "bold")
     if note:
         screen.text(note, "warning")
     for incident in answer.incidents:

@@ -47,6 +47,8 @@ def incidents(files: tuple[str, ...], limit: int | None, output_format: str, **f
         note = "" if everything.messages else list_views.why_empty(everything)
         if files and not (baselines or note):
             note = incident_views.learning_note(snapshot)
+    if baselines and asking.are_baselines(files, flags):  # so it seemed to have logged nothing
+        answer.incident_count, answer.incidents = 0, []
     answer.incidents = answer.incidents[-(asking.row_limit(limit, output_format) or 0) :]
     if output_format == "json":
         return terminal.write_json(answer)

@@ -24,8 +24,9 @@ def with_values(
     reader = ValueReader.of_snapshot(snapshot)
     period = usual = past = reader.between(since, until)
     is_now = is_before = np.ones(len(table.of_series), bool)
-    rows_of, is_problem = table.of_series, (table.levels >= WARNING) & (table.counts > 0)
-    problems = set(np.flatnonzero(is_problem).tolist())
+    # Whose new values are told. One run differs from another in many a routine value.
+    rows_of, is_told = table.of_series, (table.levels >= WARNING) | (is_baseline is None)
+    told = set(np.flatnonzero(is_told & (table.counts > 0)).tolist())
     risen = {row for row, finding in findings.items() if finding.kind != "quiet"}
     timed = {
         row
@@ -33,14 +34,14 @@ def with_values(
         if may_be_slow(period.timings(np.flatnonzero((rows_of == row) & is_now)))
     }
     if is_baseline is None:
-        past = reader.between(0, period.since, np.isin(rows_of, list(problems)))
+        past = reader.between(0, period.since, np.isin(rows_of, list(told)))
         shapes, is_old = snapshot.series["shape"], snapshot.series["first"] < period.since
         is_fresh = ~np.isin(shapes, shapes[is_old])
-        problems &= {*rows_of[is_fresh].tolist(), *rows_of[period.series_beyond(past)].tolist()}
+        told &= {*rows_of[is_fresh].tolist(), *rows_of[period.series_beyond(past)].tolist()}
         usual = usual_period(reader, period, until, np.isin(rows_of, [*timed, *risen]))
     else:
         is_now, is_before = ~is_baseline, is_baseline
-    for row in sorted(timed | problems | risen):
+    for row in sorted(timed | told | risen):
         template, is_own = snapshot.clusters.templates[row], rows_of == row
         now = period.places(template, np.flatnonzero(is_own & is_now))
         earlier, finding = np.flatnonzero(is_own & is_before), findings.get(row)
@@ -49,7 +50,7 @@ def with_values(
         if finding:
             notes = [*map(str, standing_out(now, before)[: row in risen]), slow]
             findings[row] = finding._replace(why="; ".join(filter(None, (finding.why, *notes))))
-        elif row in problems and (new := never_seen(template, now, past.places(template, earlier))):
+        elif row in told and (new := never_seen(template, now, past.places(template, earlier))):
             listed = "; ".join(new[:_LISTED]) + "; …" * (len(new) > _LISTED)
             findings[row] = Reason("new", 0, f"never before with {listed}")
         elif slow:

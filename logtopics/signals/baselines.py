@@ -40,7 +40,7 @@ class Runs(NamedTuple):
 
     @property
     def period(self) -> tuple[int, int]:
-        end = int(self.last[-1].max(initial=0))
+        end = int(self.last[-1].max(initial=0) or self.last.max(initial=0))
         return int(self.first[-1].min(initial=end)), end
 
     def scaled(self) -> np.ndarray:
@@ -115,7 +115,7 @@ class Comparison:
 
     def _missing(self) -> list[Finding]:
         """One for them all. It alerts if no good run lacks nearly as many, or one was frequent."""
-        if not len(self.missing) or not self.runs.counts[-1].any():
+        if not len(self.missing):
             return []
         (start, end), row = self.runs.period, int(self.missing[0])
         time = min(start + int(self._offsets[row]), end)

@@ -1,6 +1,7 @@
 """Gathers the findings that belong together, and says in a sentence what happened."""
 
 from base64 import b32encode
+from collections import deque
 from collections.abc import Callable, Iterable
 from hashlib import blake2b
 from typing import NamedTuple
@@ -89,16 +90,16 @@ def gather(findings: Iterable[Finding]) -> list[Incident]:
             groups.append(_Group(finding))
             current = [group for group in current if group.horizon >= finding.time] + groups[-1:]
     incidents = [incident_of(group.findings) for group in groups]
-    spans = [
-        (i.findings[0].time, i.end, group.host) for i, group in zip(incidents, groups, strict=True)
-    ]
+    spans = deque(
+        (i.findings[0].time, i.end, g.host, i) for i, g in zip(incidents, groups, strict=True)
+    )
     for finding in (finding for finding in ordered if not finding.alerts):
-        for incident, (start, end, host) in zip(incidents, spans, strict=True):
-            if (
-                start <= finding.end
-                and finding.time <= end
-                and finding.host in (host or finding.host, "")
-            ):
+        while spans and spans[0][1] < finding.time:
+            spans.popleft()
+        for start, end, host, incident in spans:
+            if start > finding.end:
+                break
+            if finding.time <= end and len({host, finding.host} - {""}) < 2:
                 incident.findings.append(finding)
                 break
     for incident in incidents:

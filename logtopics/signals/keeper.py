@@ -67,6 +67,8 @@ class Keeper:
         expired = clock.latest_of(ledger.newest) - parse_duration(ledger.limits.retention)
         revised = findings.revised(self.findings, found, since, aliases)
         kept = [f for f in revised if max(f.end, f.found) >= expired][-_MOST:]
+        if dendrogram := self._pipeline.dendrogram:  # some may have been forgotten
+            kept = [f for f in kept if dendrogram.number_of(aliases.get(f.cluster, f.cluster))]
         if found or len(kept) != len(self.findings):
             self._set(kept)
 

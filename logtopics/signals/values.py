@@ -119,7 +119,7 @@ def may_be_slow(timings: Histogram) -> bool:
 
 
 def is_news(template: str, label: str, value: str, seen: int, distinct: int) -> bool:
-    """Whether a value that a warning's or an error's place has never held is worth telling.
+    """Whether a value that a place has never held is worth telling.
 
     The place has seen `seen` values, `distinct` of them different. They must be few and have
     recurred, and it must not be for a stranger to choose them.

@@ -169,6 +169,7 @@ tests:
       - {series: 'logtopics_messages_total{instance="a"}', values: 0+100x80}
       - {series: 'logtopics_usual_surprise{instance="a"}', values: 4x80}
       - {series: 'logtopics_topic_messages_total{instance="a",topic="1"}', values: 0+100x80}
+      - {series: 'logtopics_incident_info{instance="a",incident="inc-x"}', values: _x28 1x20}
       # Prometheus was down when the words changed, so the old ones never went stale.
       - {series: 'logtopics_topic_info{instance="a",topic="1",words="disk"}', values: 1x32}
       - {series: 'logtopics_topic_info{instance="a",topic="1",words="disk full"}', values: _x34 1x40}
@@ -178,9 +179,14 @@ tests:
       - eval_time: 35m
         alertname: LogTopicsShifted
         exp_alerts:
-          - exp_labels: {severity: info, instance: a}
+          - exp_labels: {severity: info, instance: a, incident: inc-x}
             exp_annotations: {summary: "The topic mix on a has shifted. Now mostly: disk full. Run: logtopics topics --since 15m"}
       - eval_time: 35m
+        alertname: LogMessagesSurprising
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a, incident: inc-x}
+            exp_annotations: {summary: "Messages on a are 5.0 bits a word more surprising than usual. Run: logtopics changes --since 15m"}
+      - eval_time: 27m
         alertname: LogMessagesSurprising
         exp_alerts:
           - exp_labels: {severity: info, instance: a}

@@ -106,6 +106,14 @@ def test_a_new_unit_in_a_known_error_is_new_and_a_new_user_is_not():
     assert (change.kind, change.why) == ("new", "never before with nginx.service")
 
 
+def test_a_new_value_in_a_routine_message_is_listed_and_is_no_incident():
+    served = "method=GET path=/api/{} status=200"
+    lines = [stamped(n, served.format(("cart", "orders")[n % 2])) for n in range(200)]
+    answer = changes_in(snapshot_of([*lines, stamped(199, served.format("wishes"))]), Filters())
+    assert [change.why for change in answer.changes] == ["never before with /api/wishes"]
+    assert not answer.incidents
+
+
 @pytest.mark.parametrize("has_times", [True, False])
 def test_a_baseline_of_another_length(tmp_path, has_times):
     def log(name, minutes, texts):

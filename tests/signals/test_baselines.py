@@ -25,7 +25,7 @@ def compare(tmp_path):
 
     def compare(command, texts, *more, how=ask):
         # The run is older than its baselines, which must not make their messages the new ones.
-        judged = write("run", 1, texts) if texts else good[0]
+        judged = write("run", 1, texts) if texts is not None else good[0]
         return how(*command.split(), *(f"--baseline={path}" for path in good), judged, *more)
 
     return compare
@@ -39,6 +39,10 @@ def test_a_run_that_varies_as_the_good_ones_do_is_no_incident(compare):
 
 def test_nothing_in_a_baseline_is_an_incident(compare):
     assert not compare("incidents", None)["incidents"]
+
+
+def test_a_run_that_logged_nothing_is_an_incident(compare):
+    assert len(compare("incidents", [])["incidents"]) == 1
 
 
 def test_a_run_that_stopped_early_is_one_finding(compare):
