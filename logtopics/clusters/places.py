@@ -6,7 +6,7 @@ is folded into it. The scanner compiles its masks from these folds.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
@@ -107,7 +107,13 @@ class Places:
         return len(self._templates) > known
 
     def _templates_of(self, texts: list[str]) -> Iterable[str]:
-        if not self._template_of(texts):  # no place has the evidence, whatever the tree says
+        columns = zip(*(_PIECES.split(text)[1::2] for text in texts), strict=False)
+        counts = [Counter(word for word in column if word != WILDCARD) for column in columns]
+        # The tree is spared those with no varied place, or with no word in common.
+        if (
+            min(max(map(len, counts)), max(max(c.values(), default=0) for c in counts))
+            < EVIDENCE - 1
+        ):
             return
         members: defaultdict[Leaf, list[str]] = defaultdict(list)
         for text in texts:

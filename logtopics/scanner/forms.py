@@ -73,7 +73,10 @@ class Forms:
 
     @property
     def is_full(self) -> bool:
-        return len(self.readings) > _MOST_FORMS or self.cache.size > _MOST_ENTRIES
+        return (
+            len(self.readings) > _MOST_FORMS
+            or self.cache.size - self.masks.familiar > _MOST_ENTRIES
+        )
 
     def add_envelope(self, key: int, kind: int, text: bytes) -> None:
         writer = read_writer(kind, text, self._outcomes)

@@ -21,7 +21,7 @@ from logtopics.tokens.vocabulary import common_words
 
 _VARIED = 4  # different words in one position
 _MOST_REMEMBERED = 50_000
-_MOST_FAMILIAR = 200_000  # words
+_MOST_FAMILIAR = 1_000_000  # words
 
 Span = tuple[int, int]
 
@@ -33,7 +33,7 @@ class Masks:
         self._alike: dict[Hashable, tuple[bytes, dict[int, set[int]]]] = {}
         self._tried: Counter[int] = Counter()
         self._flooded: set[int] = set()  # roots
-        self._familiar = 0
+        self.familiar = 0  # words in the cache, which no flood's mask may take
 
     def observe(
         self, miss: Cursor, answer: Hashable, reread: Callable[[list[Span]], object]
@@ -64,12 +64,12 @@ class Masks:
 
     def note_known(self, texts: Iterable[str]) -> None:
         """Keep the masks of a flood off these shapes."""
-        if self._flooded and self._familiar <= _MOST_FAMILIAR:
+        if self._flooded and self.familiar <= _MOST_FAMILIAR:
             words = {
                 word for text in texts for word in re.findall(MASKABLE, text) if word.isascii()
             }
-            self._familiar += len(words)
-            if words and self._familiar <= _MOST_FAMILIAR:
+            self.familiar += len(words)
+            if words and self.familiar <= _MOST_FAMILIAR:
                 self._cache.reserve(len(words))
                 insert_words(self._cache.table, *packed(dict.fromkeys(words, masks.PROTECTED)))
 
@@ -79,7 +79,7 @@ class Masks:
         tokens = work.tokens[: miss.token_count]
         tokens[:, masks.CHOICE] = masks.KEEP
         tokens[wanted, masks.CHOICE] = masks.TAKE
-        is_safe = root == masks.EVERY_SOURCE or self._familiar <= _MOST_FAMILIAR
+        is_safe = root == masks.EVERY_SOURCE or self.familiar <= _MOST_FAMILIAR
         if not is_safe or not (pattern := masks.choose(work, self._cache.table, known, root)):
             return 0
         self._tried[pattern] += 1

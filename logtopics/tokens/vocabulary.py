@@ -34,6 +34,8 @@ GRAMMAR = frozenset(
 
 def parts_of(word: str) -> list[str]:
     """The lower-case parts of a compound such as onLoadFailed, max_retries or read-only."""
+    if word.isalpha() and word.islower() and word.isascii():
+        return [word]
     return [part.lower() for part in _PARTS.findall(word)]
 
 
@@ -41,9 +43,8 @@ def parts_of(word: str) -> list[str]:
 def is_common(word: str) -> bool:
     """Whether the word, or every part of it, is in vocabulary.txt or an inflection of one."""
     words = common_words()
-    return word.lower() in words or all(
-        part in words for part in parts_of(_CONTRACTION.sub("", word))
-    )
+    plain = _CONTRACTION.sub("", word) if "'" in word else word
+    return word.lower() in words or words.issuperset(parts_of(plain))
 
 
 def is_inflected(word: str) -> bool:

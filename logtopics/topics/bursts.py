@@ -6,15 +6,17 @@ the input comes in chunks, or on which file is read first.
 
 import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from logtopics.arrays import with_room
 from logtopics.jit import kernel
-from logtopics.state.ledger import Ledger
 from logtopics.topics.occurrences import BURST_SECONDS, GAP_SECONDS, RUN
 from logtopics.topics.records import ModelHeader
+
+if TYPE_CHECKING:
+    from logtopics.state.ledger import Ledger
 
 MOST_RUNS = 1 << 17
 _BURST = np.dtype([("start", "i8"), ("end", "i8")], align=True)
@@ -111,7 +113,7 @@ class Closed(NamedTuple):
 class Waiting:
     """The arrivals whose bursts may still grow, and how far each source has got."""
 
-    def __init__(self, ledger: Ledger, header: ModelHeader, stored: np.ndarray) -> None:
+    def __init__(self, ledger: "Ledger", header: ModelHeader, stored: np.ndarray) -> None:
         self._ledger, self._header = ledger, header
         self._room, self.count = stored.copy(), len(stored)
 

@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from logtopics.settings import Settings
-from logtopics.state.ledger import Ledger
 from logtopics.tokens.shapes import OVERFLOW, Shape
 from logtopics.topics.bursts import Closed, RunLog, Waiting
 from logtopics.topics.catalogue import Catalogue, Description, parse_description
@@ -19,6 +18,9 @@ from logtopics.topics.traffic import Traffic
 from logtopics.topics.view import TopicView
 from logtopics.topics.words import wording_of
 
+if TYPE_CHECKING:
+    from logtopics.state.ledger import Ledger
+
 # So many arrivals may wait for the rest of their bursts. A scan reads its files one by one.
 _WAITING_ONLINE, _WAITING_IN_A_SCAN = 1 << 18, 1 << 21
 _CUT_SECONDS = 4  # of message time, between two looks for whole bursts
@@ -28,7 +30,7 @@ class TopicModel:
     """Online, it samples each document as it comes. Otherwise it does so at `settle`."""
 
     def __init__(
-        self, settings: Settings, ledger: Ledger, records: Mapping[str, bytes], online: bool
+        self, settings: Settings, ledger: "Ledger", records: Mapping[str, bytes], online: bool
     ) -> None:
         self._ledger, self._online = ledger, online
         document = settings.topics.document
