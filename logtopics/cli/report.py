@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -40,9 +41,9 @@ def report(files: tuple[str, ...], output: str | None, output_format: str, **fla
     from logtopics.report.page import page_of
 
     output = output or ("-" if output_format == "json" else "logtopics-report.html")
+    _spare(output, files)
     with asking.open_snapshot(files, flags, is_slow=True) as snapshot:
-        if os.path.realpath(output) in {os.path.realpath(o.source) for o in snapshot.origins}:
-            raise LogtopicsError(f"{output} is one of the logs; choose another --output")
+        _spare(output, [origin.source for origin in snapshot.origins])
         content = content_of(snapshot, asking.filters_from(flags))
         if not content.messages:
             raise LogtopicsError(list_views.why_empty(asking.select(snapshot, flags)))
@@ -60,3 +61,8 @@ def report(files: tuple[str, ...], output: str | None, output_format: str, **fla
             f"cannot write {output}: {error.strerror}; choose another --output"
         ) from None
     terminal.write(terminal.visible(f"Wrote {output}") + "\n")
+
+
+def _spare(output: str, logs: Iterable[str]) -> None:
+    if os.path.realpath(output) in set(map(os.path.realpath, logs)):
+        raise LogtopicsError(f"{output} is one of the logs; choose another --output")

@@ -19,7 +19,7 @@ _ONE_WORD = re.compile(r"\w[\w.-]*").fullmatch  # has no room for a key beside a
 
 class Screen:
     def __init__(self) -> None:
-        self.open_places: set[int] = set()  # in which only its own look makes a value a secret
+        self.open_places: set[int] = set()  # in which a HARMLESS value is no secret
         self._judged: set[int] = set()
         self._last: tuple[bytes, list[tuple[int, int]]] = b"", []
 
@@ -30,7 +30,7 @@ class Screen:
             if _is_open(place, line, start):
                 self.open_places.add(number)
         value = line[start:end].decode("latin-1")
-        if number in self.open_places and not looks_secret(value):
+        if number in self.open_places and HARMLESS(value):
             return False
         if line != self._last[0]:
             self._last = line, secret_spans(line.decode("latin-1"))
@@ -38,7 +38,7 @@ class Screen:
 
 
 def _is_open(place: StoredPlace, line: bytes, start: int) -> bool:
-    if place.slot == "exception":  # free text
+    if place.slot == "exception" or b"\\" in line:  # free text, or escapes that hide a context
         return False
     if isinstance(place.slot, int):
         # Its key, or the other digits of a card, could be behind the next wildcards.
