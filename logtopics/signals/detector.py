@@ -244,6 +244,9 @@ class Detector:
         begins, ends = np.append(hours * HOUR, minutes), np.append(hours * HOUR + 59, minutes)
         gaps = begins[1:] - ends[:-1]
         is_off = gaps > trends.third_longest_before(gaps) + WINDOW
+        # A host that comes up has more to say than an error.
+        routine = self._activity.minutes[~self._subjects.is_problem[self._activity.rows]]
+        is_off &= np.isin(begins[1:], np.append(hours * HOUR, routine))
         return np.column_stack([ends[:-1][is_off], begins[1:][is_off]])
 
     def _is_replaced(self, row: int, last: int, due: int, period: int) -> bool:
