@@ -50,7 +50,7 @@ class Detector:
         )
         self._start = start // 60
         learning = parse_duration(snapshot.settings.metrics.learning_period) // 60
-        self._least_past = int(min(max(learning, 2 * WINDOW), trends.LEAST_PAST))
+        self._least_past = int(min(max(learning, 1), trends.LEAST_PAST))
 
     def findings(self, known: Sequence[Finding]) -> list[Finding]:
         """With copies of the known new messages that are still coming, counted up to now."""
@@ -90,7 +90,8 @@ class Detector:
                 minutes, counts, self._start_ups, born, ready, is_problem, window
             ):
                 # One that comes with the cluster's first messages is told of as new.
-                if surge.last >= self._since // 60 and surge.start >= first + WINDOW:
+                is_new = surge.start < first + WINDOW and not (is_problem and first < ready)
+                if surge.last >= self._since // 60 and not is_new:
                     kind: Kind = "returned" if is_problem and surge.expected < 1 else "surging"
                     yield subjects.surge(kind, row, surge, self._until)
 
@@ -103,7 +104,9 @@ class Detector:
             for start, due, end, period in trends.silences(hours, minutes, self._off, since, until):
                 # A spell of activity, however steady, is not yet a habit.
                 last = start - period
-                least = np.clip((last - self._start) / 2, self._least_past, DAY / 4)
+                least = np.clip(
+                    (last - self._start) / 2, max(self._least_past, 2 * WINDOW), DAY / 4
+                )
                 if last - first >= least and not self._is_replaced(row, last, due, period):
                     finding = self._subjects.finding("stopped", row, start * 60, due * 60, end * 60)
                     finding.period = period * 60

@@ -82,12 +82,12 @@ def surges(
     usual[in_start_up] = 0
     if is_problem and minutes[0] >= ready:  # its first coming was an incident too
         usual[minutes < minutes[0] + window] = 0
-    # The last hour is left out of the past, or a slow rise would be its own measure.
-    past_end = minutes - np.clip((minutes - born) // 2, window, max(window, HOUR))
+    # The last hour, or half a shorter life, is left out, or a slow rise would be its own measure.
+    past_end = minutes - np.minimum((minutes - born) // 2, max(window, HOUR))
     past_start = np.maximum(minutes - MEMORY, born)
     first, last = minutes.searchsorted(past_start), minutes.searchsorted(past_end, "right")
     length = past_end - past_start + 1
-    is_judged = (minutes >= ready) & (length >= min(window, LEAST_PAST))
+    is_judged = (minutes >= ready) & (length > min(window / 2, LEAST_PAST))
     keeps_coming = window_sums(minutes, np.ones(len(minutes)), window) >= 3
     is_judged &= keeps_coming | (window_sums(minutes, in_start_up, window) == 0)
     earlier: list[tuple[int, float]] = []

@@ -109,6 +109,11 @@ def test_an_incident_does_not_raise_the_baseline(either_history):
     assert len(found) == 5 or history.FINE_CELLS < 10 * DAY
 
 
+def test_an_outage_just_after_a_short_learning_period_is_no_baseline_either():
+    errors = (ERROR, [0, 2, *burst(4, 3, 30), *burst(20, 3, 30)])
+    assert starts(incidents(errors, until=30, metrics__learning_period="2m")) == [4, 20]
+
+
 @pytest.mark.parametrize(("period", "pages"), [(DAY, 2), (2 * HOUR, 3)])
 def test_what_recurs_on_a_schedule_becomes_normal(period, pages):
     errors = [minute for n in range(8) for minute in burst(300 + n * period, 2, 30)]
