@@ -2,7 +2,7 @@
 
 python -m benchmarks.incidents runs FOLDER    # of baseline/, healthy/ and failed/, a folder a run
 python -m benchmarks.incidents hosts LOG...   # prints each incident, to be read
-python -m benchmarks.incidents live           # faults in real time, for 22 minutes
+python -m benchmarks.incidents live           # faults in real time, for 10 minutes
 """
 
 import argparse
@@ -23,7 +23,7 @@ from tests.signals.shop import FAULTS, lines_at
 
 ERROR_LINE = re.compile(rb"^(?:\S+ ){1,3}ERROR ", re.MULTILINE)
 WARM_UP = timedelta(days=2)
-PAST, CALM, WATCHED = 7200, 60, 1260  # seconds: written at once, before the faults, and after
+PAST, CALM, WATCHED = 7200, 75, 480  # seconds: written at once, before the faults, and after
 
 
 def ask(*arguments: object) -> Any:
@@ -69,16 +69,16 @@ def live(folder: Path) -> None:
     """A daemon for each fault, under one Prometheus and Alertmanager with the shipped settings."""
     logs = {fault: folder / f"{number}.log" for number, fault in enumerate(FAULTS)}
     with ExitStack() as stack:
-        daemons = {}
+        start, daemons = int(time.time()) + CALM, {}
         for fault, log in logs.items():
-            log.touch()
+            past = range(start - PAST, start - CALM)
+            append(log, [line for second in past for line in lines_at(second, fault, start)])
             daemon = Daemon(folder / log.stem, log, config='[metrics]\nlearning_period = "2h"')
             daemons[fault] = stack.enter_context(daemon)
         pager = stack.enter_context(Pager(folder, *(daemon.port for daemon in daemons.values())))
-        start = int(time.time()) + CALM
-        for second in range(start - PAST, start + WATCHED):
+        for second in range(start - CALM, start + WATCHED):
             time.sleep(max(0, second - time.time()))
-            if second == start - CALM // 4:  # the past has been learned
+            if second == start - 5:  # the past has been learned
                 for daemon in daemons.values():
                     daemon.reload('[metrics]\nlearning_period = "0"')
             for fault, log in logs.items():

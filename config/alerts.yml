@@ -88,9 +88,9 @@ groups:
       # it alone. The summary grows with the incident, so it is looked up, and is no label.
       - alert: LogIncident
         expr: >-
-          max without (summary, findings) (last_over_time(logtopics_incident_info[20m]))
-          and on (job, instance, incident)
-            ALERTS{alertname=~"LogNewError|LogCluster.*|LogStepMissing"}
+          max without (summary, findings) (logtopics_incident_info
+            or last_over_time(logtopics_incident_info[20m]) and on (job, instance, incident)
+              ALERTS{alertname=~"LogNewError|LogCluster.*|LogStepMissing"})
         labels:
           severity: warning
         annotations:

@@ -128,11 +128,7 @@ def summary_of(incident: Incident, quote: Quote | None = None) -> str:
     if rest:
         # The first error, if the cause is only a warning; or else what the most messages tell.
         errors = [f for f in rest if f.level >= ERROR > cause.level]
-        effect = (
-            errors[0]
-            if errors
-            else max(rest, key=lambda f: (bool(f.value), f.level >= ERROR, f.count))
-        )
+        effect = errors[0] if errors else max(rest, key=lambda f: (f.level >= ERROR, f.count))
         word = "then" if _order(cause) < _order(effect) else "with"
         sentence += f"; {word} {describe(effect, quote)}"
     return sentence + (f"; and {len(rest) - 1:,} more." if len(rest) > 1 else ".")
