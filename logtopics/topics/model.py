@@ -80,6 +80,7 @@ class TopicModel:
 
         Unless it `is_behind`, the source has no more to give for now.
         """
+        source = source.encode(errors="backslashreplace").decode()  # a name may hold any bytes
         arrivals, self._source = self._ledger.take_arrivals(), source
         if not len(arrivals):
             if not is_behind and source in self._fronts:
