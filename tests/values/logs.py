@@ -2,6 +2,9 @@
 
 import json
 import random
+import sqlite3
+import tempfile
+from contextlib import closing
 from datetime import UTC, datetime
 
 import numpy as np
@@ -82,4 +85,6 @@ def route_and_duration(places):
 
 
 def stored_bytes(store):
-    return store.connection.serialize()
+    with tempfile.NamedTemporaryFile() as file, closing(sqlite3.connect(file.name)) as copy:
+        store.connection.backup(copy)
+        return file.read()
