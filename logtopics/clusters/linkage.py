@@ -83,20 +83,21 @@ def _batches(leaves: Iterable[Leaf]) -> Iterator[list[Leaf]]:
     yield from filter(None, [batch])
 
 
+def leader_of(leaders: list[int], member: int) -> int:
+    """The root of a member in a union-find forest, whose paths it shortens on the way."""
+    while leaders[member] != member:
+        leaders[member] = leaders[leaders[member]]
+        member = leaders[member]
+    return member
+
+
 def _connected(size: int, links: np.ndarray) -> list[list[int]]:
     leaders = list(range(size))
-
-    def leader(member: int) -> int:
-        while leaders[member] != member:
-            leaders[member] = leaders[leaders[member]]
-            member = leaders[member]
-        return member
-
     for one, other in links.tolist():
-        leaders[leader(one)] = leader(other)
+        leaders[leader_of(leaders, one)] = leader_of(leaders, other)
     parts = defaultdict(list)
     for member in range(size):
-        parts[leader(member)].append(member)
+        parts[leader_of(leaders, member)].append(member)
     return list(parts.values())
 
 

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from logtopics.clusters.leaves import Leaf, symbols_of
-from logtopics.clusters.linkage import family_joins
+from logtopics.clusters.linkage import family_joins, leader_of
 from logtopics.queries.clusters import ClusterTable
 from logtopics.queries.regrouping import clustered_shapes
 from logtopics.queries.selection import Selection
@@ -49,7 +49,7 @@ def joins_of(snapshot: Snapshot, rows: np.ndarray) -> list[Join]:
     places = {row: place for place, row in enumerate(rows.tolist())}
     leaders, joins = list(range(len(snapshot.clusters.ids))), []
     for height, *pair in sorted(_links(snapshot)):
-        first, second = (_leader(leaders, row) for row in pair)
+        first, second = (leader_of(leaders, row) for row in pair)
         leaders[second] = first
         if first != second and second in places:
             joining = places.pop(second)
@@ -83,13 +83,6 @@ def _links(snapshot: Snapshot) -> Iterator[tuple[float, int, int]]:
     }
     for height, one, other in family_joins(rows, grouper.settings):
         yield round(height, 6), rows[one], rows[other]
-
-
-def _leader(leaders: list[int], row: int) -> int:
-    while leaders[row] != row:
-        leaders[row] = leaders[leaders[row]]
-        row = leaders[row]
-    return row
 
 
 def _joined(height: float, *parts: Node) -> Node:

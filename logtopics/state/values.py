@@ -100,16 +100,14 @@ def delete_names(connection: sqlite3.Connection, names: Iterable[tuple[int, int]
 
 def read_cells(connection: sqlite3.Connection, since: int, until: int) -> Iterator[np.ndarray]:
     """An hour or less at a time, oldest first."""
-    query = f"SELECT cells FROM {HISTORY} WHERE hour BETWEEN ? AND ? ORDER BY hour"
-    hours = since // 3600, (until - 1) // 3600
-    for (blob,) in connection.execute(query, hours) if has_values(connection) else ():
-        yield within(np.frombuffer(blob, VALUE_CELL), since, until)
+    if has_values(connection):
+        yield from read_blocks(connection, HISTORY, VALUE_CELL, since, until)
 
 
 def read_blocks(
     connection: sqlite3.Connection, table: str, dtype: np.dtype, since: int, until: int
 ) -> Iterator[np.ndarray]:
-    query = f"SELECT cells FROM {table} WHERE hour BETWEEN ? AND ?"
+    query = f"SELECT cells FROM {table} WHERE hour BETWEEN ? AND ? ORDER BY hour"
     for (blob,) in connection.execute(query, (since // 3600, (until - 1) // 3600)):
         yield within(np.frombuffer(blob, dtype), since, until)
 
