@@ -98,9 +98,7 @@ time_and_origin_options = _all_of(
         metavar="LEVEL",
         help=f"This level or worse: {', '.join(_LEVELS)}.",
     ),
-    _name_option("program"),
-    _name_option("host"),
-    _name_option("source"),
+    *map(_name_option, ("program", "host", "source", "namespace", "workload", "container")),
 )
 filter_options = _all_of(
     time_and_origin_options,

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from importlib.metadata import version
 
 from msgspec.structs import replace
 
 from logtopics.durations import parse_duration
 from logtopics.errors import LogtopicsError
-from logtopics.metrics.counters import REMAINDER, Counters
+from logtopics.metrics.counters import Counters
 from logtopics.metrics.exposition import family, labels, single
 from logtopics.metrics.health import SourceMetrics
 from logtopics.metrics.naming import Naming
@@ -41,7 +41,7 @@ class Exporter:
             self._keeper = Keeper(pipeline)
             self._news = News(pipeline, naming, self._keeper)
         self._watch = Watch(pipeline.store.path, self._keeper)
-        self._sources = SourceMetrics(lru_cache(maxsize=1 << 14)(naming.privacy.source))
+        self._sources = SourceMetrics(naming.privacy.source)
         self._server: Server | None = None
         self._commit_failures = 0
         self._lines_before = pipeline.ledger.lines, pipeline.ledger.cut_lines
@@ -126,7 +126,7 @@ class Exporter:
         """Refresh the metrics that carry text: at once for what is new, otherwise now and then."""
         now, naming = time.monotonic(), self._naming
         topics = len(self._counters.counted_topics())
-        described = (len(self._counters.rows), topics, self._pipeline.marks)
+        described = (self._counters.version, topics, self._pipeline.marks)
         if described == self._described and now < self._next_description:
             return
         self._described, self._next_description = described, now + _DESCRIBE_SECONDS
@@ -137,7 +137,8 @@ class Exporter:
         self._marks = naming.marks()
         mutes = read_mutes(self._pipeline.store.connection, self._pipeline.clusters.aliases)
         self._mutes = {c: [m for m in own if m.is_in_force] for c, own in mutes.items()}
-        info = [(series, 1) for cluster in self._counters.rows if (series := self._about(cluster))]
+        info = [(self._about(cluster), 1) for cluster in self._counters.clusters]
+        self._info = {c: self._info[c] for c in self._counters.clusters if c in self._info}
         titles = [
             (labels(topic=topic, words=naming.words[topic], title=self._name(topic) or title), 1)
             for topic, title in naming.titles.items()
@@ -172,7 +173,7 @@ class Exporter:
 
     def _about(self, cluster: str) -> str:
         """Its labels, or "" if it is gone."""
-        template = None if cluster == REMAINDER else self._naming.template(cluster)
+        template = self._naming.template(cluster)
         if template is None:
             return ""
         key, cached = (template, self._mark_of(cluster)), self._info.get(cluster)

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from logtopics.metrics.exposition import family, labels
+from logtopics.sources.names import without_replica, workload_of
 from logtopics.sources.source import SourceHealth
 
 _MOST_SOURCES = 200
@@ -12,8 +14,10 @@ _MOST_SOURCES = 200
 class SourceMetrics:
     """Sources whose labels are the same share a series, as do those beyond the budget."""
 
-    def __init__(self, label_of: Callable[[str], str]) -> None:
-        self._label_of = label_of
+    def __init__(self, shown: Callable[[str], str]) -> None:
+        self._label_of = lru_cache(maxsize=1 << 12)(
+            lambda path: labels(source=shown(without_replica(path)), **workload_of(path).labels())
+        )
         self._exported: set[str] = set()
 
     def render(self, sources: Sequence[SourceHealth]) -> str:
@@ -23,7 +27,7 @@ class SourceMetrics:
         for source, name in zip(sources, names, strict=True):
             if len(exported) < _MOST_SOURCES:
                 exported.add(name)
-            groups[labels(source=name if name in exported else "other")].append(source)
+            groups[name if name in exported else labels(source="other")].append(source)
         self._exported = exported
 
         def metric(name: str, about: str, value: Callable[[list[SourceHealth]], float]) -> str:

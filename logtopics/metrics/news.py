@@ -141,6 +141,7 @@ class News:
         program, template, value = self._quote(finding)
         value = value if finding.part else ""
         shared = {"incident": incident, "cluster": finding.cluster, "program": program}
+        shared |= finding.workload.labels()
         if finding.kind == "new":
             level = LEVELS[finding.level]
             about = {"novelty": finding.number, "level": level, "subject": value}
@@ -153,11 +154,14 @@ class News:
         first = min(incident.alerting, key=lambda f: (f.incident != told, f.served, f.noticed))
         listed = " | ".join(describe(f, self._quote) for f in incident.findings[:_LISTED])
         summary = summary_of(incident, self._quote)
-        return labels(incident=told, cause=first.cluster, summary=summary, findings=listed)
+        own = first.workload.labels()
+        return labels(incident=told, cause=first.cluster, **own, summary=summary, findings=listed)
 
     def _quote(self, finding: Finding) -> tuple[str, str, str]:
         naming = self._naming
         program = naming.privacy.program(finding.program, is_tag=finding.is_tagged)
+        if finding.program == finding.workload.workload:  # which is a label anyway
+            program = finding.program
         text = naming.privacy.with_facts(naming.text(finding.template), finding.facts)
         if finding.place:
             where = finding.frame, finding.place, finding.place == "route"

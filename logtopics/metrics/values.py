@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from logtopics.metrics.counters import Counters
+from logtopics.metrics.counters import IDLE_SECONDS, Counters
 from logtopics.metrics.exposition import family, histograms, labels
 from logtopics.metrics.naming import Naming
 from logtopics.mining.pipeline import Pipeline, Update
@@ -34,6 +34,7 @@ class Durations:
         self._is_chosen: dict[int, bool] = {}
         self._waiting: list[np.ndarray] = []
         self._totals: dict[str, np.ndarray] = {}  # by cluster: each bucket, and the sum
+        self._last: dict[str, float] = {}  # by cluster, the time of its latest
         pipeline.values.listeners.append(self._take)
 
     def update(self) -> None:
@@ -44,13 +45,18 @@ class Durations:
         clusters = self._naming.cluster_numbers(
             self._pipeline.ledger.series["shape"][cells["series"]]
         )
+        now = self._pipeline.ledger.newest
         for number in np.unique(clusters[clusters >= 0]).tolist():
             cluster = self._naming.id_of(number)
             if cluster not in self._totals:
                 size = (len(self._totals) + 1) * _HISTOGRAM_SERIES
                 if not self._counters.lend("durations", size, _DURATION_SHARE):
-                    continue
+                    idlest = min(self._last, key=self._last.__getitem__, default="")
+                    if self._last.get(idlest, now) > now - IDLE_SECONDS:
+                        continue
+                    del self._totals[idlest], self._last[idlest]
                 self._totals[cluster] = np.zeros(len(BOUNDS) + 2)
+            self._last[cluster] = now
             own, totals = cells[clusters == number], self._totals[cluster]
             buckets = np.searchsorted(np.array(BOUNDS, np.float32), own["number"])
             totals[:-1] += np.bincount(buckets, own["count"], len(BOUNDS) + 1)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from logtopics.queries.selection import Selection
+from logtopics.queries.selection import ORIGIN_FIELDS, Selection
 from logtopics.queries.times import moment
 from logtopics.state.examples import read_examples
 from logtopics.tokens.shapes import OTHER_ORIGIN
@@ -33,7 +33,7 @@ class Examples:
             stored = [example for example in stored if example[0] >= selection.since]
         if selection.filters.until:
             stored = [example for example in stored if example[0] < selection.until]
-        if selection.filters.program or selection.filters.host or selection.filters.source:
+        if any(getattr(selection.filters, field) for field in ORIGIN_FIELDS):
             wanted = set(self._wanted[1][self._wanted[0] == shape].tolist())
             stored = [example for example in stored if example[1] in wanted]
         return [

@@ -8,12 +8,13 @@ import numpy as np
 from logtopics.errors import LogtopicsError
 from logtopics.globs import matcher
 from logtopics.queries.times import parse_time
+from logtopics.sources.names import Workload, without_replica
 from logtopics.state import activity, values
-from logtopics.state.snapshot import Snapshot
+from logtopics.state.snapshot import Snapshot, name_in
 from logtopics.tokens.levels import LEVELS
 from logtopics.tokens.shapes import Origin
 
-ORIGIN_FIELDS = ("program", "host", "source")
+ORIGIN_FIELDS = ("program", "host", "source", *Workload._fields)
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Filters:
     program: tuple[str, ...] = ()
     host: tuple[str, ...] = ()
     source: tuple[str, ...] = ()
+    namespace: tuple[str, ...] = ()
+    workload: tuple[str, ...] = ()
+    container: tuple[str, ...] = ()
     topic: tuple[int, ...] = ()
     text: str | None = None
 
@@ -69,7 +73,7 @@ def totals(rows: np.ndarray, counts: np.ndarray, size: int) -> np.ndarray:
 def passes(filters: Filters, origin: Origin, level: int) -> bool:
     """For a message that is read again, and so has no stored series."""
     return level >= LEVELS.index(filters.level or LEVELS[0]) and all(
-        _is_named(getattr(origin, field), globs, field)
+        _is_named(name_in(origin, field), globs, field)
         for field in ORIGIN_FIELDS
         if (globs := getattr(filters, field))
     )
@@ -106,6 +110,8 @@ def _is_named(name: str, globs: tuple[str, ...], field: str) -> bool:
     if field == "source":
         spellings.add(basename(name).casefold())
         globs += tuple(map(abspath, globs))
+        if name in map(without_replica, globs):  # a state knows a pod's file by its workload
+            return True
     globs = tuple(map(str.casefold, globs))
     return any(spelling in globs or matcher(globs)(spelling) for spelling in spellings)
 

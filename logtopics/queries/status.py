@@ -9,7 +9,7 @@ import numpy as np
 
 from logtopics.queries.selection import totals
 from logtopics.queries.times import moment
-from logtopics.sources.names import printable
+from logtopics.sources.names import printable, without_replica
 from logtopics.sources.source import SourceHealth
 from logtopics.state.reader import trouble_of_writer
 from logtopics.state.snapshot import Snapshot
@@ -94,7 +94,11 @@ def _sources(snapshot: Snapshot) -> list[SourceStatus]:
     """Those in trouble first."""
     stored = snapshot.records("daemon").get("health")
     followed = msgspec.msgpack.decode(stored, type=list[SourceHealth]) if stored else []
-    sources = {h.name: SourceStatus(followed=True, **msgspec.structs.asdict(h)) for h in followed}
+    sources: dict[str, SourceStatus] = {}
+    for health in sorted(followed, key=lambda h: (bool(h.error), h.lag_bytes)):
+        name = without_replica(health.name)  # the worst of the replicas stands for them
+        sources[name] = SourceStatus(followed=True, **msgspec.structs.asdict(health))
+        sources[name].name = name
     names, places = snapshot.names_of_series("source")
     counts, last = totals(places, snapshot.series["count"], len(names)), np.zeros(len(names), int)
     np.maximum.at(last, places, snapshot.series["last"])

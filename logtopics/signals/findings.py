@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from logtopics.sources.names import Workload, workload_of
 from logtopics.state.marks import Mute
 from logtopics.tokens.shapes import Origin
 
@@ -38,6 +39,7 @@ class Finding(msgspec.Struct, omit_defaults=True, eq=False):
     expected: float = 0.0  # as many in ordinary times
     period: int = 0  # seconds between the messages that have stopped
     is_tagged: bool = False  # its program is a syslog tag, and not free text
+    workload: Workload = Workload()
     alerts: bool = True  # otherwise it is only listed
     # The rest is the daemon's.
     number: int = 0
@@ -105,8 +107,9 @@ def revised(
 
 
 def program_of(origin: Origin) -> str:
-    """With no program in the line, the file names it."""
-    return origin.program or os.path.basename(origin.source).partition(".log")[0]
+    """With no program in the line, the workload or else the file names it."""
+    name = origin.program or workload_of(origin.source).workload
+    return name or os.path.basename(origin.source).partition(".log")[0]
 
 
 def telling_facts(facts: str) -> str:

@@ -12,6 +12,7 @@ from logtopics.mining.pipeline import Pipeline, Update
 from logtopics.signals import findings
 from logtopics.signals.findings import JUDGED, PROGRESS, SECTION, Finding
 from logtopics.signals.novelty import Novelties, Novelty
+from logtopics.sources.names import workload_of
 from logtopics.state import clock
 from logtopics.state.staging import Changes
 from logtopics.tokens.shapes import Origin
@@ -125,4 +126,5 @@ class Keeper:
         value = novelty.subject, novelty.place, novelty.template
         finding = Finding("new", novelty.cluster, first, first, first, *about, *value, count=1)
         finding.is_tagged = bool(origin.host and origin.program)
+        finding.workload = workload_of(origin.source)
         return finding

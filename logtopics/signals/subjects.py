@@ -5,6 +5,7 @@ import numpy as np
 from logtopics.signals import findings
 from logtopics.signals.findings import Finding, Kind
 from logtopics.signals.trends import Surge
+from logtopics.sources.names import workload_of
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import Origin
@@ -38,7 +39,9 @@ class Subjects:
         about = int(self.levels[row]), self.program(row), templates[row]
         host, facts = hosts.pop() if len(hosts) == 1 else "", findings.telling_facts(shape.facts)
         is_tagged = bool(self.origin(row).host and self.origin(row).program)
-        return Finding(kind, ids[row], time, noticed, end, *about, host, facts, is_tagged=is_tagged)
+        finding = Finding(kind, ids[row], time, noticed, end, *about, host, facts)
+        finding.is_tagged, finding.workload = is_tagged, workload_of(self.origin(row).source)
+        return finding
 
     def surge(self, kind: Kind, row: int, surge: Surge, until: int) -> Finding:
         end = min(surge.last * 60 + 59, until)

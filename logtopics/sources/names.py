@@ -1,4 +1,4 @@
-"""File names: what is excluded, and what a name suggests about rotation.
+"""File names: what is excluded, and what a name suggests about rotation and about a workload.
 
 Content decides what is a copy. A name only orders generations, and vouches for those that were
 written and rotated unseen, of which no content is known.
@@ -16,6 +16,42 @@ _COMPRESSION = re.compile(r"(?<=.)\.(?:gz|bz2|xz|zstd?)\Z")
 _STAMPED = re.compile(
     r"(?P<stem>.+?)(?P<stamp>(?:[-_.]\d[\d:TZ]*+)++|\.old)(?P<extension>\.[A-Za-z]+)?", re.DOTALL
 )
+
+
+# The kubelet's two layouts. A * stands where `without_replica` has put one.
+_NAMESPACE, _POD = r"(?P<namespace>[a-z\d-]{1,63})", r"(?P<pod>[a-z\d.-]{1,253}\*?)"
+_CONTAINER, _ROTATED = r"(?P<container>[a-z\d-]{1,63})", r"\.log(?:\.[\w.-]+)?"
+_POD_LOGS = (
+    (
+        rf"(?P<root>.*/pods/|(?:.*/)?(?=[^/]*_(?:[a-f\d-]{{32,36}}|\*)/))"
+        rf"{_NAMESPACE}_{_POD}_[^/_]+/{_CONTAINER}/(?:\d+|\*){_ROTATED}",
+        "{root}{namespace}_{name}*_*/{container}/*.log",
+    ),
+    (
+        rf"(?P<root>.*/containers/|(?:.*/)?(?=[^/]*-(?:[a-f\d]{{64}}|\*)\.log))"
+        rf"{_POD}_{_NAMESPACE}_{_CONTAINER}-(?:[a-f\d]+|\*){_ROTATED}",
+        "{root}{name}*_{namespace}_{container}-*.log",
+    ),
+)
+_GENERATED = "[bcdfghjklmnpqrstvwxz2456789]"  # the alphabet of Kubernetes' random names
+_REPLICA = (
+    rf"-(?:(?=[a-f]*\d)[a-f\d]{{5,10}}|{_GENERATED}{{6,10}})-[a-z\d]{{5}}",  # Deployment
+    rf"-\d+-{_GENERATED}{{5}}",  # CronJob, indexed Job
+    rf"-{_GENERATED}{{5}}",  # DaemonSet, Job
+    r"-\d+",  # StatefulSet
+    rf"(?:-[a-f\d]{{1,10}})?{_GENERATED}{{5}}(?<=.{{63}})",  # any of them, cut to the longest name
+)
+
+
+class Workload(NamedTuple):
+    """Its fields are the names of the filters and of the labels."""
+
+    namespace: str = ""
+    workload: str = ""
+    container: str = ""
+
+    def labels(self) -> dict[str, str]:
+        return self._asdict() if self.workload else {}
 
 
 class Generation(NamedTuple):
@@ -81,6 +117,26 @@ def _shortest(name: str) -> str:
     return (name, *generation(name).live_names)[-1]
 
 
+def workload_of(path: str) -> Workload:
+    """Empty, unless the path is that of a container's log in Kubernetes."""
+    return _read_pod_path(path)[0]
+
+
+def without_replica(path: str) -> str:
+    """One name for a container's logs in all pods of its workload: a glob that matches them."""
+    return _read_pod_path(path)[1]
+
+
+@lru_cache(maxsize=1024)
+def _read_pod_path(path: str) -> tuple[Workload, str]:
+    for pattern, shared in _POD_LOGS if path.count("_") >= 2 else ():
+        if parts := re.fullmatch(pattern, path):
+            name = re.sub(rf"(?<=.)(?:{'|'.join(_REPLICA)}|\*)\Z", "", parts["pod"])
+            workload = Workload(parts["namespace"], name, parts["container"])
+            return workload, shared.format(name=name, **parts.groupdict())
+    return Workload(), path
+
+
 def walk(
     folder: str, exclusions: tuple[str, ...], on_error: Callable[[OSError], None]
 ) -> Iterator[tuple[str, list[str]]]:
@@ -123,4 +179,6 @@ def paths_shown_as(name: str) -> set[str]:
     """The paths that a source's name may stand for, as it has lost what is not printable."""
     raw = re.sub(rb"\\x([0-9a-f]{2})", lambda code: bytes([int(code[1], 16)]), name.encode())
     replaced = globs.escape(name).replace("\ufffd", "*")
-    return {name, os.fsdecode(raw.replace(b"\0", b"")), *globs.expand(replaced)}
+    replicas = globs.expand(name) if any(workload_of(name)) else ()
+    own = (path for path in replicas if without_replica(path) == name)
+    return {name, os.fsdecode(raw.replace(b"\0", b"")), *globs.expand(replaced), *own}

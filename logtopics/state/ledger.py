@@ -11,6 +11,7 @@ from logtopics.arrays import with_room
 from logtopics.durations import parse_duration
 from logtopics.scanner.kernels.tally import ARRIVAL, LIVE_SERIES, PROGRESS, Tally
 from logtopics.settings import LimitSettings
+from logtopics.sources.names import without_replica, workload_of
 from logtopics.state import clock, schema
 from logtopics.state.examples import EXAMPLE_LIMIT, add_examples, disown_examples
 from logtopics.state.history import HistoryWriter, latest_hours
@@ -85,6 +86,8 @@ class Ledger:
         return self._series.keys[series][0] if series in self._series.keys else OVERFLOW
 
     def series_of(self, shape: Shape, origin: Origin) -> int:
+        if self._store.is_on_disk and any(workload_of(origin.source)):  # it outlives the pods
+            origin = origin._replace(source=without_replica(origin.source))
         shape_count = len(self.shapes)
         number = self.table.number_of(shape, origin.program or origin.source)
         if number == OVERFLOW:

@@ -14,6 +14,7 @@ import numpy as np
 from logtopics.durations import parse_duration
 from logtopics.errors import LogtopicsError
 from logtopics.settings import Settings
+from logtopics.sources.names import workload_of
 from logtopics.state import clock, history, marks, schema
 from logtopics.tokens.shapes import OTHER_ORIGIN, Origin, Shape
 from logtopics.topics.occurrences import Timeline
@@ -102,9 +103,9 @@ class Snapshot:
         return origins
 
     def names_of_series(self, field: str) -> tuple[list[str], np.ndarray]:
-        """The distinct programs, hosts, sources or units, and each series' place among them."""
+        """The distinct names in a field of the origins, and each series' place among them."""
         places: dict[str, int] = {}
-        by_origin = [places.setdefault(getattr(o, field), len(places)) for o in self.origins]
+        by_origin = [places.setdefault(name_in(o, field), len(places)) for o in self.origins]
         return list(places), np.take(by_origin, self.series["origin"])
 
     def shapes(self, numbers: list[int] | None = None) -> dict[int, Shape]:
@@ -215,3 +216,8 @@ def _rows_of(assigned: np.ndarray, numbers: list[int]) -> np.ndarray:
     rows = np.full(max(assigned.max(initial=0), *numbers, 0) + 2, -1)
     rows[numbers] = np.arange(len(numbers))
     return rows.take(assigned)
+
+
+def name_in(origin: Origin, field: str) -> str:
+    """A field of the origin, or of its source's workload."""
+    return str(getattr(origin if field in Origin._fields else workload_of(origin.source), field))

@@ -42,6 +42,10 @@ class Store:
             os.close(lock)
             raise
 
+    @property
+    def is_on_disk(self) -> bool:
+        return self._lock is not None
+
     def restore_if_deleted(self) -> None:
         """SQLite writes on into files that have lost their names. Give it named ones again."""
         if self._lock is None or (found := _inodes(self.path)) == self._inodes:

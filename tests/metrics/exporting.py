@@ -42,10 +42,10 @@ class Host:
         """The labels of the novelties that they bring."""
         return self.feed([syslog(message, **header) for message in messages])
 
-    def feed(self, lines):
+    def feed(self, lines, source="app.log"):
         before = [sample.labels for sample in self.samples(NOVELTY)]
-        self.pipeline.feed("app.log", as_chunk(lines))
-        self.pipeline.flush("app.log")
+        self.pipeline.feed(source, as_chunk(lines))
+        self.pipeline.flush(source)
         self.pipeline.commit()
         return [s.labels for s in self.samples(NOVELTY) if s.labels not in before]
 
