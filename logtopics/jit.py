@@ -48,10 +48,19 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def without_dispatch(compiled: Function) -> Function:
-    """A kernel that has run once, minus the check of its argument types: they must not change."""
-    dispatcher = cast(Any, compiled)
-    return cast(Function, dispatcher.get_overload(dispatcher.signatures[0]))
+def with_fixed_types(compiled: Function) -> Function:
+    """A kernel minus the slow check of its argument types, which must not change between calls."""
+    entry: Any = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry:
+            return entry(*arguments)
+        result = compiled(*arguments)
+        entry = cast(Any, compiled).compile(tuple(map(numba.typeof, arguments)))
+        return result
+
+    return cast(Function, call)
 
 
 def step(function: Function) -> Function:

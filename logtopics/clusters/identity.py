@@ -38,8 +38,9 @@ def _spelling(template: str) -> str:
     """A character for each word, and a star for each run of values."""
     has_words = any(token.kind > ADDRESS for token in tokenise(template))
     template, spelling = template if has_words else _QUOTES.sub(" ", template), ""
-    for token in tokenise(template):
-        text, kind, start, end = token.text, token.kind, token.start, token.end
+    tokens = tokenise(template)
+    for start, token in zip(tokens.starts, tokens, strict=True):
+        text, kind, end = token.text, token.kind, start + token.length
         is_random = kind == FLAG and looks_random(text) and template[start - 1 : start] != ":"
         if kind > ADDRESS:
             spelling += _character(text)

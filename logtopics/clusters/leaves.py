@@ -15,6 +15,7 @@ from logtopics.tokens.tokeniser import (
     TITLE,
     UNIT,
     Token,
+    intern,
     tokenise,
 )
 from logtopics.tokens.vocabulary import GRAMMAR
@@ -49,28 +50,33 @@ class Leaf(NamedTuple):
 def symbols_of(text: str, open_places: Container[int] = ()) -> bytes:
     """`open_places` are the positions in the text of the wildcards that take any word."""
     tokens = tokenise(text)
-    symbols = [_symbol(token.text, token.kind, token.setting) for token in tokens]
+    symbols = list(map(_symbol, tokens))
     if not any(symbol & CLASS_MASK for symbol in symbols):
         # With no wording left, a message is told apart by what it has.
-        symbols = [_symbol(t.text, MASKED if t.kind in (MASKED, UNIT) else NAME, 0) for t in tokens]
+        symbols = [VALUE if t.kind in (MASKED, UNIT) else _as_name(t.text) for t in tokens]
         if all(token.kind == MASKED for token in tokens):
             marks = "".join(sorted({" ", *text.replace(WILDCARD, "")}))
-            return array("q", [VALUE] * bool(tokens) + [_symbol(marks, NAME, 0)]).tobytes()
+            return array("q", [VALUE] * bool(tokens) + [_as_name(marks)]).tobytes()
     joined = array("q")
-    for token, symbol in zip(tokens, symbols, strict=True):
+    for start, symbol in zip(tokens.starts, symbols, strict=True):
         if symbol & CLASS_MASK or not joined or joined[-1] & CLASS_MASK:
             joined.append(symbol)
-        if token.start in open_places and not symbol & CLASS_MASK:
+        if start in open_places and not symbol & CLASS_MASK:
             joined[-1] |= OPEN
     return joined.tobytes()
 
 
+def _as_name(text: str) -> int:
+    return _symbol(intern(text, NAME, 0))
+
+
 @lru_cache(maxsize=1 << 14)
-def _symbol(text: str, kind: int, setting: int) -> int:
+def _symbol(token: Token) -> int:
+    text, setting = token.text, token.setting
     traits = IN_BRACKETS * bool(setting & ENCLOSED) | IN_TITLE * bool(setting & TITLE)
     traits |= FOLLOWS_COLON * bool(setting & AFTER_COLON)
-    if Token(text, kind, setting, 0, 0).is_value:
+    if token.is_value:
         return VALUE | traits
     digest = int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest())
     traits |= CAPITALISED * text[:1].isupper() | GRAMMATICAL * (text in GRAMMAR)
-    return (digest >> TRAIT_BITS + 1 | 1) << TRAIT_BITS | traits | max(kind, NAME)
+    return (digest >> TRAIT_BITS + 1 | 1) << TRAIT_BITS | traits | max(token.kind, NAME)

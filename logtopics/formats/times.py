@@ -1,7 +1,7 @@
 """The ways that logs write a time."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from logtopics.formats.codes import DAY_FIRST, MONTH_FIRST, NO_ZONE, YEAR_FIRST, pack_layout
@@ -77,17 +77,17 @@ def match_time(text: str, position: int) -> Stamp | None:
     match = _MAY_BE_TIME.match(text, position) and _TIME.match(text, position)
     if not match:
         return None
-    *parts, zone = match.groups()
-    index = next(index for index, part in enumerate(parts) if part)
-    layout = _LAYOUTS[index][0]
-    if "b" in layout and not month_number(_MONTH_NAME.findall(parts[index])[0].encode("latin-1")):
+    index, zone = next(filter(match.group, range(1, len(_LAYOUTS) + 1))), match[len(_LAYOUTS) + 1]
+    layout = _LAYOUTS[index - 1][0]
+    if "b" in layout and not month_number(_MONTH_NAME.findall(match[index])[0].encode("latin-1")):
         return None
     if not match[0].isascii():
         layout += "".join(half for half, words in _HALVES.items() if words.search(match[0]))
     offset = ZONES[zone] * 3600 if zone in ZONES else NO_ZONE
-    return Stamp(match.start(index + 1), match.end(), pack_layout(layout), offset)
+    return Stamp(match.start(index), match.end(), pack_layout(layout), offset)
 
 
+@lru_cache(maxsize=1 << 8)
 def month_number(name: bytes) -> int:
     """From 1, or 0 for what is no month's name."""
     text = name.decode(errors="replace")

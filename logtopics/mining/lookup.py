@@ -42,7 +42,7 @@ class Lookup:
             settings = self._pipeline.settings
             ledger = Ledger(Store.in_memory(), LimitSettings(), keeps_history=False)
             fold = partial(self._pipeline.places.fold_shape, learn=False)
-            scanner = Scanner(settings, ledger, fold)
+            scanner = Scanner(settings, ledger, self._pipeline.grouper.outcomes, fold)
             self._scratch = ledger, scanner, Unmasker(scanner)
         ledger, scanner, _ = self._scratch
         scanner.start_afresh(self._source)

@@ -84,7 +84,7 @@ class Pipeline:
             self.ledger = Ledger(store, settings.limits, keeps_history)
             self.ledger.table.statement_of = self._statement_of
             streams = store.records("streams")
-            self.scanner = Scanner(settings, self.ledger, self.places.fold_shape, streams)
+            self.scanner = Scanner(settings, self.ledger, outcomes, self.places.fold_shape, streams)
             self.values: Keeper | None = None
             if keeps_history and keeps_values:
                 from logtopics.values import keeper  # a plain scan starts sooner without it

@@ -2,19 +2,17 @@
 
 import numpy as np
 
-from logtopics.scanner.kernels.hashing import insert_rows
+from logtopics.scanner.kernels.hashing import insert, insert_rows
 
 
 class Cache:
     def __init__(self) -> None:
         self.table = np.zeros((1 << 12, 2), np.int64)
         self.size = 0
-        self._row = np.zeros((1, 2), np.int64)
 
     def put(self, key: int, value: int) -> None:
         self.reserve(1)
-        self._row[0] = key, value
-        insert_rows(self.table, self._row)
+        insert(self.table, key, value)
 
     def reserve(self, entries: int) -> None:
         self.size += entries

@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import chain
 from operator import or_
 from typing import NamedTuple
@@ -49,8 +49,8 @@ class _Probed:
         self.texts: dict[int, set[bytes]] = {index: set() for index in limits}
 
 
-def _bits(indices: Iterable[int]) -> int:
-    return sum(1 << index for index in set(indices) if 0 <= index < MAX_VALUES)
+def _bits(indices: Collection[int]) -> int:
+    return sum(1 << at for at in set(indices) if 0 <= at < MAX_VALUES) if indices else 0
 
 
 class Forms:
@@ -120,22 +120,23 @@ class Forms:
         self._column_names = names.split()
         return self._columns.setdefault(names, len(self._columns))
 
-    def shape_of(self, envelope: int, form: int, links: list[int]) -> Shape:
+    def shape_of(self, envelope: int, form: int, links: tuple[int, ...]) -> Shape:
         """The message whose first line has this form. `links` are the forms of its LINKS, or -1."""
         writer = self.writers[envelope]
-        key = (form, *links, writer.level, writer.is_own_level, bool(envelope))
-        if key not in self._shapes:
+        key = (form, links, writer.level, writer.is_own_level, bool(envelope))
+        if not (shape := self._shapes.get(key)):
             lines = (self.readings[line] if line >= 0 else None for line in links)
-            self._shapes[key] = shape_of(writer if envelope else None, self.readings[form], *lines)
-        return self._shapes[key]
+            shape = shape_of(writer if envelope else None, self.readings[form], *lines)
+            self._shapes[key] = shape
+        return shape
 
     def note_overflow(self, source: int, envelope: int, known: Iterable[Shape]) -> None:
         root = source << 32 | int(self.envelopes[envelope]["family"])
         self.masks.note_overflow(root, (shape.text for shape in known))
 
     def origin_of(self, source: str, envelope: int, form: int) -> Origin:
-        reading, (host, program, unit, *_) = self.readings[form], self.writers[envelope]
-        return Origin(source, host or reading.host, program or reading.program, unit)
+        own, writer = self.readings[form], self.writers[envelope]
+        return Origin(source, writer.host or own.host, writer.program or own.program, writer.unit)
 
     def _body(self, miss: Cursor) -> tuple[bytes, list[tuple[int, int]]]:
         work, start, end = self._buffer.work, miss.body, miss.stop

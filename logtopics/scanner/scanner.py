@@ -15,7 +15,7 @@ from logtopics.formats.fields import COLUMNS_DIRECTIVE
 from logtopics.formats.times import month_number
 from logtopics.formats.user_rules import UserRules
 from logtopics.globs import matcher
-from logtopics.jit import without_dispatch
+from logtopics.jit import with_fixed_types
 from logtopics.scanner.buffer import Buffer
 from logtopics.scanner.forms import Fold, Forms
 from logtopics.scanner.kernels import records
@@ -35,6 +35,8 @@ from logtopics.tokens.shapes import OVERFLOW, Origin, Shape
 _MOST_NAMED = 4  # sources with one doubt
 _WORD = re.compile(r"[^\W\d_]{2}")
 _FULL_CHUNK = 900_000  # bytes; after a shorter one, no more is likely to follow at once
+_recognise, _tally = with_fixed_types(recognise), with_fixed_types(tally)
+_count_line = with_fixed_types(count_line)
 
 
 class Counts(Protocol):
@@ -47,13 +49,11 @@ class Counts(Protocol):
     @property
     def shapes(self) -> dict[int, Shape]: ...
 
-    def begin_chunk(self, line_count: int, is_latest: bool, is_dated: bool) -> Tally: ...
+    def begin_chunk(self, line_count: int, is_latest: bool, is_dated: bool) -> None: ...
 
     def end_chunk(self, lines: np.ndarray, text: np.ndarray) -> None: ...
 
     def series_of(self, shape: Shape, origin: Origin) -> int: ...
-
-    def shape_of(self, series: int) -> int: ...
 
 
 class Batch(NamedTuple):
@@ -91,19 +91,18 @@ class Scanner:
         self,
         settings: Settings,
         ledger: Counts,
+        outcomes: Outcomes,
         fold: Fold,
         carried: Mapping[str, bytes] | None = None,
     ) -> None:
         self._settings, self._ledger, self._fold = settings, ledger, fold
-        self._outcomes = Outcomes(settings.clusters.outcome_words)
-        self.buffer = self._buffer = Buffer(self._outcomes)
+        self._outcomes, self.buffer = outcomes, Buffer(outcomes)
         # Each gets a counted batch, its source, and whether it is the latest for now.
         self.observers: list[Callable[[str, Batch, bool], None]] = []
         self._streams: dict[str, _Stream] = {}
         self._changed: set[str] = set()
         self.doubts: dict[str, list[str]] = {}  # about the closed sources: which ones, for each
         self._stream_count = 0
-        self._count_line: Callable[..., int] | None = None
         self.forget_forms()
         for name, record in (carried or {}).items():
             self._stream(name, msgspec.msgpack.decode(record, type=Carry))
@@ -115,7 +114,7 @@ class Scanner:
         self.forget_forms()
 
     def forget_forms(self) -> None:
-        self.forms = Forms(self._buffer, self._outcomes, self._fold)
+        self.forms = Forms(self.buffer, self._outcomes, self._fold)
 
     def feed(
         self, source: str, chunk: Chunk, written_by: float | None = None, is_final: bool = False
@@ -138,13 +137,13 @@ class Scanner:
         partials.expect(chunk)
         stream.is_one_array |= not carry.lines and is_array_on_one_line(chunk)
         if stream.rules:
-            chunk = stream.rules.rewrite(self._buffer.without_escapes(chunk))
+            chunk = stream.rules.rewrite(self.buffer.without_escapes(chunk))
         prefix = b"".join(line.text + b"\n" for line in held)
-        self._buffer.load(prefix, chunk, partials)
+        self.buffer.load(prefix, chunk, partials)
         lines, runs = self._recognise(stream, len(prefix))
         new_lines = lines[len(held) :]
         self._date(stream, new_lines, runs, written_by)
-        self._ledger.cut_lines += int(self._buffer.work.cursor[0]["cut_lines"])
+        self._ledger.cut_lines += int(self.buffer.work.cursor[0]["cut_lines"])
         if stream.rules:
             stream.rules.mark(new_lines)
         if partials.pieces:
@@ -181,8 +180,8 @@ class Scanner:
             or not (stream.last_alone or stream.carry.is_simple)
         ):
             return None
-        buffer, counts = self._buffer, self._ledger.tally
-        series = (self._count_line or count_line)(
+        buffer, counts = self.buffer, self._ledger.tally
+        series = _count_line(
             line,
             stream.number,
             forms.use_columns(stream.carry.columns) if stream.carry.columns else 0,
@@ -194,7 +193,6 @@ class Scanner:
             forms.envelopes,
             counts,
         )
-        self._count_line = self._count_line or without_dispatch(count_line)
         if series == UNKNOWN:
             stream.is_single = True
             return None
@@ -276,13 +274,13 @@ class Scanner:
 
     def _foresee(self, stream: _Stream, ending: bytes, written_by: float) -> None:
         if ending:
-            self._buffer.load(b"", ending, Partials({}, 1))
+            self.buffer.load(b"", ending, Partials({}, 1))
             stream.clock.foresee(self._recognise(stream, 0)[1], written_by)
             stream.carry.columns = ""
 
     def _recognise(self, stream: _Stream, held_bytes: int) -> tuple[np.ndarray, list[Run]]:
         """The lines in the buffer, and the runs of those that were not held."""
-        work = self._buffer.work
+        work = self.buffer.work
         work.cursor[0] = 0
         cursor = work.cursor[0]
         cursor["position"], cursor["end"] = PADDING, PADDING + held_bytes
@@ -290,16 +288,16 @@ class Scanner:
         cursor["columns"] = self.forms.use_columns(stream.carry.columns)
         if held_bytes:
             self._answer_misses(stream)
-        cursor["end"], cursor["time"] = self._buffer.end, NO_TIME
+        cursor["end"], cursor["time"] = self.buffer.end, NO_TIME
         cursor["run"], cursor["run_count"] = -1, 0
         self._answer_misses(stream)
         runs = work.runs[: cursor["run_count"]].tolist()
         return work.lines[: cursor["line_count"]], list(map(Run._make, runs))
 
     def _answer_misses(self, stream: _Stream) -> None:
-        work, forms = self._buffer.work, self.forms
-        while miss := recognise(
-            work, forms.cache.table, self._buffer.known, forms.forms, forms.envelopes
+        work, forms = self.buffer.work, self.forms
+        while miss := _recognise(
+            work, forms.cache.table, self.buffer.known, forms.forms, forms.envelopes
         ):
             at = Cursor._make(work.cursor.item())
             if miss == records.NEW_SKELETON:
@@ -339,32 +337,33 @@ class Scanner:
         carry.time, stream.is_dated = int(times[-1]), True
 
     def _count(self, stream: _Stream, lines: np.ndarray, is_latest: bool) -> None:
-        ledger, forms = self._ledger, self.forms
-        counts = ledger.begin_chunk(len(lines), is_latest, is_dated=stream.carry.time is not None)
-        while not tally(lines, stream.number, forms.cache.table, counts):
-            progress = counts.progress[0]
-            line = Line._make(lines.item(progress["line"]))
-            form, envelope = line.form, line.envelope
-            links = line.exception, line.cause, line.detail
-            traces = [int(lines[link]["form"]) if link >= 0 else -1 for link in links]
-            origin = forms.origin_of(stream.label, envelope, form)
-            excluded = self._settings.input.exclude_programs
-            if excluded and matcher(excluded)(origin.program):
-                series = EXCLUDED
-            else:
-                shape = forms.shape_of(envelope, form, traces)
-                stream.has_words = stream.has_words or bool(_WORD.search(shape.text))
-                series = ledger.series_of(shape, origin)
-                if ledger.shape_of(series) == OVERFLOW:
-                    forms.note_overflow(stream.number, envelope, ledger.shapes.values())
-                else:
-                    forms.masks.note_known([shape.text])
-            forms.cache.put(progress["key"], series)
-            counts = ledger.tally
-        ledger.end_chunk(lines, self._buffer.work.text)
+        ledger, cache = self._ledger, self.forms.cache
+        ledger.begin_chunk(len(lines), is_latest, is_dated=stream.carry.time is not None)
+        while not _tally(lines, stream.number, cache.table, ledger.tally):
+            index, key, *_ = ledger.tally.progress.item()
+            series = self._series_of(stream, lines, Line._make(lines.item(index)))
+            cache.put(key, series)
+        ledger.end_chunk(lines, self.buffer.work.text)
+
+    def _series_of(self, stream: _Stream, lines: np.ndarray, head: Line) -> int:
+        ledger, forms, excluded = self._ledger, self.forms, self._settings.input.exclude_programs
+        origin = forms.origin_of(stream.label, head.envelope, head.form)
+        if excluded and matcher(excluded)(origin.program):
+            return EXCLUDED
+        links: tuple[int, ...] = head.exception, head.cause, head.detail
+        if max(links) >= 0:
+            links = tuple(int(lines[link]["form"]) if link >= 0 else -1 for link in links)
+        shape = forms.shape_of(head.envelope, head.form, links)
+        stream.has_words = stream.has_words or bool(_WORD.search(shape.text))
+        series = ledger.series_of(shape, origin)
+        if series == OVERFLOW:
+            forms.note_overflow(stream.number, head.envelope, ledger.shapes.values())
+        else:
+            forms.masks.note_known([shape.text])
+        return series
 
     def _hold(self, carry: Carry, batch: Batch, opened: np.ndarray, undecided: int) -> None:
-        lines, text, held = batch.lines, self._buffer.work.text, batch.held_numbers
+        lines, text, held = batch.lines, self.buffer.work.text, batch.held_numbers
 
         def hold(index: int) -> HeldLine:
             line = Line._make(lines.item(index))

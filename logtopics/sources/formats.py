@@ -35,7 +35,8 @@ _BINARY_MAGIC = re.compile(
     re.DOTALL,
 )
 # Control codes that logs have no use for, and runs of NULs in the middle of a line.
-_NOT_TEXT = re.compile(rb"[\x02-\x06\x0e-\x1a\x7f]|(?<![\n\0])\0++(?!\r?\n)")
+_NOT_TEXT = bytes([*range(0x02, 0x07), *range(0x0E, 0x1B), 0x7F])
+_HOLE = re.compile(rb"(?<![\n\0])\0++(?!\r?\n)")
 
 
 class DamagedArchive(Exception):
@@ -68,7 +69,7 @@ class Spelling(NamedTuple):
                 encoding = "utf-16-le"
             elif re.match(rb"\xfe\xff|(?:\0[\t-~]){8}", head):
                 encoding = "utf-16-be"
-        text = head.decode(encoding, "ignore")
+        text = head.decode(encoding, "ignore") if b"\r" in head else ""
         return cls(encoding, "\n" not in text and text.count("\r") > 1)
 
     @property
@@ -96,7 +97,8 @@ def content_kind(head: bytes, spelling: Spelling) -> str:
     if _BINARY_MAGIC.match(head):
         return BINARY
     sample = spelling.to_plain(head).lstrip(b"\0")[:SAMPLE_SIZE]
-    oddities = len(_NOT_TEXT.findall(sample))
+    oddities = len(sample) - len(sample.translate(None, _NOT_TEXT))
+    oddities += len(_HOLE.findall(sample)) if b"\0" in sample else 0
     return BINARY if oddities > max(2, (len(sample) - sample.count(0)) / 25) else TEXT
 
 

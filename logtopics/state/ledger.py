@@ -103,7 +103,7 @@ class Ledger:
             self.tally.series["next_example"][series] = _LATER_EXAMPLE
         return series
 
-    def begin_chunk(self, line_count: int, is_latest: bool, is_dated: bool) -> Tally:
+    def begin_chunk(self, line_count: int, is_latest: bool, is_dated: bool) -> None:
         """Make room for whatever the kernel may record of this many lines.
 
         If they are the latest for now, the last of each series may become an example.
@@ -117,7 +117,6 @@ class Ledger:
         if self.keeps_arrivals:
             room = with_room(tally.arrivals, max(progress["arrivals"] + line_count, _ARRIVAL_ROOM))
             self.tally = self.tally._replace(arrivals=room)
-        return self.tally
 
     def take_arrivals(self) -> np.ndarray:
         """ARRIVAL of the dated messages since the last call; valid until the next chunk."""

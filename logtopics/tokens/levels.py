@@ -3,6 +3,7 @@
 import errno
 import re
 from bisect import bisect_right
+from functools import lru_cache
 
 from logtopics.tokens.outcomes import ERROR_CODE, error_texts
 from logtopics.tokens.tokeniser import PROGRESS_REPORT
@@ -98,6 +99,7 @@ def parse_level(text: str, key: str = "") -> int | None:
     return bisect_right(_SCALES[key], number)
 
 
+@lru_cache(maxsize=1 << 12)
 def infer_level(text: str) -> int:
     if _worded_level(text) == INFO or PROGRESS_REPORT.fullmatch(text):
         return INFO

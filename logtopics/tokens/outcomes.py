@@ -6,8 +6,9 @@ Of a pair of opposites, one word is enough: "off" parts a message from its twin 
 import errno
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 
 from logtopics.tokens.shapes import CUT_MARK, WILDCARD
 from logtopics.tokens.tokeniser import (
@@ -18,7 +19,7 @@ from logtopics.tokens.tokeniser import (
     LABEL,
     QUOTED,
     TITLE,
-    Token,
+    Tokens,
     tokenise,
 )
 from logtopics.tokens.vocabulary import (
@@ -82,10 +83,11 @@ _FLAG = re.compile(
 )
 
 
-def error_texts(lowered: str) -> list[str]:
+@lru_cache(maxsize=1 << 8)
+def error_texts(lowered: str) -> tuple[str, ...]:
     """The system's error texts, such as "connection refused", in a lower-case message."""
     words = sorted(_ERROR_TEXTS.keys() & _LETTERS.findall(lowered))
-    return [text for word in words for text in _ERROR_TEXTS[word] if text in lowered]
+    return tuple(text for word in words for text in _ERROR_TEXTS[word] if text in lowered)
 
 
 class Outcomes:
@@ -100,7 +102,7 @@ class Outcomes:
 
     def of(self, text: str) -> list[str]:
         """The outcome words, exception names and system error texts in a message, in order."""
-        found = [outcome for word in _WORD.findall(text) for outcome in self.in_word(word)]
+        found = self._in_words(text)
         lowered = text.lower()
         if "=" in text:
             found += [word for word in VERDICT.findall(lowered) if word not in self.words]
@@ -116,22 +118,22 @@ class Outcomes:
         in_data: set[str] = set()
         wording, position = [], 0
         tokens, opposites = tokenise(text), []
-        for place, token in enumerate(tokens):
-            if not self.may_tell(token.text):
-                continue
+        for place in [at for at, token in enumerate(tokens) if self.may_tell(token.text)]:
+            token, start = tokens[place], tokens.starts[place]
             if token.kind == ASSIGNED and tokens[place - 1].text.lower().endswith(_NAMING_KEYS):
-                wording.append(text[position : token.start])
-                position = token.end
+                found = []
             elif (
                 token.kind != KEY
                 and not token.setting & (DATA | TITLE)
                 and not _is_long_name(token.text)
             ):
                 opposites += self._opposites(token.text)
-            elif found := [o for word in _WORD.findall(token.text) for o in self.in_word(word)]:
-                wording.append(text[position : token.start])
-                position = token.end
-                in_data.update(o for o in found if self._tells(o, text, tokens[place : place + 2]))
+                continue
+            elif not (found := self._in_words(token.text)):
+                continue
+            wording.append(text[position:start])
+            position = start + token.length
+            in_data.update(o for o in found if self._tells(o, text, tokens, place))
         if not wording:
             return [word for word in self.of(text) if word != "login"] + opposites
         in_data.update("false" for _ in _FLAG.finditer(text.lower()))
@@ -139,21 +141,25 @@ class Outcomes:
         found = [w for w in self.of(" ".join((*wording, text[position:]))) if w != "login"]
         return found + sorted(in_data.difference(found)) + opposites
 
-    def _may_tell(self, token: str) -> bool:
-        has_word = any(map(self.in_word, _WORD.findall(token)))
-        return has_word or bool(self._opposites(token) or _UNSPACED.search(token))
+    def _in_words(self, text: str) -> list[str]:
+        return [*chain.from_iterable(map(self.in_word, _WORD.findall(text)))]
 
-    def _tells(self, outcome: str, text: str, tokens: Sequence[Token]) -> bool:
-        """Whether an outcome word counts in a key or in data, given its token and the next."""
-        token = tokens[0]
+    def _may_tell(self, token: str) -> bool:
+        return bool(self._in_words(token) or self._opposites(token) or _UNSPACED.search(token))
+
+    def _tells(self, outcome: str, text: str, tokens: Tokens, place: int) -> bool:
+        """Whether an outcome word counts in the token at this place, which is a key or data."""
+        token, start = tokens[place], tokens.starts[place]
         is_failure = outcome in self.failures or outcome not in self.words
         if token.kind == KEY:  # unless it holds a count, which the facts cover
-            is_count = tokens[-1].text == WILDCARD and not outcome.startswith("err")
+            is_count = tokens[place : place + 2][-1].text == WILDCARD and not outcome.startswith(
+                "err"
+            )
             return is_failure and not is_count and not token.setting & DATA
-        if token.kind == LABEL or text.startswith(":", token.end):
+        if token.kind == LABEL or text.startswith(":", start + token.length):
             return False
-        is_item = token.kind == QUOTED and not text.endswith(_ASSIGNING, 0, token.start)
-        is_field = token.setting & ENCLOSED and not is_item and CUT_MARK not in text[: token.start]
+        is_item = token.kind == QUOTED and not text.endswith(_ASSIGNING, 0, start)
+        is_field = token.setting & ENCLOSED and not is_item and CUT_MARK not in text[:start]
         return is_failure or bool(is_field and not _is_long_name(token.text))
 
     def _opposites(self, text: str) -> list[str]:

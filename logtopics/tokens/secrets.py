@@ -75,7 +75,10 @@ def redact_cut(text: str) -> str:
 def _spans_in_fields(text: str) -> Iterator[Span]:
     """A quoted field of logfmt or JSON is a text of its own, with its own end and escapes."""
     for field in _FIELD.finditer(text) if '"' in text else ():
-        if " " in field[1] or "\\" in field[1]:
+        if "\\" not in field[1]:
+            spans, offset = secret_spans(field[1]) if " " in field[1] else (), field.start(1)
+            yield from ((offset + start, offset + end) for start, end in spans)
+        else:
             written = _CHARACTER.findall(field[1])
             places = list(accumulate(map(len, written), initial=field.start(1)))
             plain = "".join(

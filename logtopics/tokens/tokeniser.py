@@ -5,13 +5,12 @@ ACCOUNT are evidently values. For the others, the tree weighs the class with the
 """
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-
-import msgspec
 
 from logtopics.tokens.randomness import looks_random
 from logtopics.tokens.shapes import CUT_MARK, WILDCARD
-from logtopics.tokens.vocabulary import ACCOUNTS, NAMING_WORDS, UNITS, is_common, parts_of
+from logtopics.tokens.vocabulary import ACCOUNTS, NAMING_WORDS, UNITS, is_common
 
 (
     MASKED,  # <*>
@@ -22,11 +21,10 @@ from logtopics.tokens.vocabulary import ACCOUNTS, NAMING_WORDS, UNITS, is_common
     ACCOUNT,  # ann in "user ann"
     ADDRESS,  # a name with dots
     NAME,  # any other word that is not a common one
-    COMPOUND,  # of common words: maxRetries, read-only
-    WORD,
+    WORD,  # a common one, or made of such: maxRetries, read-only
     KEY,  # user in user=ann
     LABEL,  # a common word with a colon
-) = range(12)
+) = range(11)
 
 # Where a token stands.
 ENCLOSED = 1  # in brackets
@@ -52,6 +50,7 @@ _WORDY_KEYS = {"msg", "message", "err", "error", "reason", "info", "event"}
 _FLAG = re.compile(
     r"(?i:true|false|null|nil)|[a-f]{7,}|[A-F]{7,}|f{3,}|\w*[\d@].*|.+[/\\].+[/\\].+"
 )
+_COLON = re.compile(": ?")
 _BRACKET = re.compile(r"[(\[{]|[)\]}]")
 _LISTING = re.compile(r"""[,;=]|\A(?:\{|.\s*(?:[ub]?['"]|[\[{(]|.\Z))""")
 _REST_OF_VALUE = re.compile(r"<\*>[-$=/.@#]([\w$.-]++)(?!=|: )|=(?<=\w=)([\w.]++)(?=[(\[{])")
@@ -69,61 +68,78 @@ PROGRESS_REPORT = re.compile(
 _SKIPPED = " being skipped"
 
 
-class Token(msgspec.Struct, frozen=True, gc=False):
+@dataclass(slots=True, eq=False)
+class Token:
+    """Interned, so whatever is worked out about one can be cached by its identity."""
+
     text: str  # a key's has its "=", and a label's its ":"
     kind: int
     setting: int  # ENCLOSED, DATA, AFTER_COLON and TITLE
-    start: int
-    end: int
-
-    @property
-    def is_value(self) -> bool:
-        return self.kind <= ACCOUNT or bool(self.setting & DATA)
+    length: int  # in the message, without that mark
+    is_value: bool
 
 
-@lru_cache(maxsize=1 << 8)
-def tokenise(text: str) -> tuple[Token, ...]:
+class Tokens(list[Token]):
+    """Those of one message. They are shared, so leave them as they are."""
+
+    __slots__ = ("starts",)
+
+    def __init__(self) -> None:
+        self.starts: list[int] = []
+
+    def add(self, start: int, text: str, kind: int, setting: int, mark: str = "") -> None:
+        self.starts.append(start)
+        self.append(intern(text, kind, setting, mark))
+
+
+@lru_cache(maxsize=1 << 15)
+def intern(text: str, kind: int, setting: int, mark: str = "") -> Token:
+    return Token(text + mark, kind, setting, len(text), kind <= ACCOUNT or bool(setting & DATA))
+
+
+@lru_cache(maxsize=1 << 13)
+def tokenise(text: str) -> Tokens:
     """Punctuation makes no tokens; it only tells what the words are."""
-    tokens: list[Token] = []
+    tokens = Tokens()
     if bullet := _BULLET.match(text):
-        tokens.append(Token(bullet[0], WORD, 0, *bullet.span()))
+        tokens.add(0, bullet[0], WORD, 0)
     _add_tokens(tokens, text, 0, len(text), _settings(text))
-    return tuple(tokens)
+    return tokens
 
 
-def _add_tokens(tokens: list[Token], text: str, start: int, end: int, settings: bytes) -> None:
+def _add_tokens(tokens: Tokens, text: str, start: int, end: int, settings: bytes) -> None:
     previous, is_tied, first = "", False, len(tokens)
     while match := _TOKEN.search(text, start, end):
         at, start = match.span()
-        setting = settings[at] | AFTER_COLON * text.endswith((": ", ":"), 0, at)
+        setting = settings[at]
         listed, key, value, _, quoted, masked, tie, word, mark = match.groups()
         if listed and listed.count(",") == 1 and is_common(listed):  # words of the sentence
             word = listed.partition(",")[0]
             start = at + len(word)
         if word:
             mark = ": " if mark == ":" and start == end else mark
-            kind = _kind(word, mark, previous if previous.lower() in _BEFORE_ACCOUNT else "")
-            if len(tokens) > first and tokens[-1].kind <= ADDRESS and word.lower() in UNITS:
+            kind = _kind(word, mark, previous)
+            if word.lower() in UNITS and len(tokens) > first and tokens[-1].kind <= ADDRESS:
                 kind = UNIT
             elif is_tied and mark != ": " and not (mark and is_common(word)):
                 kind = FLAG
-            stop = at + len(word)
-            colon = ":" * (kind == LABEL or (kind == NAME and mark == ": "))
-            tokens.append(Token(word + colon, kind, setting, at, stop))
+            tokens.add(
+                at, word, kind, setting, ":" * (kind == LABEL or (kind == NAME and mark == ": "))
+            )
         elif key:
-            tokens.append(Token(key + "=", KEY, setting, at, at + len(key)))
+            tokens.add(at, key, KEY, setting, "=")
             value = value or ""
             if key in _WORDY_KEYS and " " in value:
                 _add_tokens(tokens, text, start - len(value) + 1, start - 1, settings)
             else:
-                tokens.append(Token(value, ASSIGNED, setting, start - len(value), start))
+                tokens.add(start - len(value), value, ASSIGNED, setting)
         elif masked:
-            tokens.append(Token(WILDCARD, MASKED, setting, at, at + len(WILDCARD)))
+            tokens.add(at, WILDCARD, MASKED, setting)
         elif quoted and len(tokens) == first:  # it opens the message, so it is the message
             _add_tokens(tokens, text, at + 1, start - 1, settings)
         else:
-            tokens.append(Token(match[0], QUOTED, setting, at, start))
-        previous = word or ""
+            tokens.add(at, match[0], QUOTED, setting)
+        previous = word if word and word.lower() in _BEFORE_ACCOUNT else ""
         is_tied = bool(tie or (mark == ":" and tokens[-1].kind <= ADDRESS))
 
 
@@ -138,9 +154,7 @@ def _kind(word: str, mark: str | None, previous: str) -> int:
         return ACCOUNT
     if not is_common(word):
         return NAME
-    if mark in (":", ": "):
-        return LABEL
-    return COMPOUND if len(parts_of(word)) > 1 and "'" not in word else WORD
+    return LABEL if mark in (":", ": ") else WORD
 
 
 def _is_account(word: str, previous: str) -> bool:
@@ -150,7 +164,7 @@ def _is_account(word: str, previous: str) -> bool:
 
 
 def _settings(text: str) -> bytes:
-    """For each character, whether it is ENCLOSED, DATA or in a TITLE."""
+    """For each character, whether it is ENCLOSED, DATA, AFTER_COLON or in a TITLE."""
     settings, opened = bytearray(len(text) + 1), []
     spans = []
     for bracket in _BRACKET.finditer(text):
@@ -173,4 +187,6 @@ def _settings(text: str) -> bytes:
     if report := PROGRESS_REPORT.fullmatch(text):
         start, end = report.start(1), report.end(1) - len(_SKIPPED) * report[1].endswith(_SKIPPED)
         settings[start:end] = bytes(setting | TITLE for setting in settings[start:end])
+    for colon in _COLON.finditer(text):
+        settings[colon.end()] |= AFTER_COLON
     return bytes(settings)

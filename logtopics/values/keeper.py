@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logtopics.arrays import with_room
-from logtopics.jit import without_dispatch
+from logtopics.jit import with_fixed_types
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.records import PADDING
 from logtopics.scanner.kernels.tally import HELD
@@ -31,6 +31,7 @@ _FRESH_ROWS = 1024
 _CANDIDATE_ROWS = 1 << 15
 _WELL_SEEN = 1000  # values; more of them tell nothing more about a place
 _TAIL = b"\n" * PADDING
+_pick = with_fixed_types(pick.pick)
 
 
 class FirstSight(NamedTuple):
@@ -92,7 +93,7 @@ class Keeper:
         self._progress = self._picker.progress[0]
         self._progress["unsampled"] = UNSAMPLED
         self._held_objects: dict[str, dict[int, bytes]] = {}  # by source and line
-        self._screen, self._pick = Screen(), pick.pick
+        self._screen = Screen()
         self._unsaved_names: defaultdict[int, dict[int, str]] = defaultdict(dict)
         self._dropped_places: set[int] = set()
         self._dropped_names: set[tuple[int, int]] = set()
@@ -142,10 +143,7 @@ class Keeper:
                 self._plans.add_field(key, pattern, *texts)
             else:
                 self._name_fresh(lines, raw, starts)
-            miss = self._pick(
-                work, lines, series, objects, starts, not is_latest, self._with_room()
-            )
-            self._pick = without_dispatch(pick.pick) if self._pick is pick.pick else self._pick
+            miss = _pick(work, lines, series, objects, starts, not is_latest, self._with_room())
         self._name_fresh(lines, raw, starts)
         for listener in self.listeners:
             listener(self.unsaved_cells[first_cell:])

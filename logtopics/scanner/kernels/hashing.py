@@ -49,7 +49,7 @@ def look_up(table: np.ndarray, key: int) -> int:
     return load_word(table, row + 8)
 
 
-@step
+@kernel
 def insert(table: np.ndarray, key: int, value: int) -> None:
     last = len(table) - 1
     row = (key >> 20) & last
