@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from logtopics.arrays import with_room
 from logtopics.metrics.counters import IDLE_SECONDS, Counters
 from logtopics.metrics.exposition import family, histograms, labels
 from logtopics.metrics.naming import Naming
@@ -20,7 +21,7 @@ _DURATION_SHARE, _VALUE_SHARE = 0.15, 0.05  # of the budget of series
 _WINDOW = 600  # seconds
 _LEADING, _LEAST_SHARE = 3, 0.1  # values of a place
 _STALE_SECONDS = 30
-_IDLE_RATIO = 50  # to the time that a refresh takes
+_IDLE_RATIO = 300  # to the time that a refresh takes
 
 
 class Durations:
@@ -31,7 +32,7 @@ class Durations:
         self._pipeline, self._naming, self._counters = pipeline, naming, counters
         self._places = pipeline.values.places
         self._chosen: dict[str, int] = {}  # by pattern, a place
-        self._is_chosen: dict[int, bool] = {}
+        self._is_chosen, self._judged = np.zeros(0, bool), 0  # by place, up to that number
         self._waiting: list[np.ndarray] = []
         self._totals: dict[str, np.ndarray] = {}  # by cluster: each bucket, and the sum
         self._last: dict[str, float] = {}  # by cluster, the time of its latest
@@ -69,17 +70,14 @@ class Durations:
         return lambda: histograms("cluster_duration_seconds", about, BOUNDS, samples)
 
     def _take(self, cells: np.ndarray) -> None:
-        cells = cells[cells["number"] >= 0]
-        places = np.unique(cells["place"]).tolist()
-        for number in places:
-            if number not in self._is_chosen and number in self._places:
-                pattern, _, kind = self._places[number]
-                is_fit = bool(kind.is_timing and kind.unit)
-                self._is_chosen[number] = (
-                    is_fit and self._chosen.setdefault(pattern, number) == number
-                )
-        if chosen := [number for number in places if self._is_chosen.get(number)]:
-            self._waiting.append(cells[np.isin(cells["place"], chosen)])
+        places = cells["place"]
+        self._is_chosen = with_room(self._is_chosen, places.max(initial=0) + 1)
+        for number in range(self._judged, places.max(initial=0) + 1):
+            self._judged = number + 1
+            if (place := self._places.get(number)) and place.kind.is_timing and place.kind.unit:
+                self._is_chosen[number] = self._chosen.setdefault(place.pattern, number) == number
+        if len(cells := cells.compress(self._is_chosen.take(places))):
+            self._waiting.append(cells.compress(cells["number"] >= 0))
 
 
 class LeadingValues:
