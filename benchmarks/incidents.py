@@ -2,28 +2,28 @@
 
 python -m benchmarks.incidents runs FOLDER    # of baseline/, healthy/ and failed/, a folder a run
 python -m benchmarks.incidents hosts LOG...   # prints each incident, to be read
-python -m benchmarks.incidents live           # faults in real time, for 10 minutes
+python -m benchmarks.incidents live FOLDER    # faults on real servers, for 21 minutes; keeps logs
 """
 
 import argparse
 import json
 import re
 import subprocess
-import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from tests.daemon import LOGTOPICS, Daemon, append
+from benchmarks.stack import FAULTS, Stack
+from tests.daemon import LOGTOPICS, Daemon
 from tests.signals.paging import Pager
-from tests.signals.shop import FAULTS, lines_at
 
 ERROR_LINE = re.compile(rb"^(?:\S+ ){1,3}ERROR ", re.MULTILINE)
 WARM_UP = timedelta(days=2)
-PAST, CALM, WATCHED = 7200, 75, 480  # seconds: written at once, before the faults, and after
+LEARNING, START, LASTS, WATCHED = 300, 900, 240, 120  # seconds; START is when the faults begin
 
 
 def ask(*arguments: object) -> Any:
@@ -65,42 +65,43 @@ def hosts(logs: list[Path]) -> None:
     print(f"{total} incidents in {all_days:.0f} days: {total / max(all_days, 1):.2f} a day")
 
 
-def live(folder: Path) -> None:
-    """A daemon for each fault, under one Prometheus and Alertmanager with the shipped settings."""
-    logs = {fault: folder / f"{number}.log" for number, fault in enumerate(FAULTS)}
-    with ExitStack() as stack:
-        start, daemons = int(time.time()) + CALM, {}
-        for fault, log in logs.items():
-            past = range(start - PAST, start - CALM)
-            append(log, [line for second in past for line in lines_at(second, fault, start)])
-            daemon = Daemon(folder / log.stem, log, config='[metrics]\nlearning_period = "2h"')
-            daemons[fault] = stack.enter_context(daemon)
-        pager = stack.enter_context(Pager(folder, *(daemon.port for daemon in daemons.values())))
-        for second in range(start - CALM, start + WATCHED):
-            time.sleep(max(0, second - time.time()))
-            if second == start - 5:  # the past has been learned
-                for daemon in daemons.values():
-                    daemon.reload('[metrics]\nlearning_period = "0"')
-            for fault, log in logs.items():
-                append(log, lines_at(second, fault, start))
-    for fault, daemon in daemons.items():
-        instance = f"127.0.0.1:{daemon.port}"
-        pages = [p for p in pager.pages if p[1][0]["labels"].get("instance", instance) == instance]
-        print(f"{fault}: {len(pages)} notifications")
-        for arrival, alerts in pages:
-            print(
-                f"  {arrival - start:.0f} s", *(alert["annotations"]["summary"] for alert in alerts)
-            )
+def live(folder: Path, fault: str) -> str:
+    """One stack with its own daemon, Prometheus and Alertmanager, all with the shipped settings."""
+    config = f'[metrics]\nlearning_period = "{LEARNING}s"'
+    starts = [START - 510, START] if fault == "stopped again" else [START]
+    with (
+        Stack(folder) as stack,
+        Daemon(folder, stack.logs, config=config) as daemon,
+        Pager(folder, daemon.port) as pager,
+        ExitStack() as faults,
+    ):
+        origin = time.time()
+        for second in range(START + LASTS + WATCHED):
+            time.sleep(max(0, origin + second - time.time()))
+            if second in (20, 110):
+                stack.report_kill("convert", 4000 + second)
+            if second in starts:
+                faults.enter_context(FAULTS[fault](stack))
+            if second in (START + LASTS, START - 420):
+                faults.close()
+            stack.tick(second)
+    pages = (
+        f"  {arrival - origin - START:.0f} s {alert['annotations']['summary']}"
+        for arrival, alerts in pager.pages
+        for alert in alerts
+    )
+    return "\n".join((f"{fault}: {len(pager.pages)} notifications", *pages))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("runs", "hosts", "live"))
-    parser.add_argument("paths", nargs="*", type=Path)
+    parser.add_argument("paths", nargs="+", type=Path)
     arguments = parser.parse_args()
     if arguments.what == "live":
-        with tempfile.TemporaryDirectory() as folder:
-            live(Path(folder))
+        folders = [arguments.paths[0].absolute() / fault.replace(" ", "-") for fault in FAULTS]
+        with ThreadPoolExecutor(len(FAULTS)) as pool:
+            print(*pool.map(live, folders, FAULTS), sep="\n")
     elif arguments.what == "runs":
         runs(*arguments.paths)
     else:
