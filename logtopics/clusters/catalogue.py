@@ -1,5 +1,6 @@
 """A fleet's shared list of clusters and topics, and the matching of shapes against it."""
 
+import re
 from collections import defaultdict
 from hashlib import blake2b
 from pathlib import Path
@@ -25,8 +26,11 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     name: str | None = None
     muted: bool = False
     patterns: list[str] = []  # what a message must fit: a hash for each word, and * for values
-    subjects: list[str] = []  # hashes of what has been seen failing, for a warning or an error
+    subjects: list[str] = []  # hashes of the words of a warning or an error, if it has had few
     variants: list[str] = []  # version 1 had further templates in place of patterns
+
+    def knows(self, value: str) -> bool:
+        return not self.subjects or hashed_words(value) <= set(self.subjects)
 
 
 class Catalogue(msgspec.Struct, forbid_unknown_fields=True):
@@ -62,6 +66,10 @@ def hashed(text: str) -> str:
     return "#" + blake2b(text.encode(errors="surrogatepass"), digest_size=4).hexdigest()
 
 
+def hashed_words(text: str) -> set[str]:
+    return set(map(hashed, re.findall(r"\w+", text.lower())))
+
+
 def shared_block(block: str) -> str:
     words = block.split()
     return " ".join(w if is_common(w) or w[1:] == "xx" else hashed(w) for w in words)
@@ -77,7 +85,9 @@ def _upgrade(entry: Entry, outcomes: Outcomes) -> None:
     facts = entry.block.removesuffix(" ".join(outcomes.of(entry.template))).strip()
     entry.block = shared_block(" ".join((facts, *outcomes.telling(entry.template))))
     entry.patterns = list(dict.fromkeys(pattern_of(symbols_of(text)) for text in texts))
-    entry.subjects = list(map(hashed, entry.subjects))
+    entry.subjects = sorted(
+        hashed_words(" ".join((*texts, *entry.subjects)) * bool(entry.subjects))
+    )
 
 
 class Matcher:

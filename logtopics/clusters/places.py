@@ -17,7 +17,6 @@ from logtopics.tokens.levels import INFO, infer_level
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.protected import protected_words
 from logtopics.tokens.shapes import MASKABLE, WILDCARD
-from logtopics.tokens.subjects import subject_of
 from logtopics.tokens.vocabulary import is_common
 
 SECTION = "places"  # of the records; a key is a template
@@ -69,24 +68,22 @@ class Places:
         return dict.fromkeys(new, b"")
 
     def _open_pieces(self, pieces: list[str]) -> list[int]:
-        """By the most general template that fits. Outcomes and subjects are never folded."""
+        """By the most general template that fits. Outcomes are never folded."""
         for marks in self._marks.get(tuple(pieces[::2]), ()):
             marked = pieces.copy()
             for index, mark in marks:
                 marked[index] = mark
             if "".join(marked) in self._templates:
-                subject = subject_of("".join(pieces))
                 return [
                     index
                     for index, mark in marks
-                    if mark == _OPEN and not self._must_show(pieces[index], subject)
+                    if mark == _OPEN and not self._must_show(pieces[index])
                 ]
         return []
 
-    def _must_show(self, word: str, subject: str) -> bool:
-        is_subject = word != WILDCARD and bool(subject) and word.lower() in subject.lower()
+    def _must_show(self, word: str) -> bool:
         is_protected = word.lower() in self._protected or self._outcomes.may_tell(word)
-        return is_subject or is_protected or infer_level(word) > INFO
+        return is_protected or infer_level(word) > INFO
 
     def _learn(self, text: str, pieces: list[str], places: list[int]) -> bool:
         """Keep the text with its likes, until they are many. Gives whether a template is new."""
@@ -128,13 +125,11 @@ class Places:
         rows = [_PIECES.split(text) for text in texts]
         if all(len(set(column)) < EVIDENCE for column in zip(*rows, strict=True)):
             return ""
-        was_open, subjects = self._open_pieces(rows[0]), list(map(subject_of, texts))
+        was_open = self._open_pieces(rows[0])
         template, opens_more = rows[0].copy(), False
         for index in range(1, len(template), 2):
             words = {row[index] for row in rows}
-            is_open = len(words) >= EVIDENCE and not any(
-                row[index] in subject for row, subject in zip(rows, subjects, strict=True)
-            )
+            is_open = len(words) >= EVIDENCE
             opens_more |= is_open
             if is_open or index in was_open:
                 template[index] = _OPEN

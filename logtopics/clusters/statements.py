@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from logtopics.tokens.subjects import subject_of
 from logtopics.tokens.tokeniser import ACCOUNT, NAME, tokenise
 from logtopics.tokens.vocabulary import ACCOUNTS
 
@@ -13,7 +12,6 @@ _LEAST_WORDS, _MOST_NAMES = 2, 4  # for the common words alone to identify a sta
 @dataclass(frozen=True, slots=True)
 class Statement:
     block: str
-    subject: str
     words: tuple[str, ...]  # with "" for a run of values and names
     has_account: bool = field(compare=False)
     is_plain: bool = field(compare=False)  # mostly in common words
@@ -27,11 +25,6 @@ class Statement:
         """Accounts are often called by common words, such as admin or backup."""
         return replace(self, words=_joined("" if word in ACCOUNTS else word for word in self.words))
 
-    def differs_in_a_word(self, other: "Statement") -> bool:
-        """Whether one word of its wording is all that the other lacks."""
-        new = [word for word in self.words if word and word not in other.words]
-        return len(new) == 1 and not new[0].endswith("=") and len(self.words) == len(other.words)
-
 
 def statement_of(block: str, message: str) -> Statement:
     tokens = tokenise(message)
@@ -41,7 +34,7 @@ def statement_of(block: str, message: str) -> Statement:
     shown = set(common if is_plain else own)
     words = _joined(token.text if token in shown else "" for token in tokens)
     has_account = any(token.kind == ACCOUNT for token in tokens)
-    return Statement(block, subject_of(message), words, has_account, is_plain)
+    return Statement(block, words, has_account, is_plain)
 
 
 def _joined(words: Iterable[str]) -> tuple[str, ...]:

@@ -27,7 +27,6 @@ from logtopics.tokens.levels import ERROR, WARNING, infer_level, parse_level
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.secrets import REDACTED, secret_spans
 from logtopics.tokens.shapes import TEXT_LIMIT, WILDCARD
-from logtopics.tokens.subjects import UNIT_KINDS
 from logtopics.tokens.templates import join_wildcards
 
 # How many different texts a value may show before it is masked like any other.
@@ -37,7 +36,7 @@ SUBJECTS = 1000  # failing units in one message
 _REPEATED = re.compile(r"message repeated (\d+) times: \[ ?(.*?)\]?$", re.DOTALL)
 _CLOCK_OR_EPOCH, _HEAD_OF_LINE = re.compile(r"\d(?:\d:\d\d|\d{9})"), 400
 _NAME_WITH_DIGIT = re.compile(r"[A-Za-z_]{3,}\d{1,3}(?:[_A-Za-z]{2,})?|[A-Za-z]\d[A-Za-z_]*")
-_UNIT = re.compile(rf"\.(?:{'|'.join(UNIT_KINDS)})$")
+_UNIT = re.compile(r"\.(?:service|socket|mount|timer|target|path|swap)$")
 _BEFORE_UNIT = re.compile(r"(?:start|stop|load|mount|listen on|[Uu]nit|for) ")
 _INSTANCE = re.compile(r"\d{3}|[@\\]|-\d|\d[a-f]+\d")
 _CODE = re.compile(r"\b[a-z\d]+_\w+|[=<>(,] ?'\w+'")

@@ -91,6 +91,7 @@ class Exporter:
         self._counters.update(update)
         self._durations.update()
         self._leading.update(update)
+        self._news.update(update)
         self._has_new_titles = True
 
     def changed_records(self) -> Changes:

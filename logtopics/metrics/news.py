@@ -4,16 +4,18 @@ import time
 from collections.abc import Callable, Mapping
 
 import msgspec
+import numpy as np
 
 from logtopics.metrics.exposition import family, labels, single
 from logtopics.metrics.naming import Naming
-from logtopics.mining.pipeline import Pipeline
+from logtopics.mining.pipeline import Pipeline, Update
 from logtopics.signals.findings import Finding
 from logtopics.signals.incidents import GAP, Incident, describe, gather, summary_of
 from logtopics.signals.keeper import Keeper
 from logtopics.state.marks import Mute
 from logtopics.state.staging import Changes
 from logtopics.tokens.levels import LEVELS
+from logtopics.tokens.shapes import OVERFLOW
 
 SECTION = "alerts"
 SHOWN_SECONDS = 900  # after the first scrape; the rule in config/alerts.yml has the same number
@@ -57,6 +59,17 @@ class News:
         self._samples: list[tuple[str, str, Finding, str]] = []  # family, labels, and its incident
         self._summaries: dict[str, str] = {}  # labels, by incident
         self._basis: object = None
+        self._new_clusters = 0
+        self._catalogued = {entry.id for entry in pipeline.catalogue.clusters}
+
+    def update(self, update: Update) -> None:
+        if update.new_shapes:
+            clusters, shapes = self._pipeline.clusters, self._pipeline.ledger.series["shape"]
+            known = shapes[~np.isin(shapes, [OVERFLOW, *update.new_shapes])]
+            new = np.setdiff1d(
+                clusters.numbers(np.array(update.new_shapes)), clusters.numbers(known)
+            )
+            self._new_clusters += len(set(map(clusters.id_of, new.tolist())) - self._catalogued)
 
     def learn_for(self, seconds: float) -> None:
         self._keeper.learning_period = seconds
@@ -78,7 +91,7 @@ class News:
             self._basis = basis
             self._choose(mutes, looked_at)
         samples, summaries = self._samples, self._summaries
-        new_clusters, news = keeper.novelties.new_clusters, keeper.news
+        new_clusters, news = self._new_clusters, keeper.news
 
         def render() -> str:
             now = time.time()

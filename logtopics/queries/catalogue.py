@@ -5,13 +5,20 @@ from typing import Any
 
 import msgspec
 
-from logtopics.clusters.catalogue import Catalogue, Entry, Matcher, hashed, pattern_of, shared_block
+from logtopics.clusters.catalogue import (
+    Catalogue,
+    Entry,
+    Matcher,
+    hashed_words,
+    pattern_of,
+    shared_block,
+)
 from logtopics.clusters.leaves import Leaf, symbols_of
 from logtopics.queries.regrouping import clustered_shapes
 from logtopics.state.marks import Mark, read_mutes
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import WARNING
-from logtopics.tokens.subjects import subject_of
+from logtopics.tokens.value_kinds import FEW, is_chosen_by_strangers
 from logtopics.tokens.wording import wording_only
 from logtopics.topics.words import words_of
 
@@ -43,7 +50,7 @@ def _add_clusters(snapshot: Snapshot, catalogue: Catalogue, entries: dict[str, E
     catalogue.headers = {**grouper.header_ends, **catalogue.headers}
     grouper = grouper._replace(header_ends=catalogue.headers)
     owners: dict[Leaf, Entry] = {}
-    subjects: defaultdict[str, set[str]] = defaultdict(set)
+    problems: defaultdict[str, list[str]] = defaultdict(list)
     for number, shape in shapes.items():
         row, leaf = row_of_shape[number], grouper.leaf_of(shape)
         if ids[row] not in entries:
@@ -52,10 +59,11 @@ def _add_clusters(snapshot: Snapshot, catalogue: Catalogue, entries: dict[str, E
             entries[ids[row]] = Entry(ids[row], templates[row], block, 0, patterns=patterns)
         entry = owners[leaf] = entries[ids[row]]
         entry.words = max(entry.words, len(leaf.words()))
-        if shape.level >= WARNING and (subject := subject_of(shape.text)):
-            subjects[entry.id].add(hashed(subject))
-    for cluster, seen in subjects.items():
-        entries[cluster].subjects = sorted({*seen, *entries[cluster].subjects})
+        if shape.level >= WARNING:
+            problems[entry.id].append(shape.display)
+    for cluster, texts in problems.items():
+        if len(texts) < FEW and not is_chosen_by_strangers(text := " ".join(texts), ""):
+            entries[cluster].subjects = sorted({*hashed_words(text), *entries[cluster].subjects})
     # A further pattern may attract another cluster's shape, which then needs one too.
     matcher = Matcher(list(entries.values()))
     for _ in range(2):

@@ -15,6 +15,7 @@ from logtopics.signals.novelty import Novelties, Novelty
 from logtopics.sources.names import workload_of
 from logtopics.state import clock
 from logtopics.state.staging import Changes
+from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import Origin
 
 _MOST = 5000  # findings in a daemon's state
@@ -26,7 +27,7 @@ class Keeper:
 
     def __init__(self, pipeline: Pipeline, baseline: Collection[str] = ()) -> None:
         self._pipeline, self._baseline = pipeline, baseline
-        self.novelties = Novelties(pipeline)
+        self._novelties = Novelties(pipeline)
         if pipeline.values:  # a replay reads everything before the first update
             pipeline.values.first_sights = deque()
         self._saved = dict(pipeline.store.records(SECTION))
@@ -41,7 +42,7 @@ class Keeper:
 
     def update(self, update: Update) -> None:
         series = self._pipeline.ledger.series
-        news = [*self._new_shapes(update), *self.novelties.among_values()]
+        news = [*self._new_shapes(update), *self._novelties.among_values()]
         if not news:
             return
         now, start = time.time(), series["first"].min(initial=_NEVER, where=series["count"] > 0)
@@ -52,7 +53,7 @@ class Keeper:
                 finding.found = now
                 self.news += 1
             finding.alerts = bool(finding.found) or first >= learned_at
-            is_listed = finding.alerts or novelty.subject or novelty.is_new_word
+            is_listed = finding.alerts or novelty.value
             if is_listed and not self._is_known(number):
                 self.findings.append(finding)
                 self._set(self.findings)
@@ -100,16 +101,18 @@ class Keeper:
 
     def _new_shapes(self, update: Update) -> list[tuple[Novelty, int, int]]:
         """Judged in the order in which they were written. Each has its first series and time."""
-        if not update.new_shapes:
+        series, shapes = self._pipeline.ledger.series, self._pipeline.ledger.shapes
+        if not (problems := [n for n in update.new_shapes if shapes[n].level >= WARNING]):
             return []
-        series = self._pipeline.ledger.series
-        numbers = update.series[np.isin(series["shape"][update.series], update.new_shapes)]
+        numbers = update.series[np.isin(series["shape"][update.series], problems)]
         is_judged = [not self._is_known(number) for number in numbers.tolist()]
         order = np.lexsort((series["shape"][numbers], series["first"][numbers], is_judged))
         firsts: dict[int, int] = {}
         for number in numbers[order].tolist():
             firsts.setdefault(int(series["shape"][number]), number)
-        found = ((novelty, firsts[novelty.shape]) for novelty in self.novelties.among(list(firsts)))
+        found = (
+            (novelty, firsts[novelty.shape]) for novelty in self._novelties.among(list(firsts))
+        )
         return [(novelty, number, int(series["first"][number])) for novelty, number in found]
 
     def _origin(self, series: int) -> Origin:
@@ -123,8 +126,9 @@ class Keeper:
         shape, origin = self._pipeline.ledger.shapes[novelty.shape], self._origin(series)
         text, facts = self._pipeline.grouper.shown_text(shape), findings.telling_facts(shape.facts)
         about = shape.level, findings.program_of(origin), text, origin.host, facts
-        value = novelty.subject, novelty.place, novelty.template
-        finding = Finding("new", novelty.cluster, first, first, first, *about, *value, count=1)
+        clusters = self._pipeline.clusters
+        cluster = clusters.id_of(int(clusters.numbers(np.array(novelty.shape))))
+        finding = Finding("new", cluster, first, first, first, *about, *novelty[1:], count=1)
         finding.is_tagged = bool(origin.host and origin.program)
         finding.workload = workload_of(origin.source)
         return finding

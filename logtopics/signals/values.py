@@ -8,8 +8,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from logtopics.tokens.levels import LEVELS
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.tokens.value_kinds import FEW, is_chosen_by_strangers, is_code
+from logtopics.tokens.vocabulary import ACCOUNTS, GRAMMAR, is_common
+from logtopics.tokens.wording import PROGRAMS
 from logtopics.values.histogram import Histogram
 from logtopics.values.reader import Place
 
@@ -18,10 +21,10 @@ _EVIDENCE = 12.0
 _LEAST_GAIN = 0.25  # of a value's share
 TIMES_SLOWER, _LEAST_DELAY = 3.0, 0.05  # and seconds
 _LEAST_TIMINGS, _LEAST_USUAL_TIMINGS = 5, 10
-# How often a place's values must have recurred, on average, for another to be a surprise.
-_WORD_REPEATS, _OTHER_REPEATS = 2, 10
+_REPEATS = 10  # of a place's values, on average, for any other to be a surprise
 _MOST_WORDS = 6  # more are free text, such as a query
 _SERIAL = re.compile(r"(?:\D*\d){4}|[\W\d_]*$|0x|-?[\d.]+\D{0,3}$")
+_WORDS = re.compile(r"[^\W\d]+\d?(?:[-.@ ]+[^\W\d]+\d?)*")
 _ENDPOINT = re.compile(r"(?:\d{1,3}\.){3}\d{1,3}:\d{2,4}(?!\d)")
 
 
@@ -121,14 +124,18 @@ def may_be_slow(timings: Histogram) -> bool:
 def is_news(template: str, label: str, value: str, seen: int, distinct: int) -> bool:
     """Whether a value that a place has never held is worth telling.
 
-    The place has seen `seen` values, `distinct` of them different. They must be few and have
-    recurred, and it must not be for a stranger to choose them.
+    The place has seen `seen` values, `distinct` of them different. They must be few, and it must
+    not be for a stranger to choose them.
     """
-    repeats = _WORD_REPEATS if value.replace("-", "").replace("_", "").isalpha() else _OTHER_REPEATS
-    if not 0 < distinct < FEW or seen < repeats * distinct:
+    is_wording = value not in ACCOUNTS and (" " in value or is_common(value) or value in PROGRAMS)
+    # A bare name that nothing introduces may be anyone's. Paths and numbers are seldom few.
+    is_introduced = label.lower() not in ("", *LEVELS)
+    is_word = _WORDS.fullmatch(value) and (is_wording or is_introduced or "." in value)
+    if not distinct or not (seen >= _REPEATS * distinct or (is_word and distinct < FEW)):
         return False
     is_name = not _SERIAL.match(value.replace(WILDCARD, "")) or _ENDPOINT.search(value)
     is_telling = (is_name and value.count(" ") < _MOST_WORDS) or (value and is_code(label))
+    label = "" if is_wording and label in GRAMMAR else label  # "waiting for the cache"
     return bool(is_telling) and not is_chosen_by_strangers(template, label)
 
 
@@ -139,6 +146,7 @@ def never_seen(template: str, now: Sequence[Place], past: Sequence[Place]) -> li
         for place, usual in _paired(now, past)
         for value, count in place.counts.items()
         if value not in usual.counts and usual.counts.total() >= 0.9 * usual.messages
+        if len(usual.counts) < FEW  # or else not all of them are remembered
         if is_news(template, place.kind.label, value, usual.counts.total(), len(usual.counts))
     ]
     return list(dict.fromkeys(value for _, value in sorted(found, reverse=True)))

@@ -288,7 +288,7 @@ class Keeper:
                     continue
             text += CUT_MARK * (length >= records.TEXT_WIDTH)
             self._unsaved_names[place][value] = text
-            if 0 < distinct < FEW and distinct < seen:
+            if 0 < distinct < FEW:
                 self._note_first_sight(lines[own["head"][row]], place, text, seen, distinct)
         if self._dropped_names:
             self._dropped_names.difference_update(fresh[["place", "value"]].tolist())

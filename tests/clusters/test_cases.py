@@ -201,12 +201,9 @@ def test_a_rare_error_is_listed_whatever_floods_the_caps(flood):
     assert len(mined.ledger.shapes) <= 200
 
 
-def test_a_failing_unit_is_not_masked_however_many_have_failed():
-    generator = random.Random(4)
-    units = [f"{letters(generator, 6)}{n % 10}.service" for n in range(100)]
-    titles = [f"{letters(generator, 6).title()} daemon" for _ in range(100)]
-    mined = Mined([f"Failed to start {subject}" for subject in units + titles])
-    assert len(mined.ledger.shapes) == 200
+def test_a_digit_does_not_mask_a_failing_unit():
+    mined = Mined([f"Failed to start {name}.service" for name in ("apache2", "bind9", "k3s")])
+    assert len(mined.ledger.shapes) == 3
 
 
 @pytest.mark.parametrize(

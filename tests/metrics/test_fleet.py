@@ -60,6 +60,17 @@ def test_a_new_host_knows_what_the_fleet_knows(new_host, catalogue):
     assert len(host.log(UNIT.format("postfix"))) == 1
 
 
+@pytest.mark.parametrize("known", [["cache"], ["cache", "redis", "zibble"]])
+def test_a_new_word_in_a_catalogued_error_is_news(tmp_path, new_host, known):
+    failed = "error: the pool cannot connect to {} today"
+    append(tmp_path / "app.log", [syslog(failed.format(name)) for name in known])
+    logtopics("export", tmp_path / "app.log", "--output", path := tmp_path / "catalogue.json")
+    host = new_host(catalogue=str(path))
+    assert len(host.log(failed.format("database"))) == 1
+    assert not host.log(*map(failed.format, known))
+    assert len(host.log(failed.format("postgres"))) == 1
+
+
 def test_a_catalogue_gives_a_log_the_ids_it_was_made_with(tmp_path):
     sample, path = ROOT / "examples/syslog.log", tmp_path / "catalogue.json"
     logtopics("export", sample, "--output", path)

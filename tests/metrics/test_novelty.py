@@ -4,7 +4,7 @@ import random
 import pytest
 
 from logtopics.settings import load_settings
-from logtopics.tokens.subjects import subject_of
+from logtopics.tokens.value_kinds import FEW
 from logtopics.tokens.vocabulary import listed_words
 from tests.metrics.exporting import NOVELTY
 
@@ -49,7 +49,7 @@ def test_a_new_name_is_not_news(new_host, engine, statement):
         host.pipeline.rebuild()
 
 
-@pytest.mark.parametrize("known", [8, 70])
+@pytest.mark.parametrize(("known", "times"), [(1, 1), (15, 1), (20, 12), (30, 20)])
 @pytest.mark.parametrize(
     "statement",
     [
@@ -59,10 +59,10 @@ def test_a_new_name_is_not_news(new_host, engine, statement):
         "{}.service: Failed with result 'exit-code'.",
     ],
 )
-def test_another_failing_unit_is_news(new_host, statement, known):
+def test_another_failing_unit_is_news(new_host, statement, known, times):
     host = new_host(metrics__learning_period="1h")
     for unit in UNITS[:known]:
-        host.log(statement.format(unit), program="systemd")
+        host.log(*[statement.format(unit)] * times, program="systemd")
     host.pipeline.rebuild()
     host.exporter.reconfigure(load_settings(None, {"metrics.learning_period": "0"}))
     assert not host.log(statement.format(UNITS[0]), program="systemd")
@@ -89,19 +89,29 @@ def test_another_error_text_is_news(host):
     assert not host.log("write failed: Broken pipe")
 
 
+@pytest.mark.parametrize("engine", ["both", "lda"])
 @pytest.mark.parametrize(
-    ("text", "subject"),
+    ("statement", "first", "second"),
     [
-        ("Failed to start nginx.service - A web server.", "nginx.service"),
-        ("Failed to start Router advertisement daemon.", "Router advertisement daemon"),
-        ("home@ann.service: Failed with result 'signal'.", "home@.service"),
-        ("open: No such file or directory", "no such file or directory"),
-        ("connect ECONNREFUSED <*>", "ECONNREFUSED"),
-        ("ERROR in com.shop.service.Cart", ""),
+        ("error: cannot connect to {}", "redis", "postgres"),
+        ("error: cannot connect to {}", "zibble", "quorp"),
+        ("error: upload rejected reason={}", "quota", "checksum"),
+        ("error: timed out waiting for {}", "storage", "scheduler"),
+        ("error: {} is not responding", "redis", "postgres"),
+        ('{{"level": "error", "msg": "upload rejected", "queue": "{}"}}', "images", "billing"),
     ],
 )
-def test_subjects(text, subject):
-    assert subject_of(text) == subject
+def test_a_second_value_is_news_at_once(new_host, engine, statement, first, second):
+    host = new_host(engine=engine, metrics__text="full")
+    assert host.log(statement.format(first))
+    (novelty,) = host.log(statement.format(second))
+    assert second in novelty["subject"] + novelty["template"]
+    assert not host.log(statement.format(first), statement.format(second))
+
+
+def test_names_that_never_repeat_soon_fall_silent(host):
+    found = [len(host.log(f"error: cannot connect to {name}")) for name in UNITS]
+    assert found == [1] * FEW + [0] * (len(UNITS) - FEW)
 
 
 def test_a_flood_leaves_room_for_another_programs_error(new_host):
