@@ -26,20 +26,22 @@ _ERROR_COUNT = re.compile(
     r"|, (?=[\w./-]{1,20} failed)"
 )
 _RESULT = re.compile(
-    r"(?:(?P<flag>ok|success|succeeded|successful|healthy|valid|passed)\"? ?[=:]"
-    r"|(?P<reply>repl(?:y|ied)|answer(?:ed)?|said|says|responded|[sl]mtp|ftp|sip|status=[a-z]+)"
+    r"(?:(?P<flag>ok|res|success|succeeded|successful|healthy|valid|passed)\"? ?[=:]"
+    r"|(?P<reply>repl(?:y|ied)|answer(?:ed)?|said|says|responded|[sl]mtp|ftp|sip(?:/[\d.]+)?|status=[a-z]+)"
     r"(?: with)?(?:[ _]?code)?\"? ?[=: ]"
     r"|(?:return(?:ed|s|ing)?(?: value)?|ret(?:val|code)?|result|status|err(?:or)?(?:_?code)?)"
     r"\"? ?[=: ]) ?[\"'(]?"
 )
 _KINDS = re.compile(
-    r"(?P<zero>0(?:[xX]?0+)?(?:/.*)?)|(?P<status>[1-5]\d\d)|(?P<negative>-\d.*)|(?P<number>\d.*)|"
+    r"(?:(?P<zero>0(?:[xX]?0+)?(?:/.*)?)|(?P<status>[1-5]\d\d))(?:\.0)?"
+    r"|(?P<negative>-\d.*)|(?P<number>\d.*)|"
 )
 # A number that counts or measures something is no status.
 _BEFORE_MEASURE = ("took ", " in ", "port ", "size=", "size ", "len=", "len: ", "bytes=")
 _AFTER_MEASURE = re.compile(r" (?:[a-z]*s|of|out|[kmg]i?b)\b(?![=:])")
 _ENDS_CLAUSE = re.compile(r"$|[^ ]| (?:[^a-z]|\w+=|(?:after|and|at|for|from|in|on|to|with)\b)")
 _WORD_CHARACTER = re.compile(r"\w")
+_PORT = re.compile(r"\w:")  # or a line's number, after a host or a file
 _NEARBY = 6
 
 
@@ -118,5 +120,6 @@ class Statuses:
                 continue
             first = bisect_left(self._starts, self._start) if "|" in self._text else after
             following = range(after, min(after + _NEARBY, len(self._values)))
-            return [*following, *range(max(first, after - _NEARBY), after)]
+            near = (*following, *range(max(first, after - _NEARBY), after))
+            return [at for at in near if not _PORT.match(self._text, self._starts[at] - 2)]
         return []

@@ -10,7 +10,7 @@ from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Scanner
 from logtopics.tokens.secrets import REDACTED, secret_spans
 from logtopics.tokens.shapes import WILDCARD, Shape
-from logtopics.values.fillings import MARK, fillings_of, slot_of, values_in
+from logtopics.values.fillings import MARK, fillings_of, shown_slots, slot_of, values_in
 from logtopics.values.locating import Anchor, Body
 
 
@@ -70,11 +70,18 @@ class Filler:
         header = shape.display.removesuffix(shown) if shape.display.endswith(shown) else ""
         fillings = fillings_of(header + template, shape, pattern)
 
+        around = [text.partition(WILDCARD)[::2] for text in shown_slots(shape, pattern)]
+
         def fill(values: list[str]) -> list[str]:
             if fillings:
-                hidden = dict(enumerate(values))
+                hidden = {
+                    slot: value.removeprefix(before).removesuffix(after)
+                    for slot, (value, (before, after)) in enumerate(
+                        zip(values, around, strict=False)
+                    )
+                }
                 found = [MARK.sub(lambda m: hidden.get(slot_of(m[0]), ""), f) for f in fillings]
-            else:  # the template shows a part of what one of the pattern's wildcards hides
+            else:  # the template shows the middle of what one of the pattern's wildcards hides
                 pairs = zip(pattern.split(WILDCARD), [*values, ""], strict=False)
                 found = values_in(header + template, "".join(map("".join, pairs))) or []
             return found[header.count(WILDCARD) :] or [""] * template.count(WILDCARD)

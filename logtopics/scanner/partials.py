@@ -10,14 +10,9 @@ from logtopics.sources.lines import Chunk
 _CRI = re.compile(rb"(\d{4}-\S+ (stdout|stderr) )([PF]) ?")
 _PARTIAL = re.compile(rb" P (?<=std(?:out|err) P )")
 _ARRAY = re.compile(rb"\[[ \r]*\n|\[ *\{[ \r]*[\n\"]")
-_ONE_LINE_ARRAY = re.compile(rb'\[ *\{ *("[^"\n]{1,80}")[^\n]*?\} *, *\{ *\1')
 _STRING = re.compile(rb'"(?:[^"\\]|\\.)*"?')
 # Among the streams that are waiting.
 _OBJECT, _IN_ARRAY = "object", "array"
-
-
-def is_array_on_one_line(chunk: Chunk) -> bool:
-    return bool(_ONE_LINE_ARRAY.match(chunk))
 
 
 class Unfinished(msgspec.Struct, array_like=True):
@@ -49,7 +44,7 @@ class Partials:
         lines, waiting = bytes(chunk).split(b"\n"), self._waiting
         for index, line in enumerate(lines[:-1]):
             piece = line.strip()
-            if _OBJECT in waiting and piece and line[0] not in b' \t"}]':
+            if _OBJECT in waiting and piece and line[0] not in b' \t"}],':
                 self.wholes[index] = waiting.pop(_OBJECT).first
             if _OBJECT not in waiting:
                 if _IN_ARRAY in waiting and piece.strip(b"[], ")[:1] in b"{":

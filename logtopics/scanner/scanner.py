@@ -24,7 +24,7 @@ from logtopics.scanner.kernels.recognise import recognise
 from logtopics.scanner.kernels.records import LINKS, NO_TIME, PADDING, Cursor, Line
 from logtopics.scanner.kernels.single import UNKNOWN, WANTS_EXAMPLE, count_line
 from logtopics.scanner.kernels.tally import EXCLUDED, HELD, Tally, tally
-from logtopics.scanner.partials import Partials, is_array_on_one_line, last_pieces
+from logtopics.scanner.partials import Partials, last_pieces
 from logtopics.scanner.streams import Carry, HeldLine, OpenMessage
 from logtopics.settings import Settings
 from logtopics.sources.ending import last_lines
@@ -80,7 +80,6 @@ class _Stream:
     rules: UserRules
     carry: Carry
     is_single: bool = False  # its lines come one at a time, so the kernel must finish their times
-    is_one_array: bool = False
     is_dated: bool | None = None  # these two are None until it matters
     has_words: bool | None = None
     last_alone: tuple[bytes, int] | None = None  # a line and its series, newer than the carry
@@ -135,7 +134,6 @@ class Scanner:
             self._foresee(stream, last_lines(source, len(chunk)), written_by)
         partials = Partials(carry.partials, carry.lines)
         partials.expect(chunk)
-        stream.is_one_array |= not carry.lines and is_array_on_one_line(chunk)
         if stream.rules:
             chunk = stream.rules.rewrite(self.buffer.without_escapes(chunk))
         prefix = b"".join(line.text + b"\n" for line in held)
@@ -231,8 +229,6 @@ class Scanner:
             doubts.append(
                 f"{stream.clock.doubt}; --date-order, or a source's date_order, says which"
             )
-        if stream.is_one_array:
-            doubts.append("a JSON array on one line counts as one message; `jq -c '.[]'` splits it")
         if stream.is_dated is False:
             doubts.append(
                 "no date was found, so messages have the time of the file's last change; "

@@ -34,6 +34,9 @@ _BINARY_MAGIC = re.compile(
     rb"|.{257}ustar[\0 ]",
     re.DOTALL,
 )
+# Where that parts a nested array, the scanner joins the pieces again.
+_BETWEEN_OBJECTS = ('},{"', '}, {"')
+_ONE_LINE_ARRAY = re.compile(r'\ufeff?\[ *\{ *"[^\n]*?\}, ?\{"')
 # Control codes that logs have no use for, and runs of NULs in the middle of a line.
 _NOT_TEXT = bytes([*range(0x02, 0x07), *range(0x0E, 0x1B), 0x7F])
 _HOLE = re.compile(rb"(?<![\n\0])\0++(?!\r?\n)")
@@ -56,6 +59,7 @@ class Spelling(NamedTuple):
 
     encoding: str = "utf-8"
     ends_in_cr: bool = False
+    is_array: bool = False  # of JSON objects on one line, each of which becomes a line
 
     @classmethod
     def of(cls, head: bytes, stated: str | None) -> "Spelling":
@@ -69,20 +73,25 @@ class Spelling(NamedTuple):
                 encoding = "utf-16-le"
             elif re.match(rb"\xfe\xff|(?:\0[\t-~]){8}", head):
                 encoding = "utf-16-be"
-        text = head.decode(encoding, "ignore") if b"\r" in head else ""
-        return cls(encoding, "\n" not in text and text.count("\r") > 1)
+        text = head.decode(encoding, "ignore") if b"\r" in head or b"[" in head[:8] else ""
+        ends_in_cr = "\n" not in text and text.count("\r") > 1
+        return cls(encoding, ends_in_cr, bool(_ONE_LINE_ARRAY.match(text)))
 
     @property
     def line_ends(self) -> list[bytes]:
-        return [end.encode(self.encoding) for end in ("\n\r" if self.ends_in_cr else "\n")]
+        """Each starts with the last character of a line."""
+        ends = ("\n", *"\r" * self.ends_in_cr, *_BETWEEN_OBJECTS * self.is_array)
+        return [end.encode(self.encoding) for end in ends]
 
     def to_plain(self, data: bytes | bytearray) -> bytes:
         """Bytes that mean nothing in the encoding stay distinct, as escapes."""
         if self.encoding != "utf-8":
             data = data.decode(self.encoding, "backslashreplace").encode(errors="backslashreplace")
-        return bytes(
-            data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if self.ends_in_cr else data
-        )
+        if self.ends_in_cr:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        for between in map(str.encode, _BETWEEN_OBJECTS * self.is_array):
+            data = data.replace(between, b"}\n" + between[1:])
+        return bytes(data)
 
 
 PLAIN = Spelling()

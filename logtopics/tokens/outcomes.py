@@ -25,6 +25,7 @@ from logtopics.tokens.tokeniser import (
 from logtopics.tokens.vocabulary import (
     NAMING_WORDS,
     common_words,
+    is_common,
     is_inflected,
     listed_words,
     parts_of,
@@ -60,7 +61,7 @@ _OTHER_LANGUAGES = """
     sucesso não ошибка сбой успешно не
 """
 # These part messages as the words above do, but are no part of an id.
-_SCALE = "above below higher lower high low rising falling nak nack decline"
+_SCALE = "above below higher lower high low rising falling nak nack decline ro readonly"
 POLAR_PREFIXES = ("under", "over", "non", "mis", "dis", "un", "de", "in", "im")
 _POLAR = re.compile(rf"(?:{'|'.join(POLAR_PREFIXES)})(?=[a-z]{{4}})")
 _UNSPACED = re.compile("失败|失敗|成功|错误|錯誤|エラー|실패|성공|오류|[✅✓✔❌✗✘]")
@@ -77,10 +78,8 @@ _EXCEPTION = re.compile(r"[A-Z]\w*(?:Exception|Error)$")
 _NAMING_KEYS = ("name=", *(f"{word}=" for word in NAMING_WORDS - {"login"}))
 _ASSIGNING = (":", ": ", ": u", "=", "=u")
 VERDICT = re.compile(r"\b(?:status|result|outcome|verdict)=\"?([a-z][a-z_-]*)")
-_FLAG = re.compile(
-    r"(?:success|succeeded|successful|ok|healthy|valid|passed|allowed|authenticated|authorized|failed|err(?:or)?)"
-    r"\"? ?[=:] ?\"?(?:false|<?nil|null|none)\b"
-)
+_UNSET = re.compile(r"([a-z]+)(?:\"? ?[=:] ?| is )\"?(?:false|<?nil|null|none)\b")
+_FLAG_ENDINGS = (*_SUCCESS.split(), "authenticated", "authorized", "failed", "err", "error")
 
 
 @lru_cache(maxsize=1 << 8)
@@ -88,6 +87,10 @@ def error_texts(lowered: str) -> tuple[str, ...]:
     """The system's error texts, such as "connection refused", in a lower-case message."""
     words = sorted(_ERROR_TEXTS.keys() & _LETTERS.findall(lowered))
     return tuple(text for word in words for text in _ERROR_TEXTS[word] if text in lowered)
+
+
+def _unset_flags(lowered: str) -> list[str]:
+    return ["false" for name in _UNSET.findall(lowered) if name.endswith(_FLAG_ENDINGS)]
 
 
 class Outcomes:
@@ -107,7 +110,7 @@ class Outcomes:
         if "=" in text:
             found += [word for word in VERDICT.findall(lowered) if word not in self.words]
         if found:
-            found += ["false" for _ in _FLAG.finditer(lowered)]
+            found += _unset_flags(lowered)
         if not text.isascii():
             found += _UNSPACED.findall(text)
         found += error_texts(lowered)
@@ -136,7 +139,7 @@ class Outcomes:
             in_data.update(o for o in found if self._tells(o, text, tokens, place))
         if not wording:
             return [word for word in self.of(text) if word != "login"] + opposites
-        in_data.update("false" for _ in _FLAG.finditer(text.lower()))
+        in_data.update(_unset_flags(text.lower()))
         in_data.update(error_texts(text.lower()))
         found = [w for w in self.of(" ".join((*wording, text[position:]))) if w != "login"]
         return found + sorted(in_data.difference(found)) + opposites
@@ -164,7 +167,7 @@ class Outcomes:
 
     def _opposites(self, text: str) -> list[str]:
         """Words made opposite by a prefix, ends of a scale, and refusals such as DHCPNAK."""
-        if "." in text or "/" in text:
+        if "." in text or "/" in text or ("-" in text and not is_common(text)):  # a name
             return []
         found = [text.lower()] if text.isupper() and text.endswith(self._verbs) else []
         found += [part for part in parts_of(text) if part in self.scale or _is_polar(part)]

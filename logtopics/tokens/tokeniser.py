@@ -28,7 +28,7 @@ from logtopics.tokens.vocabulary import ACCOUNTS, NAMING_WORDS, UNITS, is_common
 
 # Where a token stands.
 ENCLOSED = 1  # in brackets
-DATA = 2  # in a list, a mapping or a query
+DATA = 2  # in a list, a mapping, a table or a query
 AFTER_COLON = 4
 TITLE = 8  # of a unit
 
@@ -52,7 +52,7 @@ _FLAG = re.compile(
 )
 _COLON = re.compile(": ?")
 _BRACKET = re.compile(r"[(\[{]|[)\]}]")
-_LISTING = re.compile(r"""[,;=]|\A(?:\{|.\s*(?:[ub]?['"]|[\[{(]|.\Z))""")
+_LISTING = re.compile(r"""[,;=]|\A(?:[{|]|.\s*(?:[ub]?['"]|[\[{(]|.\Z))""")
 _REST_OF_VALUE = re.compile(r"<\*>[-$=/.@#]([\w$.-]++)(?!=|: )|=(?<=\w=)([\w.]++)(?=[(\[{])")
 _QUOTED_OBJECT = re.compile(r' (?:for|as|of|to|from|in|on|by) ("[^"]*")')
 _QUERY = re.compile(
@@ -172,6 +172,8 @@ def _settings(text: str) -> bytes:
             opened.append(bracket.start())
         elif opened:
             spans.append((opened.pop(), bracket.end()))
+    if text.endswith(" |") and ": | " in text:  # a row of a table
+        spans.append((text.index(": | ") + 2, len(text)))
     if CUT_MARK in text:  # what the limit cut off is still inside
         spans += [(start, len(text)) for start in opened]
     for start, end in sorted(spans):

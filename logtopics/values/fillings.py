@@ -10,15 +10,27 @@ MARK = re.compile("[\U000f0000-\U000f0fff]")
 
 def fillings_of(template: str, shape: Shape, pattern: str) -> list[str] | None:
     """With a MARK for each wildcard of `pattern`, the text that the shape's lines were read as."""
-    notes = shape.text[len(pattern) :] if shape.text.startswith(pattern) else ""
     first, *literals = MARK.sub("", pattern).split(WILDCARD)
-    # A template may show a name with a digit, which the pattern masks.
-    shown = shape.display != shape.text and values_in(pattern + notes, shape.display)
     pieces = [first]
-    for slot, literal in enumerate(literals):
-        is_shown = shown and shown[slot] and WILDCARD not in shown[slot]
-        pieces += (shown[slot] if shown and is_shown else chr(_FIRST_MARK + slot), literal)
-    return values_in(template, "".join(pieces) + notes)
+    for slot, (shown, literal) in enumerate(
+        zip(shown_slots(shape, pattern), literals, strict=False)
+    ):
+        pieces += (shown.replace(WILDCARD, chr(_FIRST_MARK + slot)), literal)
+    return values_in(template, "".join(pieces) + _notes(shape, pattern))
+
+
+def shown_slots(shape: Shape, pattern: str) -> list[str]:
+    """How the shape shows each wildcard of the pattern: as such, as "ssh2", or as "SHA256:<*>"."""
+    count = pattern.count(WILDCARD)
+    shown = shape.display != shape.text and values_in(
+        pattern + _notes(shape, pattern), shape.display
+    )
+    shown = (shown or [WILDCARD] * count)[:count]
+    return [text if text and text.count(WILDCARD) < 2 else WILDCARD for text in shown]
+
+
+def _notes(shape: Shape, pattern: str) -> str:
+    return shape.text[len(pattern) :] if shape.text.startswith(pattern) else ""
 
 
 def slot_of(mark: str) -> int:

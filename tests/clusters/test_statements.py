@@ -44,10 +44,31 @@ def test_small_logs_are_grouped_by_statement(rows, distance):
         ("the call returned {}", "0", "-1"),
         ("probe ran ok={}", "1", "0"),
         (LONG, "above", "below"),
+        ("the condition Ready is {}", "True", "False"),
+        ("user login checked res={}", "1", "0"),
+        ("peer sent SIP/2.0 {} for the call", "200", "486"),
+        ("volume data is mounted {}", "rw", "ro"),
+        ("links: | uplink | {} |", "up", "down"),
     ],
 )
 def test_opposites_stay_apart_at_any_cut(line, one, other):
     assert len(set(Mined([line.format(one), line.format(other)], clusters__cut=1).ids)) == 2
+
+
+def test_the_rows_of_a_table_are_one_statement():
+    rows = ["| Name | Kind | Scope |", "| lo | local | host |", "| 10.0.0.1 | bridge | global |"]
+    assert len(Mined(f"links: {row}" for row in rows).counts) == 1
+
+
+def test_a_prefix_inside_a_name_makes_no_opposite():
+    names = ["libjs-underscore", "zlib", "gawk", "tzdata", "xxd", "libffi"]
+    assert len(Mined(f"status installed {name}:all 1.2" for name in names).counts) == 1
+
+
+def test_a_port_is_no_status():
+    assert Mined(["CONNECT example.com:443 granted"]).templates == [
+        "CONNECT example.com:<*> granted"
+    ]
 
 
 def test_words_are_not_taken_for_one_another():

@@ -23,6 +23,15 @@ def test_the_daemon_and_scan_agree_on_every_format(tmp_path):
         assert summary(daemon.query("clusters")) == summary(json.loads(scanned))
 
 
+def test_the_daemon_reads_an_array_on_one_line(tmp_path):
+    objects = [{"level": "error", "msg": f"till {number} is jammed"} for number in range(30_000)]
+    append(tmp_path / "export.json", [json.dumps(objects)])
+    with Daemon(tmp_path, tmp_path / "export.json") as daemon:
+        daemon.wait_for("logtopics_messages_total", len(objects))
+        daemon.stop()
+        assert summary(daemon.query("clusters")) == [("till <*> is jammed", "error", len(objects))]
+
+
 def test_the_daemon_says_when_dates_fit_two_orders(tmp_path):
     append(tmp_path / "till.log", ["01/04/2020 10:00:00 INFO till opened"])
     with Daemon(tmp_path, tmp_path / "till.log") as daemon:

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.formats.reading import NOON, read, texts_and_levels
+from logtopics.sources import once
+from tests.formats.reading import NOON, read, read_chunks, texts_and_levels
 
 STAMP = "2026-03-04T12:30:45Z"
 
@@ -111,6 +112,29 @@ def test_json_on_many_lines_or_in_an_array(text):
         ("sent {a}", "info", NOON),
         ('no "}" left', "error", NOON + 1),
     ]
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_array_on_one_line_is_its_objects_however_long(tmp_path, separators, encoding):
+    nested = {"level": "warn", "msg": 'odd },{" parts', "parts": [{"id": 1}, {"id": 2}]}
+    log = tmp_path / "export.json"
+    log.write_text(json.dumps([*OBJECTS, nested] * 9000, separators=separators), encoding)
+    assert [(m.text, m.level) for m in read_chunks(once.read_chunks(str(log)))] == 9000 * [
+        ("sent {a}", "info"),
+        ('no "}" left', "error"),
+        ('odd },{" parts', "warning"),
+    ]
+
+
+def test_a_whole_number_may_have_a_point():
+    lines = [json.dumps({"msg": "served", "status": status}) for status in (200.0, 500, 500.0)]
+    assert [message.text[-3:] for message in read(lines)] == ["2xx", "5xx", "5xx"]
+
+
+def test_no_break_spaces_are_spaces():
+    line = "03/04/2026 12:30:45 PM host1 WARN disk 3 is 91 % full"
+    assert read([line.replace(" ", space) for space in " \u00a0\u202f"]) == 3 * read([line])
 
 
 def test_an_object_that_breaks_off_swallows_nothing():

@@ -242,3 +242,10 @@ def test_any_damage_to_a_line_leaves_the_counts_sane(seed):
             assert isinstance(place.key, str) or place.counts.total() <= place.messages
             counted += place.counts.total()
     assert counted > 300
+
+
+def test_a_wildcard_that_shows_in_part_still_has_values():
+    line = "accepted key from 192.0.2.{} with SHA256:abc{}def"
+    lines = [f"{logs.stamp(n)} {line.format(n % 2, n % 3)}" for n in range(30)]
+    client, key = places_of(kept(lines).store, "SHA256:<*>").values()
+    assert client.counts == {"192.0.2.0": 15, "192.0.2.1": 15} and key.counts.total() == 30

@@ -30,7 +30,7 @@ _pluses, _exes = byte_class(b"+"), byte_class(b"x")
 _dots = byte_class(b".")
 _colons = byte_class(b":")
 _newlines = byte_class(b"\n")
-_suspects = byte_class(b"\x00", b"\x1b", b"#")
+_suspects = byte_class(b"\x00", b"\x1b", b"#", b"\xc2", b"\xe2")
 _braces = byte_class(b"{")
 
 

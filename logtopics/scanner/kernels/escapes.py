@@ -1,4 +1,4 @@
-"""Takes colour codes and NUL bytes out of a line, and undoes rsyslog's #012 and its like."""
+"""Takes colour codes and NULs out of a line; undoes no-break spaces and rsyslog's #012."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from logtopics.scanner.kernels.machine import byte_at, load_word
 _ESCAPE = 0x1B
 _NEWLINE, _TAB, _RETURN = (int.from_bytes(code, "little") for code in (b"#012", b"#011", b"#015"))
 _COLOUR = int.from_bytes(b"#033[", "little")
+_NO_BREAK, _NARROW = (int.from_bytes(space.encode(), "little") for space in "\u00a0\u202f")
 
 
 @inline_step
@@ -16,7 +17,10 @@ def is_escape(text: np.ndarray, position: int) -> bool:
     word = load_word(text, position)
     code = word & 0xFFFFFFFF
     is_octal = code == _NEWLINE or code == _TAB or code == _RETURN
-    return bool(is_octal or word & 0xFFFFFFFFFF == _COLOUR or word & 255 in (0, _ESCAPE))
+    is_space = word & 0xFFFF == _NO_BREAK or word & 0xFFFFFF == _NARROW
+    return bool(
+        is_octal or is_space or word & 0xFFFFFFFFFF == _COLOUR or word & 255 in (0, _ESCAPE)
+    )
 
 
 @step
@@ -27,6 +31,8 @@ def clean_line(text: np.ndarray, position: int) -> None:
         byte, code = byte_at(text, position), load_word(text, position) & 0xFFFFFFFF
         if not is_escape(text, position):
             position += 1
+        elif byte >= 128:
+            byte, position = ord(" "), position + 2 + (byte == _NARROW & 255)
         elif code == _NEWLINE or code == _TAB:
             byte = LINE_BREAK if code == _NEWLINE else ord("\t")
             position += 4

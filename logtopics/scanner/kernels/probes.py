@@ -5,7 +5,7 @@ import numpy as np
 from logtopics.formats.codes import ID_LENGTH
 from logtopics.jit import inline_step
 from logtopics.scanner.kernels.hashing import hash_span, mix
-from logtopics.scanner.kernels.machine import byte_at, byte_class, trailing_zeros
+from logtopics.scanner.kernels.machine import byte_at, byte_class, load_word, trailing_zeros
 from logtopics.scanner.kernels.records import Workspace
 
 _digits = byte_class(b"09")
@@ -15,6 +15,7 @@ _dots = byte_class(b".")
 _dashes = byte_class(b"-")
 _name_links = byte_class(b"./")
 _signs = byte_class(b"@", b"+", b"%", b"~")
+_POINT_ZERO = int.from_bytes(b".0", "little")  # as exporters write a whole number
 _TIME_WIDTH = len("2026-03-04T12:30:45")  # what follows varies from line to line
 _OTHER, _NUMBER, _ZERO, _NEGATIVE, _PATH, _CAPITAL, _NAME = range(7)
 
@@ -41,6 +42,7 @@ def probe(work: Workspace, key: int, kinds: int, looks: int, texts: int) -> int:
 def value_kind(text: np.ndarray, start: int, end: int) -> int:
     """Tells apart zero, the classes of a status, other numbers, and negative ones."""
     first, digits = byte_at(text, start), _digits(text, start)
+    end -= 2 * (load_word(text, end - 2) & 0xFFFF == _POINT_ZERO)
     if not digits & 1:
         return _NEGATIVE if first == ord("-") and digits & 2 else _OTHER
     if first == ord("0"):
