@@ -89,16 +89,6 @@ _INSERT = re.compile(r"insert into [^\s(]{1,100} ?\(([^()]{1,1000})\) ?values")
 _LITERAL = re.compile(r"'((?:[^'\n]|'')*)'?")
 
 
-def has_context(text: str, lowered: str) -> bool:
-    """Whether `spans_in_context` could find anything here, whatever the values were."""
-    hints = ((hint, place) for hint, place in (*_CONTEXTS, *_DOUBTFUL) if hint in lowered)
-    # A hint such as "=" is in most lines, and says nothing without the rest of its pattern.
-    is_hinted = any(len(hint.strip()) > 2 or place.search(lowered) for hint, place in hints)
-    is_protocol = "PASS" in text or "AUTH" in text or "Basic " in text
-    is_command = "echo" in lowered or "printf" in lowered or "insert into" in lowered
-    return is_hinted or is_protocol or is_command or bool(_PROGRAM.search(f" {text}"))
-
-
 def spans_in_context(text: str, lowered: str) -> Iterator[Span]:
     for hint, pattern in _CONTEXTS:
         if hint in lowered:

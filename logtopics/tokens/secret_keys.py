@@ -99,11 +99,6 @@ def spans_after_keys(text: str, lowered: str) -> Iterator[Span]:
         yield start, done
 
 
-def has_key(lowered: str) -> bool:
-    """Whether `spans_after_keys` could find anything here, whatever the values were."""
-    return bool(_HINT.search(lowered))
-
-
 def is_secret_name(name: str) -> bool:
     return _by_name(name) == Hides.ALL
 

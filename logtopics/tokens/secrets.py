@@ -9,8 +9,8 @@ import string
 from collections.abc import Iterator
 from itertools import accumulate, chain
 
-from logtopics.tokens.secret_contexts import has_context, spans_in_context
-from logtopics.tokens.secret_keys import Span, has_key, spans_after_keys
+from logtopics.tokens.secret_contexts import spans_in_context
+from logtopics.tokens.secret_keys import Span, spans_after_keys
 from logtopics.tokens.secret_looks import spans_by_look
 
 REDACTED = "<redacted>"
@@ -21,7 +21,6 @@ _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _FIELD = re.compile(r"""[=:] ?"((?:[^"\\\n]|\\.)*+)["\n]?""")
 # A quote or a backslash by its number could nest fields without end.
 _CHARACTER = re.compile(r"\\u(?!0022|005[cC])[\da-fA-F]{4}|\\?.", re.ASCII)
-_KEY_REACH = 120  # characters from a key to a word of its value
 _ESCAPES = {r"\n": "\n", r"\r": "\n", r"\t": "\t"}
 _MASK = re.compile(rf"<\*>|{REDACTED}")
 _LAST_WORD = re.compile(r"""(?:[^\s"']{1,100}|\d[\d -]{0,22})\Z""")
@@ -39,11 +38,6 @@ def secret_spans(text: str) -> list[Span]:
         _spans_in_fields(text),
     )
     return sorted((start, end) for start, end in spans if end > start)
-
-
-def may_announce_secret(text: str, start: int) -> bool:
-    """If not, any value at this position is a secret only by its own look."""
-    return has_key(text[:start].lower()[-_KEY_REACH:]) or has_context(text, text.lower())
 
 
 def redact(text: str) -> str:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +19,12 @@ from logtopics.state.history import HistoryTable, HistoryWriter
 from logtopics.state.ledger import Ledger
 from logtopics.state.values import VALUE_CELL, StoredPlace
 from logtopics.tokens.levels import WARNING
+from logtopics.tokens.secrets import secret_spans
 from logtopics.tokens.shapes import CUT_MARK
 from logtopics.tokens.value_kinds import FEW, as_word
 from logtopics.values.kernels import pick, records
 from logtopics.values.kernels.records import FOUND, HIDDEN, NAMED, ROW_WIDTH, UNWANTED, Picker
 from logtopics.values.plans import Plans
-from logtopics.values.screening import HARMLESS, Screen, looks_secret
 
 MOST_PLACES, MOST_NAMES = 60_000, 200_000
 UNSAMPLED = 250_000  # messages that a process reads before it samples any
@@ -93,7 +94,6 @@ class Keeper:
         self._progress = self._picker.progress[0]
         self._progress["unsampled"] = UNSAMPLED
         self._held_objects: dict[str, dict[int, bytes]] = {}  # by source and line
-        self._screen = Screen()
         self._unsaved_names: defaultdict[int, dict[int, str]] = defaultdict(dict)
         self._dropped_places: set[int] = set()
         self._dropped_names: set[tuple[int, int]] = set()
@@ -275,17 +275,14 @@ class Keeper:
         for row, (found, (first, last)) in enumerate(zip(fresh.tolist(), bounds, strict=True)):
             place, start, end, in_object, line, value, length, seen, distinct = found
             text = str(rows[row * ROW_WIDTH : row * ROW_WIDTH + length], "utf-8", "replace")
-            if not (place in self._screen.open_places and HARMLESS(text)) or is_full:
-                first = int(starts[line]) if in_object else first
-                whole = _line(raw, first) if in_object else bytes(plain[first:last])
-                span = start - first, end - first
-                if is_full or self._screen.hides(place, self.places[place], whole, *span):
-                    hidden.append((place, value))
-                    # A number is counted without its text, so a place for secrets takes none.
-                    is_for_secrets = not is_full and not looks_secret(text)
-                    if is_for_secrets and (not seen or text.isdecimal()):
-                        self._live["is_closed"][place] = True
-                    continue
+            first = int(starts[line]) if in_object else first
+            whole = _line(raw, first) if in_object else bytes(plain[first:last])
+            if is_full or any(a < end - first and start - first < b for a, b in _secrets(whole)):
+                hidden.append((place, value))
+                # A number is counted without its text, so a place for secrets takes none.
+                if not is_full and (not seen or text.isdecimal()) and not secret_spans(text):
+                    self._live["is_closed"][place] = True
+                continue
             text += CUT_MARK * (length >= records.TEXT_WIDTH)
             self._unsaved_names[place][value] = text
             if 0 < distinct < FEW:
@@ -299,6 +296,12 @@ class Keeper:
         series, time = int(head["series"]), int(head["time"])
         if self._ledger.series["level"][series] >= WARNING:
             self.first_sights.append(FirstSight(series, time, place, text, *held))
+
+
+@lru_cache(maxsize=1)
+def _secrets(line: bytes) -> list[tuple[int, int]]:
+    """Of the whole line, since any other value in it may be what announces a secret."""
+    return secret_spans(line.decode("latin-1"))
 
 
 def _has_fields(line: bytes) -> bool:

@@ -127,6 +127,7 @@ def test_a_secret_among_harmless_values_is_not_stored():
         ("ran mariadb {} now", "-h10.0.0.1", "-phunter22"),
         ("read {} as set", "retry1=ab3", "password1=hunter22"),
         ("read {} as set", "web1", "https://shop:hunter22@db.example.org/x"),
+        ("the {} now", "limit1 is ab5", "db1_password is hunter22"),
         ("paid with {} today", "1234 5678 9012 3456", "4111 1111 1111 1111"),
     ],
 )
