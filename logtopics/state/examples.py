@@ -1,8 +1,9 @@
-"""A few recent messages of each shape, without their secrets."""
+"""The first message of each shape and a few recent ones, without their secrets."""
 
 import re
 import sqlite3
 from collections.abc import Mapping, Sequence, Set
+from typing import Any
 
 import msgspec
 
@@ -29,10 +30,16 @@ def add_examples(
 ) -> None:
     rows = []
     for shape, raw in arrivals.items():
-        kept = read_examples(connection, shape) if len(raw) < most else []
+        kept = read_examples(connection, shape)
         kept += [(time, origin, _readable(text)) for time, origin, text in raw]
-        rows.append((shape, msgspec.msgpack.encode(kept[-most:])))
+        thin_out(kept, most)
+        rows.append((shape, msgspec.msgpack.encode(kept)))
     connection.executemany("INSERT OR REPLACE INTO examples VALUES (?, ?)", rows)
+
+
+def thin_out(examples: list[Any], most: int) -> None:
+    """The first stays, since it shows how something began."""
+    del examples[1 : max(len(examples) - most + 1, 1)]
 
 
 def disown_examples(connection: sqlite3.Connection, origins: Set[int]) -> None:

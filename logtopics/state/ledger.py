@@ -1,8 +1,7 @@
 """Counts by series: the messages of one shape, from one origin, at one level."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
 
 import msgspec
 import numpy as np
@@ -13,7 +12,7 @@ from logtopics.scanner.kernels.tally import ARRIVAL, LIVE_SERIES, PROGRESS, Tall
 from logtopics.settings import LimitSettings
 from logtopics.sources.names import without_replica, workload_of
 from logtopics.state import clock, schema
-from logtopics.state.examples import EXAMPLE_LIMIT, add_examples, disown_examples
+from logtopics.state.examples import EXAMPLE_LIMIT, add_examples, disown_examples, thin_out
 from logtopics.state.history import HistoryWriter, latest_hours
 from logtopics.state.registry import Registry
 from logtopics.state.shape_table import ShapeTable
@@ -59,9 +58,7 @@ class Ledger:
 
         self._history: HistoryWriter | None = None
         self._appended_history: HistoryWriter | None = None
-        self._examples: defaultdict[int, deque[tuple[int, int, bytes]]] = defaultdict(
-            partial(deque, maxlen=limits.examples)
-        )
+        self._examples: defaultdict[int, list[tuple[int, int, bytes]]] = defaultdict(list)
         self._unsaved_series = np.zeros(len(live), bool)
         self._unsaved_origins: set[int] = set()
         self._freed_origins: set[int] = set()
@@ -139,6 +136,7 @@ class Ledger:
                 example += b"\n" + data[start : min(end, start + EXAMPLE_LIMIT)]
             if shape != OVERFLOW:
                 self._examples[shape].append((moment, origin, example))
+                thin_out(self._examples[shape], self.limits.examples)
 
     def take_fresh(self) -> tuple[np.ndarray, np.ndarray]:
         """The series that got messages since the last call, and how many each."""

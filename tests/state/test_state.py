@@ -129,12 +129,13 @@ def test_ids_outlast_a_run_without_the_dendrogram():
     assert ids == [ids[0]] * 2
 
 
-def test_examples_end_with_the_latest_message():
+def test_examples_begin_with_the_first_message_and_end_with_the_latest():
     pipeline = new_pipeline(online=True)
     feed(pipeline, [dated(NOW - 1000 + n, f"tick {n}") for n in range(1000)])
     examples = read_examples(pipeline.store.connection, 1)
     assert 4 < len(examples) <= 8
     assert examples[-1][0] > NOW - 62
+    assert examples[0][0] == pipeline.ledger.series["first"][1]
 
 
 def test_a_later_format_and_a_foreign_file_are_refused_untouched(tmp_path):
