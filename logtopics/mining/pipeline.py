@@ -141,6 +141,7 @@ class Pipeline:
 
     def close_source(self, source: str, written_by: float | None = None) -> Batch:
         """The source has ended: count all that is left."""
+        self._staging.add({"undated": {source: b"" if self.scanner.is_undated(source) else None}})
         batch = self.scanner.close(source, written_by)
         self.flush(source)
         return batch

@@ -222,6 +222,10 @@ class Scanner:
         del self._streams[source]
         return batch
 
+    def is_undated(self, source: str) -> bool:
+        """Whether its messages have been lent the time of the file's last change."""
+        return self._stream(source).is_dated is False
+
     def doubts_about(self, source: str, has_ended: bool = False) -> list[str]:
         """Where the reading of a source may be wrong, and the setting that would help."""
         stream, doubts = self._streams[source], []

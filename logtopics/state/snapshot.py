@@ -102,6 +102,11 @@ class Snapshot:
             origins[number] = Origin(*fields)
         return origins
 
+    @cached_property
+    def undated_sources(self) -> set[str]:
+        """Scanned files in which no time was found."""
+        return {schema.encode_key(key).decode(errors="replace") for key in self.records("undated")}
+
     def names_of_series(self, field: str) -> tuple[list[str], np.ndarray]:
         """The distinct names in a field of the origins, and each series' place among them."""
         places: dict[str, int] = {}
