@@ -9,11 +9,12 @@ import msgspec
 from logtopics.cli.list_views import branches, counted
 from logtopics.cli.terminal import Column, Screen, sparkline
 from logtopics.durations import length_of
+from logtopics.queries.clusters import Value
 from logtopics.queries.detail import Detail
 from logtopics.queries.mixtures import TopicShare, WordTopic
 from logtopics.queries.nearest import Neighbour
 from logtopics.queries.times import local_time
-from logtopics.queries.values import Field, Figures, Value, Wildcard
+from logtopics.queries.values import Field, Figures, Wildcard
 
 if TYPE_CHECKING:  # these import the pipeline
     from logtopics.queries.explanation import Explanation
@@ -87,7 +88,8 @@ def show_tree(screen: Screen, tree: "Tree") -> None:
     for branch, node in branches(msgspec.to_builtins(tree.roots)):
         if node["children"]:
             size = f" {counted(node['clusters'], 'cluster')}, {counted(node['count'], 'message')}"
-            screen.line((branch, "dim"), (f"{node['distance']:.2f}", "bold"), (size, "dim"))
+            name = f"  {node.get('template', '')}", "template"
+            screen.line((branch, "dim"), (f"{node['distance']:.2f}", "bold"), (size, "dim"), name)
         else:
             count = (f" ({node['count']:,}) ", node["level"])
             screen.line((branch, "dim"), (node["id"], "id"), count, (node["template"], "template"))

@@ -50,16 +50,25 @@ def titled(row: ClusterRow) -> str:
 
 
 def cluster_columns(screen: Screen, rows: Sequence[ClusterRow], *extra: Column) -> list[Column]:
-    levels, programs = [row.level for row in rows], [row.program for row in rows]
+    levels, room = [row.level for row in rows], max(screen.width // 7, 10)
     return [
         Column("ID", [row.id for row in rows], "id"),
         Column("COUNT", [f"{row.count:,}" for row in rows], is_number=True),
         Column("LEVEL", levels, levels, spare=1),
-        Column("PROGRAM", programs, most=max(screen.width // 7, 8), spare=2),
+        Column("PROGRAM", [_programs(row, room) for row in rows], most=room, spare=2),
         Column("TREND", [sparkline(row.history) for row in rows], "spark", spare=3),
         *extra,
         Column("TEMPLATE", list(map(titled, rows)), "template"),
     ]
+
+
+def _programs(row: ClusterRow, room: int) -> str:
+    """Of a shared cluster, each with its own count, or else how many they are."""
+    if not row.programs or row.programs[0].count == row.count:
+        return row.program
+    each = [f"{program.value} {program.count:,}" for program in row.programs]
+    choices = (", ".join(each[:n]) + f", +{len(each) - n}" * (n < len(each)) for n in (3, 2, 1))
+    return next((text for text in choices if len(text) <= room), counted(len(each), "program"))
 
 
 def show_clusters(screen: Screen, answer: ClusterList, sort: str, period: str) -> None:

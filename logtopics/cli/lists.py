@@ -7,7 +7,9 @@ import click
 from logtopics.cli.options import cut_option, format_option
 from logtopics.cli.query_options import files_argument, filter_options, limit_option, state_options
 
-CLUSTER_FIELDS = "id count level program topic first_seen last_seen name muted template".split()
+CLUSTER_FIELDS = (
+    "id count level program topic first_seen last_seen name muted template programs".split()
+)
 TOPIC_FIELDS = (
     "id count words title name occurrences first_seen last_seen duration interval".split()
 )

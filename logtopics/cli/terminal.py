@@ -190,7 +190,9 @@ def write_csv(fields: Sequence[str], rows: Iterable[object]) -> None:
 
 def _csv_cell(value: object) -> object:
     if isinstance(value, list):
-        value = " ".join(map(str, value))
+        value = " ".join(
+            "{value}={count}".format(**v) if type(v) is dict else str(v) for v in value
+        )
     if not isinstance(value, str):
         return value
     # A spreadsheet runs what starts like a formula; an apostrophe makes it text.

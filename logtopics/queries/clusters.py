@@ -1,5 +1,6 @@
 """What is in the logs: clusters, with their counts."""
 
+from collections import defaultdict
 from datetime import datetime
 
 import msgspec
@@ -7,6 +8,7 @@ import numpy as np
 
 from logtopics.queries.selection import Selection, totals
 from logtopics.queries.times import moment
+from logtopics.state import activity
 from logtopics.state.marks import Mark
 from logtopics.tokens.levels import LEVELS
 
@@ -15,12 +17,18 @@ SPARK_BINS = 12
 _UNMARKED = Mark()
 
 
+class Value(msgspec.Struct, gc=False):
+    value: str
+    count: int
+
+
 class ClusterRow(msgspec.Struct, gc=False):
     id: str
     count: int
     template: str
     level: str  # the highest
     program: str  # that wrote the most
+    programs: list[Value]
     topic: int | None
     first_seen: datetime
     last_seen: datetime
@@ -56,7 +64,10 @@ class ClusterTable:
         self.of_series = rows = selection.rows(snapshot.cluster_of_series)
         self.counts = totals(rows, selection.counts, size)
         self.first = -_largest(rows, -series["first"], size)
-        self.last = _largest(rows, series["last"], size)
+        self.last_of_series = series["last"]
+        if selection.filters.until:
+            self.last_of_series = activity.last_before(snapshot, selection.until)
+        self.last = _largest(rows, self.last_of_series, size)
         self.levels = _largest(rows, series["level"], size)
 
     def order(self, by: str = "count") -> np.ndarray:
@@ -76,6 +87,7 @@ class ClusterTable:
         snapshot = self.selection.snapshot
         (ids, templates, _), marks = snapshot.clusters, snapshot.marks
         programs, program_of_series = snapshot.names_of_series("program")
+        writers = self.writers("program")
         columns = (
             *(self.counts, self.levels, self._commonest(program_of_series)),
             *(self._commonest(snapshot.topic_of_series + 1) - 1, self.first, self.last),
@@ -87,6 +99,7 @@ class ClusterTable:
                 templates[row],
                 LEVELS[level],
                 programs[program],
+                writers[row],
                 topic if topic >= 0 else None,
                 moment(first),
                 moment(last),
@@ -96,6 +109,18 @@ class ClusterTable:
                 rows.tolist(), *(column[rows].tolist() for column in columns), strict=True
             )
         ]
+
+    def writers(self, field: str) -> defaultdict[int, list[Value]]:
+        """By cluster: its programs, hosts or sources with their own counts, the largest first."""
+        names, places = self.selection.snapshot.names_of_series(field)
+        used = np.flatnonzero(self.selection.counts)
+        pairs, at = np.unique(self.of_series[used] * len(names) + places[used], return_inverse=True)
+        counts = totals(at, self.selection.counts[used], len(pairs))
+        order, writers = (-counts).argsort(kind="stable"), defaultdict(list)
+        for pair, count in zip(pairs[order].tolist(), counts[order].tolist(), strict=True):
+            if name := names[pair % len(names)]:
+                writers[pair // len(names)].append(Value(name, count))
+        return writers
 
     def _commonest(self, values: np.ndarray) -> np.ndarray:
         """By cluster, the value with the most messages. Past messages break ties."""

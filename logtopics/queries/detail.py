@@ -3,13 +3,13 @@
 import msgspec
 import numpy as np
 
-from logtopics.queries.clusters import ClusterRow, ClusterTable, Timeline
+from logtopics.queries.clusters import ClusterRow, ClusterTable, Timeline, Value
 from logtopics.queries.examples import Example, Examples, latest
 from logtopics.queries.mixtures import TopicShare, WordTopic, topics_of, words_by_topic
 from logtopics.queries.nearest import Neighbour, nearest_clusters
 from logtopics.queries.selection import Selection, totals
 from logtopics.queries.times import moment
-from logtopics.queries.values import Field, Value, Wildcard, values_of
+from logtopics.queries.values import Field, Values, Wildcard
 
 _BINS = 48
 _SAMPLED_SHAPES = 20  # of the largest and of the latest, whose examples are read
@@ -20,7 +20,6 @@ class Detail(ClusterRow, kw_only=True):
     timeline: Timeline
     former_ids: list[str]
     shapes: int
-    programs: list[Value]
     hosts: list[Value]
     sources: list[Value]
     examples: list[Example]
@@ -47,15 +46,14 @@ def detail_of(selection: Selection, row: int, example_count: int) -> Detail:
     examples = {n: stored.of_shape(n) for n in np.union1d(largest, recent).tolist()}
     weighed = [(n, shapes[n], int(counts[n])) for n in largest.tolist()]
     texts = [(shape.display, [e.text for e in examples[n]]) for n, shape, _ in weighed]
-    wildcards, fields = values_of(selection, row, texts)
+    wildcards, fields = Values(selection, [row]).describe(row, texts)
     return Detail(
         *msgspec.structs.astuple(summary),
         timeline=Timeline(moment(bins.start), bins.step),
         former_ids=sorted(old for old, new in snapshot.aliases.items() if new == summary.id),
         shapes=int(np.count_nonzero(counts)),
-        programs=_writers(selection, members, "program"),
-        hosts=_writers(selection, members, "host"),
-        sources=_writers(selection, members, "source"),
+        hosts=table.writers("host")[row],
+        sources=table.writers("source")[row],
         examples=latest((e for found in examples.values() for e in found), example_count),
         wildcards=wildcards,
         fields=fields,
@@ -63,10 +61,3 @@ def detail_of(selection: Selection, row: int, example_count: int) -> Detail:
         words=words_by_topic(snapshot, weighed[0][1]) if weighed else [],
         nearest=nearest_clusters(snapshot, summary.template, but=row),
     )
-
-
-def _writers(selection: Selection, members: np.ndarray, field: str) -> list[Value]:
-    names, places = selection.snapshot.names_of_series(field)
-    counts = totals(places[members], selection.counts[members], len(names))
-    order = (-counts).argsort(kind="stable")[: np.count_nonzero(counts)].tolist()
-    return [Value(names[place], int(counts[place])) for place in order if names[place]]

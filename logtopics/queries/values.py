@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
+from logtopics.queries.clusters import Value
 from logtopics.queries.selection import Selection
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.values.fillings import values_in
@@ -16,11 +17,6 @@ from logtopics.values.reader import Period, Place, ValueReader
 
 _COMMON = 10
 _STATUS_CLASS = re.compile(r"([^>]{0,8}?\b[1-5])xx\b")
-
-
-class Value(msgspec.Struct):
-    value: str
-    count: int
 
 
 class Figures(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -54,30 +50,50 @@ class Wildcard(Field, kw_only=True):
     sampled: list[Value]  # numbers and other masked values, with the examples that hold them
 
 
-def values_of(
-    selection: Selection, row: int, examples: Iterable[tuple[str, list[str]]]
-) -> tuple[list[Wildcard], list[Field]]:
-    """A cluster's places in the period. `examples` gives some shapes' texts with theirs."""
-    snapshot, reader = selection.snapshot, ValueReader.of_snapshot(selection.snapshot)
-    template = snapshot.clusters.templates[row]
-    is_own = selection.rows(snapshot.cluster_of_series) == row
-    period, series = (
-        reader.between(selection.since, selection.until, is_own),
-        np.flatnonzero(is_own),
-    )
-    places = period.places(template, series, None if selection.is_timed else selection.counts)
-    earlier = usual_period(reader, period, snapshot.end, is_own).places(template, series)
-    before = {place.key: place for place in earlier if place.messages}
-    literals, sampled = template.split(WILDCARD), _sampled(template, examples)
-    wildcards, fields = [], []
-    for place in places:
-        described = _described(place, before.get(place.key))
-        if isinstance(key := place.key, str):
-            fields.append(Field(context=key, **described))
-        else:
-            described |= {"position": key, "context": _context(*literals[key - 1 : key + 1])}
-            wildcards.append(Wildcard(sampled=_top(sampled[key - 1]), **described))
-    return wildcards, fields
+class Values:
+    """Of some clusters in the selection's period, which is read once for them all."""
+
+    def __init__(self, selection: Selection, rows: Sequence[int]) -> None:
+        self._selection, snapshot = selection, selection.snapshot
+        self._rows = selection.rows(snapshot.cluster_of_series)
+        reader, wanted = ValueReader.of_snapshot(snapshot), np.isin(self._rows, rows)
+        self._period = reader.between(selection.since, selection.until, wanted)
+        self._usual = usual_period(reader, self._period, snapshot.end, wanted)
+
+    def places(self, row: int) -> tuple[list[Place], list[Place]]:
+        """In the period, and before it."""
+        selection, series = self._selection, np.flatnonzero(self._rows == row)
+        template = selection.snapshot.clusters.templates[row]
+        now = self._period.places(
+            template, series, None if selection.is_timed else selection.counts
+        )
+        has_past = self._usual.counts[series].any()
+        return now, self._usual.places(template, series) if has_past else []
+
+    def describe(
+        self, row: int, examples: Iterable[tuple[str, list[str]]] = ()
+    ) -> tuple[list[Wildcard], list[Field]]:
+        """`examples` gives some shapes' texts with theirs."""
+        template, (places, earlier) = (
+            self._selection.snapshot.clusters.templates[row],
+            self.places(row),
+        )
+        before = {place.key: place for place in earlier}
+        literals, sampled = template.split(WILDCARD), _sampled(template, examples)
+        wildcards, fields = [], []
+        for place in places:
+            described = _described(place, before.get(place.key))
+            if isinstance(key := place.key, str):
+                fields.append(Field(context=key, **described))
+            else:
+                described |= {"position": key, "context": _context(*literals[key - 1 : key + 1])}
+                wildcards.append(Wildcard(sampled=_top(sampled[key - 1]), **described))
+        return wildcards, fields
+
+    def telling(self, row: int) -> list[Field]:
+        """The places of which something is known."""
+        wildcards, fields = self.describe(row)
+        return [place for place in (*wildcards, *fields) if place.values or place.p50 is not None]
 
 
 def usual_period(reader: ValueReader, period: Period, end: int, wanted: np.ndarray) -> Period:

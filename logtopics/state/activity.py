@@ -55,7 +55,7 @@ def bins_over(snapshot: Snapshot, since: int, until: int, most: int) -> Bins:
     return Bins((end - size * step) * unit, step * unit, size)
 
 
-def _hours_of(snapshot: Snapshot, since: int, until: int) -> Iterator[tuple[int, np.ndarray]]:
+def hours_of(snapshot: Snapshot, since: int, until: int) -> Iterator[tuple[int, np.ndarray]]:
     """The period's cells, an hour or less at a time, which keeps them in the CPU's cache."""
     query = "SELECT hour, cells FROM history WHERE hour BETWEEN ? AND ? ORDER BY hour"
     for hour, blob in snapshot.connection.execute(query, (since // 3600, (until - 1) // 3600)):
@@ -67,9 +67,18 @@ def _hours_of(snapshot: Snapshot, since: int, until: int) -> Iterator[tuple[int,
 
 def series_counts(snapshot: Snapshot, since: int, until: int) -> np.ndarray:
     counts = np.zeros(len(snapshot.series), np.int64)
-    for _, cells in _hours_of(snapshot, since, until):
+    for _, cells in hours_of(snapshot, since, until):
         np.add.at(counts, cells["series"].astype(np.intp), cells["count"].astype(np.int64))
     return counts
+
+
+def last_before(snapshot: Snapshot, until: int) -> np.ndarray:
+    """By series, its last message before a time, or 0. To the minute, if others came later."""
+    first, last = snapshot.series["first"], snapshot.series["last"]
+    latest = np.where(last < until, last, np.where(first < until, first, 0))
+    for _, cells in hours_of(snapshot, 0, until):
+        np.maximum.at(latest, cells["series"].astype(np.intp), cells["minute"] * np.int64(60))
+    return latest
 
 
 def binned(
@@ -78,7 +87,7 @@ def binned(
     """The period's messages by [row, bin]. Series in row -1 are left out."""
     counts = np.zeros((bins.size, rows + 1), np.int64)
     row_of_series = np.where(row_of_series < 0, rows, row_of_series).astype(np.intp)
-    for hour, cells in _hours_of(snapshot, max(period[0], bins.start), min(period[1], bins.end)):
+    for hour, cells in hours_of(snapshot, max(period[0], bins.start), min(period[1], bins.end)):
         places = row_of_series.take(cells["series"])
         first, last = ((hour * 3600 + offset - bins.start) // bins.step for offset in (0, 3599))
         if first != last:
