@@ -8,7 +8,13 @@ from typing import Any
 import click
 
 from logtopics.cli.options import cut_option
-from logtopics.cli.query_options import files_argument, filter_options, state_options
+from logtopics.cli.query_options import (
+    baseline_option,
+    files_argument,
+    filter_options,
+    learn_option,
+    state_options,
+)
 from logtopics.errors import LogtopicsError
 
 
@@ -21,6 +27,8 @@ from logtopics.errors import LogtopicsError
     metavar="FILE",
     help="Or - for standard output.  [default: logtopics-report.html]",
 )
+@baseline_option
+@learn_option
 @filter_options
 @cut_option
 @click.option("--format", "output_format", type=click.Choice(["html", "json"]), default="html")
@@ -28,25 +36,32 @@ from logtopics.errors import LogtopicsError
 def report(files: tuple[str, ...], output: str | None, output_format: str, **flags: Any) -> None:
     """Write a self-contained HTML report.
 
-    It has the changes, a timeline, the topics, the dendrogram, and the clusters with example
-    lines. --since says where the changes begin; the rest also shows the time before.
+    It tells each incident as a story, and has a timeline, the changes, the topics, the clusters
+    with their lines and values, and the dendrogram. --since says where the incidents and changes
+    begin; the rest also shows the time before.
 
     \b
     Examples:
       logtopics report --since 02:10 --output incident.html
       logtopics report app.log
+      logtopics report --baseline good-1/ --baseline good-2/ failed/
     """
-    from logtopics.cli import asking, list_views, terminal
+    from logtopics.cli import asking, incident_views, list_views, terminal
     from logtopics.report.content import content_of
     from logtopics.report.page import page_of
 
     output = output or ("-" if output_format == "json" else "logtopics-report.html")
     _spare(output, files)
-    with asking.open_snapshot(files, flags, is_slow=True) as snapshot:
+    baselines = asking.baseline_runs(files, flags)
+    if baselines and asking.are_baselines(files, flags):
+        raise LogtopicsError("the baseline is the file itself; name two different logs")
+    with asking.open_snapshot(files, flags, is_slow=True, baselines=baselines) as snapshot:
         _spare(output, [origin.source for origin in snapshot.origins])
-        content = content_of(snapshot, asking.filters_from(flags))
+        content = content_of(snapshot, asking.filters_from(flags), baselines)
         if not content.messages:
             raise LogtopicsError(list_views.why_empty(asking.select(snapshot, flags)))
+        if files and not baselines:
+            content.note = incident_views.learning_note(snapshot)
     text = terminal.json_text(content) + "\n" if output_format == "json" else page_of(content)
     if output == "-":
         sys.stdout.buffer.write(text.encode())

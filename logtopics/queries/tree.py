@@ -1,11 +1,10 @@
 """The dendrogram above the clusters."""
 
+import re
 from collections.abc import Iterator
 from math import ceil
-from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 from logtopics.clusters.leaves import Leaf, symbols_of
 from logtopics.clusters.linkage import family_joins, leader_of
@@ -13,20 +12,14 @@ from logtopics.queries.clusters import ClusterTable
 from logtopics.queries.regrouping import clustered_shapes
 from logtopics.queries.selection import Selection
 from logtopics.state.snapshot import Snapshot
+from logtopics.tokens.templates import merge_templates
 
 _LEVELS = 10  # of nesting, at most
-
-
-class Join(NamedTuple):
-    """The group that `second` leads joins the one that `first` leads, and goes on under `first`."""
-
-    height: float
-    first: int
-    second: int
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 class Node(msgspec.Struct, omit_defaults=True):
-    """A leaf is a cluster, with an id and a template."""
+    """A leaf is a cluster, with an id. A branch's template is the wording that its leaves share."""
 
     distance: float
     count: int
@@ -44,30 +37,20 @@ class Tree(msgspec.Struct):
     roots: list[Node]  # what never merges, such as failure and success, has a root each
 
 
-def joins_of(snapshot: Snapshot, rows: np.ndarray) -> list[Join]:
-    """The tree pruned to some clusters, lowest join first, by places in `rows`."""
-    places = {row: place for place, row in enumerate(rows.tolist())}
-    leaders, joins = list(range(len(snapshot.clusters.ids))), []
-    for height, *pair in sorted(_links(snapshot)):
-        first, second = (leader_of(leaders, row) for row in pair)
-        leaders[second] = first
-        if first != second and second in places:
-            joining = places.pop(second)
-            if places.setdefault(first, joining) != joining:
-                joins.append(Join(height, places[first], joining))
-    return joins
-
-
 def cluster_tree(selection: Selection, limit: int | None) -> Tree:
     """Over the largest clusters. Joins within one tenth of the scale share a node."""
     snapshot, table = selection.snapshot, ClusterTable(selection)
     order = table.order()
     nodes = {
-        place: Node(0, cluster.count, 1, [], cluster.id, cluster.level, cluster.template)
-        for place, cluster in enumerate(table.describe(order[:limit]))
+        row: Node(0, cluster.count, 1, [], cluster.id, cluster.level, cluster.template)
+        for row, cluster in zip(order.tolist(), table.describe(order[:limit]), strict=False)
     }
-    for height, first, second in joins_of(snapshot, order[:limit]):
-        nodes[first] = _joined(height, nodes[first], nodes.pop(second))
+    leaders = list(range(len(snapshot.clusters.ids)))
+    for height, *pair in sorted(_links(snapshot)):
+        first, second = (leader_of(leaders, row) for row in pair)
+        leaders[second] = first
+        if node := nodes.pop(second, None):
+            nodes[first] = _joined(height, nodes[first], node) if first in nodes else node
     settings = snapshot.settings.clusters
     roots = sorted(nodes.values(), key=lambda node: -node.count)
     return Tree(settings.distance, settings.cut, len(order), roots)
@@ -91,4 +74,8 @@ def _joined(height: float, *parts: Node) -> Node:
         is_level = part.children and ceil(part.distance * _LEVELS) == ceil(height * _LEVELS)
         children += part.children if is_level else [part]
     children.sort(key=lambda node: -node.count)
-    return Node(height, sum(p.count for p in parts), sum(p.clusters for p in parts), children)
+    shared = merge_templates(part.template or "" for part in parts)
+    count, clusters = sum(p.count for p in parts), sum(p.clusters for p in parts)
+    return Node(
+        height, count, clusters, children, template=shared if _WORD.search(shared) else None
+    )

@@ -1,150 +1,191 @@
-"""What the report shows. Its times are text, so that every reader sees the logs' own zone."""
+"""What the report shows."""
 
-from dataclasses import replace
+import time
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 
 import msgspec
 import numpy as np
 
-from logtopics.durations import length_of
-from logtopics.queries.changes import CONTEXT, Changes, changes_in
+from logtopics.queries.changes import Changes, changes_from_baselines, changes_in
 from logtopics.queries.clusters import ClusterRow, ClusterTable
-from logtopics.queries.examples import Examples, latest
+from logtopics.queries.examples import Example, Examples, latest
+from logtopics.queries.incidents import Baselines, list_incidents
 from logtopics.queries.selection import Filters, Selection
-from logtopics.queries.times import local_time, moment
-from logtopics.queries.topics import TopicRow, list_topics
-from logtopics.queries.tree import Join, joins_of
-from logtopics.state.activity import Bins, bins_over
+from logtopics.queries.times import moment
+from logtopics.queries.topics import list_topics
+from logtopics.queries.tree import Node, Tree, cluster_tree
+from logtopics.queries.values import Field, Values
+from logtopics.report.counts import Series, Span, series_of
+from logtopics.report.stories import Story, story_of
 from logtopics.state.snapshot import Snapshot
-from logtopics.tokens.levels import WARNING
+from logtopics.tokens.shapes import Origin
 
-_TIMELINE_BINS, _SPARK_BINS = 120, 24
-_CLOUD_WORDS = 30
-_EXAMPLES, _EXAMPLE_LENGTH = 3, 600
-
-
-class Sample(msgspec.Struct):
-    origin: str
-    text: str
+_CLOUD_WORDS, _RECENT_EXAMPLES, _MOST_STORIES = 16, 2, 100
+_DAY = 86400
 
 
 class Entry(msgspec.Struct):
     cluster: ClusterRow
-    seen: str
-    examples: list[Sample]
+    examples: list[Example]  # the earliest that is kept, and then the latest
+    values: list[Field]
 
 
-class Chart(msgspec.Struct):
+class Topic(msgspec.Struct):
+    id: int
+    count: int
     title: str
-    edges: list[str]  # of the bins
-    step: str
-    messages: list[int]
-    problems: list[int]  # warnings and worse
-    topics: list[list[int]]  # in the order of the content's
-    changes_from: float  # in bins
-
-
-class Dendrogram(msgspec.Struct):
-    distance: str
-    cut: float
-    joins: list[Join]  # of places in `entries`
+    name: str | None
+    words: list[str]
+    weights: list[float]
 
 
 class Content(msgspec.Struct):
     hosts: list[str]
     sources: list[str]
-    period: str
+    undated: list[str]  # those of the sources that have no times
+    filters: dict[str, object]  # as given, but times are in seconds since 1970
+    baselines: int
+    period: tuple[int, int] | None  # of the history
+    offsets: list[
+        tuple[int, int]
+    ]  # of local time, from each change on; every reader sees this zone
     messages: int
     overflow: int
-    changes_period: str
-    changes: Changes
-    charts: list[Chart]
-    topics: list[TopicRow]
+    incident_count: int  # before the limit
+    incidents: list[Story]
+    changes: Changes | None
+    topics: list[Topic]
     entries: list[Entry]
-    dendrogram: Dendrogram | None
+    dendrogram: Tree | None
+    origins: list[Origin]
+    series: list[Series]
+    spans: list[Span]
+    note: str = ""
 
 
-def content_of(snapshot: Snapshot, filters: Filters) -> Content:
-    """`since` says where the changes begin. The rest has the time before it too, to compare."""
-    changes = changes_in(snapshot, filters)
-    until = changes.until.isoformat() if filters.until else None
-    selection = Selection(snapshot, replace(filters, since=None, until=until))
+def content_of(snapshot: Snapshot, filters: Filters, baselines: Baselines = ()) -> Content:
+    """`since` says where incidents and changes begin. The rest has the time before, to compare."""
+    asked = Selection(snapshot, filters)
+    stated = {name: value for name, value in asdict(filters).items() if value}
+    stated |= {name: getattr(asked, name) for name in ("since", "until") if name in stated}
+    is_own = ~_is_from(snapshot, set().union(*baselines)) & (snapshot.series["count"] > 0)
+    is_dated = is_own & ~_is_from(snapshot, snapshot.undated_sources)
+    period = _period(asked, is_dated)
+    shown = replace(filters, since=None, until=filters.until and moment(asked.until).isoformat())
+    selection = Selection(
+        snapshot, _only(shown, snapshot, asked.wanted & is_own) if baselines else shown
+    )
     table = ClusterTable(selection)
-    order, topics = table.order(), list_topics(selection, _CLOUD_WORDS).topics
-    start, end = moment(snapshot.oldest), moment(min(selection.until, snapshot.end))
+
+    changes, incidents = None, []
+    if baselines:
+        changes = changes_from_baselines(snapshot, filters, baselines, False, folds=False)
+        incidents = changes.incidents
+    elif period:
+        if snapshot.undated_sources:  # the times that they were lent must not look like events
+            filters = replace(filters, until=moment(period[1]).isoformat())
+            asked = Selection(snapshot, _only(filters, snapshot, asked.wanted & is_dated))
+        changes, incidents = changes_in(snapshot, asked.filters), list_incidents(asked).incidents
+    passed = set(asked.rows(snapshot.cluster_of_series).tolist())
+    stories = [story_of(incident, selection, passed) for incident in incidents[-_MOST_STORIES:]]
+    stories = [story for story in stories if story.steps]
+    onsets = [story.start for story in stories]
+    if changes:
+        changes.incidents = []
+        onsets.append(changes.since)
+    series, spans = series_of(table, is_dated, period or (0, 0), onsets)
+    origins, is_used = sorted({own.origin for own in series}), selection.counts > 0
+    for own in series:
+        own.origin = bisect_left(origins, own.origin)
+    earliest = min((own.first for own in series if own.first), default=0)
+    topics = list_topics(selection, _CLOUD_WORDS).topics
     return Content(
-        hosts=_names(selection, "host"),
-        sources=_names(selection, "source"),
-        period=f"{local_time(start)} to {local_time(end)} {end.astimezone().tzname()}",
+        hosts=_names(snapshot, "host", is_used),
+        sources=_names(snapshot, "source", is_used),
+        undated=_names(snapshot, "source", is_used & ~is_dated),
+        filters=stated,
+        baselines=len(baselines),
+        period=period,
+        offsets=list(_offsets(earliest or period[0], period[1])) if period else [],
         messages=selection.messages,
         overflow=selection.messages - int(table.counts.sum()),
-        changes_period=f"{local_time(changes.since)} to {local_time(changes.until)}",
+        incident_count=len(stories) + len(incidents[:-_MOST_STORIES]),
+        incidents=stories,
         changes=changes,
-        charts=_charts(selection, topics, int(changes.since.timestamp())),
-        topics=topics,
-        entries=_entries(table, order),
-        dendrogram=None if snapshot.topics_are_clusters else _dendrogram(snapshot, order),
+        topics=msgspec.convert(topics, list[Topic], from_attributes=True),
+        entries=_entries(table),
+        dendrogram=None if snapshot.topics_are_clusters else _families(selection),
+        origins=[snapshot.origins[number] for number in origins],
+        series=series,
+        spans=spans,
     )
 
 
-def _names(selection: Selection, field: str) -> list[str]:
-    names, places = selection.snapshot.names_of_series(field)
-    return sorted(filter(None, (names[place] for place in np.unique(places[selection.counts > 0]))))
+def _is_from(snapshot: Snapshot, sources: set[str]) -> np.ndarray:
+    names, places = snapshot.names_of_series("source")
+    return np.take([name in sources for name in names], places)
 
 
-def _charts(selection: Selection, topics: list[TopicRow], since: int) -> list[Chart]:
-    """First a close view, if the changes would be lost at the end of the whole history."""
-    snapshot, whole = selection.snapshot, selection.bins(_TIMELINE_BINS)
-    charts = [_chart("Whole history", selection, topics, whole, since)]
-    until = min(selection.until, snapshot.end + 1)
-    start = since - CONTEXT * (until - since)
-    if (whole.start + whole.end) / 2 < start < until:
-        close = bins_over(snapshot, start, until, _TIMELINE_BINS)
-        charts.insert(0, _chart("Around the changes", selection, topics, close, since))
-    return charts
+def _names(snapshot: Snapshot, field: str, is_used: np.ndarray) -> list[str]:
+    names, places = snapshot.names_of_series(field)
+    return sorted(filter(None, (names[place] for place in np.unique(places[is_used]))))
 
 
-def _chart(
-    title: str, selection: Selection, topics: list[TopicRow], bins: Bins, since: int
-) -> Chart:
-    snapshot = selection.snapshot
-    by_level = selection.history((snapshot.series["level"] >= WARNING).astype(int), 2, bins)
-    ids, _, of_shape = snapshot.topics
-    by_topic = selection.history(of_shape.take(snapshot.series["shape"]), len(ids), bins)
-    return Chart(
-        title=title,
-        edges=[local_time(moment(time)) for time in range(bins.start, bins.end + 1, bins.step)],
-        step=length_of(bins.step),
-        messages=by_level.sum(axis=0).tolist(),
-        problems=by_level[1].tolist(),
-        topics=[by_topic[ids.index(str(topic.id))].tolist() for topic in topics],
-        changes_from=(since - bins.start) / bins.step,
-    )
+def _only(filters: Filters, snapshot: Snapshot, is_used: np.ndarray) -> Filters:
+    """With the sources of these series alone. No source has an empty name."""
+    return replace(filters, source=tuple(_names(snapshot, "source", is_used)) or ("",))
 
 
-def _entries(table: ClusterTable, order: np.ndarray) -> list[Entry]:
-    selection, series = table.selection, table.selection.snapshot.series
-    history = selection.history(table.of_series, len(table.counts), selection.bins(_SPARK_BINS))
-    latest_shapes: list[list[int]] = [[] for _ in table.counts]
-    by_time = (-series["last"]).argsort()
-    for row, shape in np.column_stack((table.of_series, series["shape"]))[by_time].tolist():
-        if row >= 0 and len(latest_shapes[row]) < _EXAMPLES and shape not in latest_shapes[row]:
-            latest_shapes[row].append(shape)
-    stored, entries = Examples(selection), []
-    for row, cluster in zip(order.tolist(), table.describe(order), strict=True):
-        cluster.history = history[row].tolist()
-        examples = latest((e for n in latest_shapes[row] for e in stored.of_shape(n)), _EXAMPLES)
-        samples = [
-            Sample(
-                " · ".join(filter(None, (local_time(e.time, True), e.source, e.host, e.program))),
-                e.text[:_EXAMPLE_LENGTH] + "…" * (len(e.text) > _EXAMPLE_LENGTH),
+def _period(asked: Selection, is_dated: np.ndarray) -> tuple[int, int] | None:
+    """In whole minutes. It goes on to the logs' end, whatever the filters, so a silence shows."""
+    snapshot, series = asked.snapshot, asked.snapshot.series[is_dated]
+    if not (asked.wanted & is_dated).any():
+        return None
+    start = max(snapshot.oldest, int(series["first"].min()))
+    last = snapshot.end if snapshot.is_live else min(snapshot.end, int(series["last"].max()))
+    start, end = start // 60 * 60, min(asked.until, last // 60 * 60 + 60)
+    return (start, end) if start < end else None
+
+
+def _offsets(since: int, until: int) -> Iterator[tuple[int, int]]:
+    def offset(moment: int) -> int:
+        return time.localtime(moment).tm_gmtoff
+
+    yield 0, offset(since)
+    for day in range(since, until, _DAY):
+        if (new := offset(day + _DAY)) != offset(day):
+            yield (
+                day + bisect_left(range(day, day + _DAY), True, key=lambda t: offset(t) == new),
+                new,
             )
-            for e in examples
+
+
+def _entries(table: ClusterTable) -> list[Entry]:
+    selection, series, rows = table.selection, table.selection.snapshot.series, table.order()
+    members = defaultdict(list)
+    for number in np.flatnonzero(selection.counts).tolist():
+        members[table.of_series[number]].append(number)
+    examples, values, entries = Examples(selection), Values(selection, rows.tolist()), []
+    for row, cluster in zip(rows.tolist(), table.describe(rows), strict=True):
+        own = series[members[row]]
+        ends = own["first"].argmin(), *own["last"].argsort()[-_RECENT_EXAMPLES:]
+        kept = [
+            line for n in set(own["shape"].take(ends).tolist()) for line in examples.of_shape(n)
         ]
-        seen = f"{local_time(cluster.first_seen, True)} to {local_time(cluster.last_seen, True)}"
-        entries.append(Entry(cluster, seen, samples))
+        kept = latest(kept, len(kept))
+        entries.append(Entry(cluster, kept[:1] + kept[1:][-_RECENT_EXAMPLES:], values.telling(row)))
     return entries
 
 
-def _dendrogram(snapshot: Snapshot, order: np.ndarray) -> Dendrogram:
-    settings = snapshot.settings.clusters
-    return Dendrogram(settings.distance, settings.cut, joins_of(snapshot, order))
+def _families(selection: Selection) -> Tree:
+    """The tree without the joins of branches that share no word."""
+
+    def named(nodes: list[Node]) -> list[Node]:
+        return [part for n in nodes for part in ([n] if n.template else named(n.children))]
+
+    tree = cluster_tree(selection, None)
+    tree.roots = named(tree.roots)
+    return tree

@@ -1,105 +1,58 @@
-// The tree over all clusters. Only the rows in view are drawn, so its size does not matter.
+// Families of clusters, the largest first. Each branch is named by what its leaves share.
 
-const TREE = { left: 14, span: 300, row: 20, scale: 26, view: 519 };
-let forest = { leaves: [], forks: [], roots: [] };
+const chosenCut = () => (view.cut >= 0 && view.cut <= 1 ? Math.round(10 * view.cut) / 10 : 0);
+const isJoined = (node) => node.distance <= chosenCut() + 1e-6;
+const byCount = (a, b) => b.count - a.count;
 
-// A leaf has an `entry`; a fork has `children`. Clusters that the filter rejects are left out.
-function growForest(isWanted) {
-  const nodes = content.entries.map((entry) => (isWanted(entry) ? { entry, height: 0, count: entry.cluster.count } : null));
-  const forks = [];
-  for (const [height, first, second] of content.dendrogram.joins) {
-    const children = [nodes[first], nodes[second]].filter(Boolean).sort((a, b) => b.count - a.count);
-    if (children.length === 2) forks.push({ children, height, count: children[0].count + children[1].count });
-    nodes[first] = children.length === 2 ? forks.at(-1) : children[0];
-    nodes[second] = null;
-  }
-  const roots = nodes.filter(Boolean).sort((a, b) => !a.children - !b.children || b.count - a.count);
-  const [leaves, pending] = [[], [...roots].reverse()];
-  while (pending.length) {
-    const node = pending.pop();
-    if (node.entry) node.row = leaves.push(node) - 1;
-    else pending.push(node.children[1], node.children[0]);
-  }
-  for (const fork of forks) fork.row = (fork.children[0].row + fork.children[1].row) / 2;
-  forest = { leaves, forks, roots };
-  moveCut(byId("cut").valueAsNumber);
+// Without the clusters that the page's filters leave out.
+function pruned(node, counts) {
+  if (node.id) return counts.has(node.id) ? { ...node, count: counts.get(node.id) } : null;
+  const children = node.children.map((child) => pruned(child, counts)).filter(Boolean).sort(byCount);
+  const total = (field) => sum(children.map((child) => child[field]));
+  return children.length > 1 ? { ...node, children, count: total("count"), clusters: total("clusters") } : children[0];
 }
 
-// What is joined below the cut shares a colour. A cluster that stays alone has none.
-function moveCut(height) {
-  byId("cut").value = height;
-  const cut = byId("cut").valueAsNumber;
-  const pending = forest.roots.map((root) => [root, null]).reverse();
-  let coloured = 0;
-  while (pending.length) {
-    const [node, inherited] = pending.pop();
-    const isJoined = node.children && node.height <= cut + 1e-6;
-    node.colour = inherited ?? (isJoined ? PALETTE[coloured++ % PALETTE.length] : null);
-    if (node.children) pending.push([node.children[1], node.colour], [node.children[0], node.colour]);
-  }
-  const groups = forest.leaves.length - forest.forks.filter((fork) => fork.colour).length;
-  byId("cut-value").value = cut.toFixed(2);
-  byId("groups").textContent =
-    `${counted(forest.leaves.length, "cluster")} in ${counted(groups, "group")}, by ${content.dendrogram.distance}`;
-  drawTree();
+const groupCount = (node) => (isJoined(node) ? 1 : sum(node.children.map(groupCount)));
+
+// A row for each node. `passing` are the branches whose lines go on below it.
+function rowsOf(node, parent = null, passing = []) {
+  const below = (child) => rowsOf(child, node, child === node.children.at(-1) ? passing : [...passing, node]);
+  return [{ node, parent, passing }, ...node.children.flatMap(below)];
 }
 
-function drawTree() {
-  const { left, span, row, scale } = TREE;
-  const [pane, whole] = [byId("tree"), scale + forest.leaves.length * row + 4];
-  const view = Math.min(TREE.view, whole);
-  const x = (height) => left + span * (1 - height);
-  const y = (node) => scale + (node.row + 0.5) * row - pane.scrollTop;
-  const parts = [];
-  for (const fork of forest.forks) {
-    const [upper, lower] = fork.children;
-    if (y(lower) < 0 || y(upper) > view) continue;
-    const d = `M${x(upper.height)} ${Math.max(y(upper), -9)}H${x(fork.height)}V${Math.min(y(lower), view + 9)}H${x(lower.height)}`;
-    parts.push(svg("path", { class: "link", d, style: { color: fork.colour ?? "var(--faint)" } }));
-  }
-  const first = Math.floor(pane.scrollTop / row);
-  for (const leaf of forest.leaves.slice(first, first + view / row + 1)) {
-    const { id, count, template } = leaf.entry.cluster;
-    const label = `${id} ${number(count).padStart(9)}  ${template.slice(0, 200)}`;
-    const text = { class: "leaf", x: x(0) + 12, y: y(leaf) + 4, onclick: () => findClusters(id, "") };
-    parts.push(
-      svg("circle", { cx: x(0), cy: y(leaf), r: 3, style: { fill: leaf.colour ?? "var(--faint)" } }),
-      svg("text", { ...text, style: { color: leaf.colour ?? "var(--ink)" } }, label),
-    );
-  }
-  const cut = x(byId("cut").valueAsNumber);
-  parts.push(
-    svg("rect", { class: "scale", width: "100%", height: scale - 4 }),
-    [0, 0.2, 0.4, 0.6, 0.8, 1].map((h) => svg("text", { class: "axis", x: x(h), y: 15, "text-anchor": "middle" }, h.toFixed(1))),
-    svg("line", { class: "cut", x1: cut, x2: cut, y1: scale - 6, y2: view }),
-    svg("rect", { class: "handle", width: x(0) + 6, height: view }),
+function branchRow({ node, parent, passing }) {
+  const x = (other) => across(1 - other.distance);
+  const line = (owner, x1, y1, x2, y2) => svg("line", { x1, y1, x2, y2, class: isJoined(owner) ? "joined" : "" });
+  const cut = across(1 - chosenCut());
+  const lines = svg(
+    "svg", { "aria-hidden": true },
+    svg("line", { class: "blade", x1: cut, x2: cut, y1: 0, y2: "100%" }),
+    passing.map((other) => line(other, x(other), 0, x(other), "100%")),
+    parent && [line(parent, x(parent), 0, x(parent), 12), line(parent, x(parent), 12, x(node), 12)],
+    !node.id && line(node, x(node), 12, x(node), "100%"),
+    svg("circle", { cx: x(node), cy: 12, r: node.id ? 2.5 : 4, class: isJoined(node.id ? (parent ?? { distance: 2 }) : node) ? "joined" : "" }),
   );
-  const [picture, spacer] = pane.children;
-  picture.setAttribute("height", view);
-  picture.replaceChildren(...parts.flat());
-  spacer.style.height = `${whole - view}px`;
+  const size = span("soft", ` ${counted(node.clusters, "cluster")}, at ${node.distance.toFixed(2)}`);
+  const label = node.id ? clusterLink(node.id, template(node.template)) : [html("b", {}, template(node.template ?? "")), size];
+  return html("li", { class: node.id ? "leaf" : "branch" }, div("lines", lines), span("count", number(node.count)), div("what", label));
 }
 
-function startDendrogram() {
-  byId("tree-section").hidden = !content.dendrogram;
+function drawDendrogram(groups) {
+  byId("dendrogram").hidden = !content.dendrogram || !groups.length;
   if (!content.dendrogram) return;
-  const heightAt = (event) => 1 - (event.clientX - picture.getBoundingClientRect().left - TREE.left) / TREE.span;
-  const picture = svg("svg", {
-    width: "100%",
-    onpointerdown(event) {
-      if (!event.target.matches(".handle")) return;
-      picture.setPointerCapture(event.pointerId);
-      moveCut(heightAt(event));
-    },
-    onpointermove: (event) => picture.hasPointerCapture(event.pointerId) && moveCut(heightAt(event)),
-  });
-  byId("tree").append(picture, html("div"));
-  byId("tree").addEventListener("scroll", drawTree);
-  byId("cut").value = content.dendrogram.cut;
-  byId("cut").addEventListener("input", (event) => moveCut(event.target.valueAsNumber));
-  byId("tree-search").addEventListener("input", (event) => {
-    byId("tree").scrollTop = 0;
-    growForest(matcher(event.target.value));
-  });
-  growForest(() => true);
+  const counts = new Map(groups.map(({ name, count }) => [name, count]));
+  const roots = content.dendrogram.roots.map((root) => pruned(root, counts)).filter(Boolean);
+  const families = roots.filter((root) => !root.id).sort(byCount);
+  const alone = groups.length - sum(families.map((family) => family.clusters));
+  const joins = sum(families.map((family) => family.clusters - groupCount(family)));
+  const family = (root) => {
+    const rows = rowsOf(root);
+    return html("li", { class: "family" }, paged(`family ${rows.at(-1).node.id}`, html("ul", {}), rows, 7, branchRow, "row"));
+  };
+  byId("cut").value = chosenCut();
+  fill(byId("cut-label"), `A cut at ${chosenCut().toFixed(1)} leaves ${counted(groups.length - joins, "group")}`);
+  fill(byId("cut-steps"), Object.entries({ coarser: 0.1, finer: -0.1 }).map(([name, step]) =>
+    link({ cut: Math.min(Math.max(chosenCut() + step, 0), 1).toFixed(1) }, { class: "action", "data-key": name }, name)));
+  fill(byId("groups"), `Clusters that share wording, by ${content.dendrogram.distance}. ${number(alone)} share none and are not drawn.`);
+  fill(byId("families"), paged("families", html("ul", {}), families, 6, family, "tree"));
 }

@@ -1,19 +1,19 @@
 "use strict";
 // Small builders. Children that are strings become text nodes, so log text is never markup.
 
-const content = JSON.parse(document.getElementById("content").textContent);
-const LEVELS = ["debug", "info", "notice", "warning", "error", "critical"];
-const PALETTE = [
-  "#3f78d8", "#e0862c", "#2e9e6b", "#9668d6", "#d9569a",
-  "#239fb5", "#a8941c", "#a9694a", "#6a9e2e", "#6f7ee6",
-];
-const OTHER_COLOUR = "#8d96a5";
-
 const byId = (id) => document.getElementById(id);
+const content = JSON.parse(byId("content").textContent);
+const LEVELS = ["debug", "info", "notice", "warning", "error", "critical"];
+
 const number = (value) => value.toLocaleString("en-US");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const percent = (part, whole) => (part && part < whole / 100 ? "<1%" : `${Math.round((100 * part) / (whole || 1))}%`);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
-const topicColour = (rank) => PALETTE[rank] ?? OTHER_COLOUR;
+const largest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const smallest = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
+const joined = (...parts) => parts.filter(Boolean).join(" · ");
+const fileName = (path) => path.split("/").at(-1);
+const isNarrow = () => innerWidth <= 760;
 
 // Controls, and the marks that would reverse the text around them, are spelled out.
 function visible(text) {
@@ -21,41 +21,58 @@ function visible(text) {
   return text.replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, spell);
 }
 
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else if (name === "style") Object.assign(node.style, value);
-    else node.setAttribute(name, value);
-  }
-  for (const child of children.flat()) {
+function fill(node, ...children) {
+  node.replaceChildren();
+  for (const child of children.flat(Infinity)) {
     if (child) node.append(typeof child === "string" ? visible(child) : child);
   }
   return node;
 }
 
-function html(tag, attributes = {}, ...children) {
-  return fill(document.createElement(tag), attributes, children);
+function build(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(node.style, value);
+    else node.setAttribute(name, visible(String(value)));
+  }
+  return fill(node, children);
 }
 
-function svg(tag, attributes = {}, ...children) {
-  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const html = (tag, attributes, ...children) => build(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const div = (names, ...children) => html("div", { class: names }, children);
+const span = (names, ...children) => html("span", { class: names }, children);
+const note = (...children) => html("p", { class: "note" }, children);
+const heading = (title, ...about) => div("heading", html("h2", {}, title), html("p", {}, about));
+const swatch = (colour) => html("span", { class: "swatch", style: { background: colour } });
+const levelName = (level) => span(`level ${level}`, level);
+
+// With `fillings`, it reads as one of its messages.
+function template(text, fillings) {
+  const place = (at) => (fillings?.[at] && fillings[at].length <= 60 ? span("filling", fillings[at]) : span("wildcard", "<*>"));
+  return html("code", {}, text.split("<*>").map((wording, at) => [at > 0 && place(at - 1), wording]));
 }
 
-function swatch(colour) {
-  return html("span", { class: "swatch", style: { background: colour } });
-}
+// A list is drawn a page at a time, and always says how much of it is left, on paper too.
+const PAGE = 200;
+const unfolded = new Map();
+let isPrinting = false;
 
-function template(text) {
-  const parts = text.split(/(<\*>)/);
-  return html("code", {}, parts.map((p) => (p === "<*>" ? html("span", { class: "wildcard" }, p) : p)));
-}
-
-function sparkline(counts) {
-  const [width, height] = [96, 18];
-  const [step, most] = [width / counts.length, Math.max(...counts)];
-  const bars = counts.map((count, at) => {
-    const bar = Math.max(2, (height * count) / most);
-    return count ? `M${at * step} ${height}v${-bar}h${step - 1}v${bar}z` : "";
-  });
-  return svg("svg", { class: "spark", width, height }, svg("path", { d: bars.join("") }));
+function paged(key, list, items, first, makeRow, noun) {
+  const more = html("button", { class: "more", "data-key": `more ${key}`, onclick: showMore });
+  function show(count) {
+    const rows = items.slice(list.children.length, count).map(makeRow);
+    list.append(...rows);
+    more.hidden = count >= items.length;
+    fill(more, counted(items.length - count, `more ${noun}`), span("on-paper", " not printed"));
+    return rows;
+  }
+  function showMore() {
+    unfolded.set(key, list.children.length + PAGE);
+    show(unfolded.get(key))[0].querySelector("a")?.focus();
+  }
+  const count = unfolded.get(key) ?? first;
+  show(items.length <= count + 2 ? items.length : count);
+  return [list, more];
 }

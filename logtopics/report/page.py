@@ -13,11 +13,14 @@ import msgspec
 
 from logtopics.report.content import Content
 
-_SCRIPTS = ("elements.js", "timeline.js", "clouds.js", "dendrogram.js", "tables.js", "start.js")
+_SCRIPTS = """
+    elements times view counts bars charts timeline incidents topics clusters
+    detail dendrogram start
+""".split()
 
 
 def page_of(content: Content) -> str:
-    style, script = _read("style.css"), "\n".join(map(_read, _SCRIPTS))
+    style, script = _read("style.css"), "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
     return Template(_read("page.html")).substitute(
         style=style,
         style_hash=_hash(style),

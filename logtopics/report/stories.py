@@ -1,0 +1,92 @@
+"""Incidents as the report tells them: each finding with a line of the log and its values."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import msgspec
+import numpy as np
+
+from logtopics.queries.examples import Example, Examples
+from logtopics.queries.incidents import FindingRow, IncidentRow
+from logtopics.queries.selection import Selection
+from logtopics.queries.times import moment
+from logtopics.queries.values import Field, Values, masked_values
+from logtopics.signals.values import standing_out
+
+_DETAILED = 50  # steps of a story that get a line and values, and shapes searched for that line
+
+
+class Step(msgspec.Struct):
+    finding: FindingRow
+    line: Example | None = None
+    fillings: list[str] | None = None  # what that line has at each `<*>`
+    standouts: list[str] = []
+    values: list[Field] = []  # during the incident, beside the time before
+
+
+class Story(msgspec.Struct):
+    id: str
+    start: datetime
+    noticed: datetime | None
+    end: datetime
+    host: str
+    left_out: int  # findings, by the filters
+    is_cut: bool  # by the report's end
+    steps: list[Step]
+
+
+def story_of(incident: IncidentRow, selection: Selection, passed: set[int]) -> Story:
+    """With the findings on the `passed` clusters, and with nothing from after the report's end."""
+    row_of, until = selection.snapshot.row_of, moment(selection.until)
+    last = max(incident.end, incident.findings[-1].time)
+    is_cut = bool(selection.filters.until) and last >= until
+    findings = [f for f in incident.findings if not is_cut or f.time < until]
+    steps = [
+        Step(msgspec.structs.replace(finding, why="", count=0) if is_cut else finding)
+        for finding in findings
+        if row_of.get(finding.cluster) in passed
+    ]
+    end = min(incident.end, until) if is_cut else incident.end
+    noticed = None if is_cut and incident.noticed >= until else incident.noticed
+    if is_cut and incident.start >= until:
+        steps = []
+    elif steps:
+        _add_details(
+            steps[:_DETAILED], selection, incident.start, int(end.timestamp()) + (end < until)
+        )
+    left_out = len(findings) - len(steps)
+    return Story(incident.id, incident.start, noticed, end, incident.host, left_out, is_cut, steps)
+
+
+def _add_details(steps: list[Step], selection: Selection, start: datetime, until: int) -> None:
+    snapshot, examples = selection.snapshot, Examples(selection)
+    period = replace(selection.filters, since=start.isoformat(), until=moment(until).isoformat())
+    rows = [snapshot.row_of[step.finding.cluster] for step in steps]
+    values = Values(Selection(snapshot, period), rows)
+    row_of_series = selection.rows(snapshot.cluster_of_series)
+    for step, row in zip(steps, rows, strict=True):
+        step.standouts = list(map(str, standing_out(*values.places(row))))
+        step.values = values.telling(row)
+        if step.finding.kind not in ("stopped", "missing"):
+            step.line = _line_of(
+                step.finding, examples, snapshot.series[row_of_series == row], until
+            )
+        if step.line:
+            step.fillings = masked_values(step.finding.template, step.line.text)
+
+
+def _line_of(
+    finding: FindingRow, examples: Examples, series: np.ndarray, until: int
+) -> Example | None:
+    """The nearest that is kept, and one with the finding's wording and value if there is any."""
+
+    def misfit(line: Example) -> tuple[object, ...]:
+        is_other = masked_values(finding.template, line.text) is None
+        return is_other, (finding.value or "") not in line.text, abs(line.time - finding.time)
+
+    time = int(finding.time.timestamp())
+    series = series[(series["last"] >= time - 60) & (series["first"] < until)]
+    shapes = series["shape"][abs(series["first"] - time).argsort()[:_DETAILED]].tolist()
+    lines = (line for shape in shapes for line in examples.of_shape(shape))
+    kept = (line for line in lines if time - 60 <= line.time.timestamp() < until)
+    return min(kept, key=misfit, default=None)
