@@ -2,6 +2,9 @@
 
 import inspect
 import logging
+import os
+import signal
+import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.event import trigger_event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,7 +25,36 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 class _LeanCache(FunctionCache):  # type: ignore[misc]
     """Loads machine code without first importing the compiler: 0.3 s and 60 MB less per start."""
 
+    dispatcher: Any
+    warm_up: Callable[[], None] | None = None  # set while children are to do the compiling
+
     def load_overload(self, signature: Any, context: Any) -> Any:
+        found = self._load(signature, context)
+        if found is None and (warm_up := _LeanCache.warm_up):
+            _LeanCache.warm_up = None
+            with trigger_event("numba:compile"):
+                self._compile_in_child(signature, warm_up)
+            if (found := self._load(signature, context)) is not None:
+                _LeanCache.warm_up = warm_up  # or else children cannot hand their work over
+        return found
+
+    def _compile_in_child(self, signature: Any, warm_up: Callable[[], None]) -> None:
+        is_alone = threading.active_count() == 1  # another thread's lock would stay held
+        if not (child := os.fork()):
+            try:
+                os.closerange(3, os.sysconf("SC_OPEN_MAX"))  # it must not keep the state's lock
+                self.dispatcher.compile(signature)
+                if is_alone:
+                    warm_up()
+            finally:
+                os._exit(0)
+        try:
+            os.waitpid(child, 0)
+        except BaseException:
+            os.kill(child, signal.SIGKILL)
+            raise
+
+    def _load(self, signature: Any, context: Any) -> Any:
         try:
             return self._load_overload(signature, context)
         except Exception:  # a power cut can leave any bytes, and unpickling fails in any way
@@ -36,6 +69,14 @@ class _LeanCache(FunctionCache):  # type: ignore[misc]
             _warn_once(f"cannot keep compiled code in {self.cache_path}: {error}")
 
 
+def compile_in_children(warm_up: Callable[[], None]) -> None:
+    """Keep the compiler's 100 MB out of this process, which will only load machine code.
+
+    `warm_up` calls most kernels, so that one child can compile the steps that they share.
+    """
+    _LeanCache.warm_up = warm_up
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs."""
     # numba misses edits to a step in another file; the name puts them in the cache key.
@@ -43,6 +84,7 @@ def kernel(function: Function) -> Function:
     compiled = _compile(function)
     try:
         compiled._cache = _LeanCache(function)
+        compiled._cache.dispatcher = compiled
     except RuntimeError:
         _warn_once("no folder can keep compiled code; set NUMBA_CACHE_DIR to a writable one")
     return cast(Function, compiled)

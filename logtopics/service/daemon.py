@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 
 from msgspec.structs import replace
 
-from logtopics import globs
+from logtopics import globs, jit
 from logtopics.errors import LogtopicsError
 from logtopics.metrics.exporter import Exporter
 from logtopics.mining.pipeline import Pipeline
@@ -38,6 +38,7 @@ _log = logging.getLogger(__name__)
 def serve(paths: Sequence[str], load: Callable[[], Settings], signals: Signals) -> None:
     """Run until SIGTERM or SIGINT. `load` reads the settings, at the start and on SIGHUP."""
     settings, notifier = _without_own_output(load()), Notifier()
+    jit.compile_in_children(lambda: Pipeline(Settings(), Store.in_memory()).warm_up())
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store.open(state_directory(settings, writing=True))))
         pipeline = stack.enter_context(closing(Pipeline(settings, store, online=True)))

@@ -32,6 +32,15 @@ def test_a_broken_cache_of_compiled_code_is_made_anew(tmp_path):
     assert run() == "42 loaded\n"
 
 
+def test_a_child_does_the_compiling(tmp_path):
+    asking = "from logtopics import jit\njit.compile_in_children(lambda: print('warm', flush=True))"
+    checking = "import sys\nprint('numba.np.arraymath' in sys.modules)"
+    (tmp_path / "use.py").write_text(asking + KERNEL + checking)
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    output = subprocess.check_output([sys.executable, tmp_path / "use.py"], env=env, text=True)
+    assert output == "warm\n42 loaded\nFalse\n"
+
+
 @pytest.mark.skipif("OLD_SQLITE" not in os.environ, reason="only .ci/run asks for an old SQLite")
 def test_the_suite_and_its_commands_run_on_the_oldest_sqlite():
     script = "import sqlite3; print(sqlite3.sqlite_version)"
