@@ -61,7 +61,7 @@ class Exporter:
 
     def start(self) -> tuple[str, int]:
         self._take_snapshot((), 0)
-        self._server = Server(self._settings, self.render)
+        self._server = Server(self._settings, self.render, lambda: time.monotonic() - self._taken)
         return self._server.address
 
     def publish(self, sources: Sequence[SourceHealth], commit_failures: int) -> None:
@@ -98,6 +98,7 @@ class Exporter:
         return self._news.changed_records()
 
     def _take_snapshot(self, sources: Sequence[SourceHealth], commit_failures: int) -> None:
+        self._taken = time.monotonic()
         self._describe()
         ledger, topics = self._pipeline.ledger, self._pipeline.topics
         lines, cut_lines = self._lines_before

@@ -13,11 +13,15 @@ from logtopics.metrics.exposition import CONTENT_TYPE
 from logtopics.settings import MetricSettings
 
 _CLIENT_SECONDS = 30
+_HUNG_SECONDS = 120  # as the unit's watchdog has it
 
 
 class Server:
-    def __init__(self, settings: MetricSettings, render: Callable[[], str]) -> None:
-        self._render = render
+    def __init__(
+        self, settings: MetricSettings, render: Callable[[], str], age: Callable[[], float]
+    ) -> None:
+        """`age` gives the seconds since the work loop last turned."""
+        self._render, self._age = render, age
         host, port = settings.address()
         try:
             self._server, _ = start_http_server(
@@ -49,6 +53,10 @@ class Server:
         self._server.server_close()
 
     def _answer(self, request: WSGIEnvironment, respond: StartResponse) -> list[bytes]:
+        if request["PATH_INFO"] == "/healthz":
+            status = "200 OK" if self._age() < _HUNG_SECONDS else "503 Service Unavailable"
+            respond(status, [("Content-Type", "text/plain")])
+            return [f"{status}\n".encode()]
         if request["PATH_INFO"] not in ("/", "/metrics"):
             respond("404 Not Found", [("Content-Type", "text/plain")])
             return [b"See /metrics\n"]
