@@ -20,7 +20,7 @@ from tests.tools import require
 
 ROOT = Path(__file__).parents[2]
 NAMES = ["zelda", "quentin", "xiomara", "olga", "piotr", "ingrid", "kwame", "yusuf"]
-UPLOAD, UNIT = "{} uploaded a report", "Failed to start {}.service."
+UPLOAD, UNIT = "{} uploaded a report in 12 ms", "Failed to start {}.service."
 PANELS = json.loads((ROOT / "config/grafana-dashboard.json").read_text())["panels"]
 
 
@@ -156,13 +156,18 @@ def test_three_daemons_under_prometheus(tmp_path, catalogue):
 
 
 def test_a_target_with_a_cluster_label_of_its_own(tmp_path):
-    log, firing = tmp_path / "app.log", 'ALERTS{alertstate="firing",alertname!="LogIncident"}'
-    append(log, [syslog("error: checksum mismatch"), syslog("error: the fan has stopped")])
+    log = tmp_path / "pods/shop_cart-0_1/app/0.log"
+    firing = 'ALERTS{alertstate="firing",alertname!="LogIncident"}'
+    log.parent.mkdir(parents=True)
+    append(log, [syslog(f"error: {text} after 3 ms") for text in ("bad checksum", "no fan speed")])
     with (
         Daemon(tmp_path, log, config='[metrics]\nlearning_period = "0"') as daemon,
         prometheus(tmp_path / "prometheus", [daemon], "{cluster: prod}") as query,
     ):
         wait_until(lambda: len(query(firing)) == 2, 60)
+        wait_until(
+            lambda: query('ALERTS{alertname="LogIncident",namespace="shop",workload="cart"}')
+        )
         muted, kept = ids = [cluster["id"] for cluster in daemon.query("clusters")["clusters"]]
         daemon.run("mute", muted)
         wait_until(lambda: [a["metric"]["exported_cluster"] for a in query(firing)] == [kept])
@@ -180,6 +185,11 @@ def test_joins_outlast_a_text_that_changed_while_prometheus_was_down(tmp_path):
     ]
     series += [
         f'logtopics_{k}_messages_total{{{k}="1",level="error"}}' for k in ("cluster", "topic")
+    ]
+    series += [f'logtopics_topic_info{{topic="1",title="{text}"}}' for text in ("old", "new")]
+    series += [
+        f'logtopics_cluster_duration_seconds_bucket{{cluster="1",le="{le}"}}'
+        for le in ("1", "+Inf")
     ]
     checks = [
         {"expr": f"count({join})", "eval_time": "2m", "exp_samples": [{"labels": "{}", "value": 1}]}
