@@ -6,15 +6,57 @@ umask 022
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 root=${DESTDIR:-}
 
-if [ -z "$root" ] && [ "$(id -u)" != 0 ]; then
-    echo "install.sh: this needs root; run it with sudo" >&2
+fail() {
+    printf '%s\n' "install.sh: $*" >&2
     exit 1
-fi
+}
 
-"${PYTHON:-python3}" -m venv "$root/opt/logtopics"
-"$root/opt/logtopics/bin/pip" install --quiet "$checkout"
-mkdir -p "$root/usr/local/bin"
+# The service cannot see the home folders, so a Python in one of them is of no use to it.
+is_suitable() {
+    "$1" -I -c '
+import ensurepip, os, sys
+is_hidden = os.path.realpath(sys.executable).startswith(("/home/", "/root/"))
+sys.exit(sys.version_info < (3, 11) or is_hidden)' 2>/dev/null
+}
+
+find_python() {
+    if [ -n "${PYTHON:-}" ]; then
+        set -- "$PYTHON"
+    else
+        IFS=:
+        for folder in $PATH; do
+            set -- "$@" "$folder/python3" "$folder"/python3.[1-9][0-9]
+        done
+    fi
+    for candidate; do
+        is_suitable "$candidate" && echo "$candidate" && return
+    done
+    return 1
+}
+
+[ -n "$root" ] || [ "$(id -u)" = 0 ] || fail "this needs root; run it with sudo"
+[ ! -e "$root/usr/lib/logtopics" ] || fail "the Debian package is installed; upgrade it with apt"
+python=$(find_python) || fail "found no Python 3.11 or later with its venv module, outside the \
+home folders${PYTHON:+, in $PYTHON}. Install one, and run this again:
+  Debian 12, Ubuntu 24.04 and later   apt install python3-venv
+  Ubuntu 22.04                        apt install python3.11-venv
+  RHEL 8 and 9                        dnf install python3.12"
+
+# Whatever needs the network comes first, so that its failure leaves an installed version whole.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+sh "$checkout/deploy/wheels.sh" "$python" "$work"
+
+[ -n "$root" ] || ! systemctl is-active --quiet logtopics || systemctl stop logtopics
+"$python" -m venv --clear "$root/opt/logtopics"
+"$root/opt/logtopics/bin/python" -m pip install --quiet --disable-pip-version-check --no-index \
+    "$work"/wheels/*.whl
+mkdir -p "$root/usr/local/bin" "$root/usr/bin"
 ln -sf /opt/logtopics/bin/logtopics "$root/usr/local/bin/logtopics"
+case :$PATH: in
+*:/usr/local/bin:*) ;;
+*) ln -sf /opt/logtopics/bin/logtopics "$root/usr/bin/logtopics" ;; # as under RHEL's sudo
+esac
 install -Dm644 "$checkout/systemd/logtopics.service" "$root/etc/systemd/system/logtopics.service"
 install -Dm644 "$checkout/systemd/logtopics.sysusers" "$root/etc/sysusers.d/logtopics.conf"
 if [ ! -e "$root/etc/logtopics/logtopics.toml" ]; then
@@ -25,6 +67,6 @@ fi
 systemd-sysusers logtopics.conf
 systemctl daemon-reload
 systemctl enable --quiet logtopics
-echo "Starting logtopics. The first start compiles its kernels, which takes some seconds."
-systemctl restart logtopics
-logtopics status
+echo "Starting logtopics. The first start compiles its kernels, which takes about a minute."
+systemctl start logtopics
+/opt/logtopics/bin/logtopics status --state /var/lib/logtopics
