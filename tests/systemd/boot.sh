@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# Usage: boot.sh PACKAGE.deb
+# Boots this release of Debian under qemu, with no network and with the last release of logtopics
+# running, and has checks.py install the package there. It needs root, debootstrap and qemu.
+set -euo pipefail
+package=$(realpath "$1")
+cd "$(dirname "$0")/../.."
+released=91692c1
+base=${BASE_SYSTEM:-/var/cache/logtopics-test-systemd} # kept for the next run
+
+[ "$(id -u)" = 0 ] || { echo "boot.sh: this needs root; run it with sudo" >&2 && exit 1; }
+hash debootstrap qemu-system-x86_64 mke2fs
+work=$(mktemp -d)
+trap 'rm -rf --one-file-system "$work"' EXIT
+root=$work/root
+
+inside() {
+    unshare --mount --pid --fork --mount-proc="$root/proc" chroot "$root" \
+        env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin SYSTEMD_OFFLINE=1 "$@"
+}
+
+# The emulator would take many minutes over the kernels, so they are compiled out here.
+precompile() {
+    inside NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/var/cache/precompiled bash -c \
+        "grep -q serving <($1 run --state \$(mktemp -d) --listen 127.0.0.1:0 /none 2>&1)"
+}
+
+if [ ! -e "$base/.complete" ]; then
+    echo "Installing Debian in $base"
+    packages=systemd-sysv,udev,dbus,linux-image-cloud-amd64,python3-venv,tzdata,prometheus,man-db
+    debootstrap --variant=minbase --include=$packages \
+        "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" "$base" >"$work/debootstrap.log"
+    touch "$base/.complete"
+fi
+cp -a "$base" "$root"
+
+echo "Installing $released with its own install.sh"
+mkdir "$root/srv/released"
+git archive $released | tar -xC "$root/srv/released"
+/usr/bin/python3 -m venv "$work/tools"
+"$work/tools/bin/pip" download --quiet --constraint deploy/requirements.txt \
+    --dest "$root/srv/wheels" setuptools "$root/srv/released"
+# It ends with a query, which fails, as nothing is running yet.
+inside PIP_NO_INDEX=1 PIP_FIND_LINKS=/srv/wheels /srv/released/systemd/install.sh >/dev/null || true
+precompile logtopics
+
+dpkg-deb --extract "$package" "$work/package"
+mv "$work/package/usr/lib/logtopics" "$root/usr/lib"
+precompile /usr/lib/logtopics/bin/logtopics
+rm -r "$root/usr/lib/logtopics"
+# One is left for the package's service to compile, in its sandbox.
+find "$root/var/cache/precompiled" -name 'gibbs.count_words*' -delete
+install -Dm644 /dev/stdin "$root/etc/systemd/system/logtopics.service.d/precompiled.conf" <<END
+[Service]
+CacheDirectory=precompiled
+Environment=NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/var/cache/precompiled
+END
+
+cp "$package" "$root/srv/logtopics.deb"
+cp tests/systemd/checks.py "$root/srv"
+printf '[metrics]\nlearning_period = "0"\n' >>"$root/etc/logtopics/logtopics.toml"
+echo guest >"$root/etc/hostname"
+cat >"$root/etc/systemd/system/checks.service" <<END
+[Unit]
+After=multi-user.target
+[Service]
+ExecStart=/usr/bin/python3 -u /srv/checks.py
+StandardOutput=file:/dev/ttyS1
+END
+inside systemctl --quiet add-wants multi-user.target checks.service
+inside systemctl --quiet disable prometheus
+mke2fs -q -t ext4 -d "$root" "$work/disk" 6G
+
+echo "Booting"
+timeout 2h qemu-system-x86_64 -nodefaults -display none -nic none -m 3G -smp 2 -cpu Nehalem \
+    -kernel "$root"/boot/vmlinuz-* -initrd "$root"/boot/initrd.img-* \
+    -append "root=/dev/vda rw console=ttyS0 quiet panic=0" \
+    -drive "file=$work/disk,format=raw,if=virtio,cache=unsafe" \
+    -serial null -serial file:/dev/stdout </dev/null | tee "$work/results"
+grep -q ' passed, 0 failed' "$work/results"
