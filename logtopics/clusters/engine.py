@@ -4,8 +4,9 @@ A cluster is not split once it has been given out, so a line's id always resolve
 that its like would join today.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -114,17 +115,14 @@ class Dendrogram:
         self.is_settled = len(plan.leaves) == len(self._shapes)
         self.table.make_room(max(self._shapes, default=0))
         group_of = {shape: row for row, group in enumerate(plan.groups) for shape in group}
+        side_of = group_of if may_split else {n: leaf.block for n, leaf in plan.leaves.items()}
         homes: defaultdict[int, list[int]] = defaultdict(list)  # clusters, by group
         for cluster, members in self._members(sorted(plan.leaves)).items():
-            sides = [group_of[n] if may_split else plan.leaves[n].block for n in members]
-            kept = [n for n, side in zip(members, sides, strict=True) if side == sides[0]]
-            if self.id_of(cluster) in self._matcher.ids:
-                continue
-            if has_new_header or len(kept) < len(members):
-                self.table.cluster_of[list({*members} - {*kept})] = 0
-                shapes = (self._shapes[number] for number in kept)
-                self.table.set_template(cluster, self.grouper.template_of(shapes))
-            homes[Counter(group_of[number] for number in kept).most_common(1)[0][0]].append(cluster)
+            if self.id_of(cluster) not in self._matcher.ids:
+                kept = [n for n in members if side_of[n] == side_of[members[0]]]
+                if has_new_header or len(kept) < len(members):
+                    self._narrow(cluster, members, kept)
+                homes[mode(group_of[number] for number in kept)].append(cluster)
         self._pin_whole_clusters()
         placed = self.table.cluster_of.tolist()
         unplaced = self._uncatalogued({n: leaf for n, leaf in plan.leaves.items() if not placed[n]})
@@ -132,6 +130,10 @@ class Dendrogram:
             oldest = self._merge(sorted(homes[row])) if row in homes else 0
             if new := [number for number in group if number in unplaced]:
                 self._join(oldest, new)
+
+    def _narrow(self, cluster: int, members: list[int], kept: list[int]) -> None:
+        self.table.cluster_of[list({*members} - {*kept})] = 0
+        self.table.set_template(cluster, self.grouper.template_of(self._shapes[n] for n in kept))
 
     def _grouper_for(self, shapes: Mapping[int, Shape]) -> Grouper:
         ends = learn_header_ends(shapes.values()) | self._given_ends
@@ -150,8 +152,8 @@ class Dendrogram:
         near_shapes = {number: self._shapes[number] for number in near}
         for group in self.grouper.group({**near_shapes, **shapes}, near | unknown):
             if new := [number for number in group if number in unknown]:
-                known = Counter(sorted(int(cluster_of[n]) for n in group if n in near))
-                placings.append((known.most_common(1)[0][0] if known else 0, new))
+                known = sorted(int(cluster_of[n]) for n in group if n in near)
+                placings.append((mode(known or [0]), new))
         return placings
 
     def _indexed(self) -> tuple[dict[Leaf, int], Neighbours]:

@@ -4,6 +4,7 @@ Arrays have a column for each gap. Those about its fillers have two rows, one fo
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from logtopics.settings import Distance
 from logtopics.tokens.tokeniser import KEY, NAME
 
 PLENTY = 16  # fillers of one place; more are no further evidence
+_LAST = np.iinfo(np.int64).max
 
 
 class Symbols:
@@ -39,6 +41,7 @@ class Gaps:
         substitution = alignment.EDIT * (1 if distance == "wer" else 2)
         gaps = gaps[: alignment.find_gaps(of.words, of.starts, pairs, substitution, table, gaps)]
         self.pair = gaps[:, alignment.PAIR].copy()
+        self._pair_starts = _running_sums(np.bincount(self.pair, minlength=len(pairs)))
         self.start = gaps[:, [alignment.START, alignment.OTHER_START]].T
         self.stop = gaps[:, [alignment.STOP, alignment.OTHER_STOP]].T
         self.length = self.stop - self.start
@@ -61,14 +64,15 @@ class Gaps:
         """Sums over what the pair shares: before each gap, and in all."""
         sums, (first, end) = _running_sums(amounts), self._bounds
         in_gaps = _running_sums(sums[self.stop[0]] - sums[self.start[0]])
-        earlier = in_gaps[np.searchsorted(self.pair, self.pair)]
-        in_pair = in_gaps[np.searchsorted(self.pair, self.pair, "right")] - earlier
+        earlier = in_gaps[self._pair_starts[self.pair]]
+        in_pair = in_gaps[self._pair_starts[self.pair + 1]] - earlier
         before = sums[self.start[0]] - sums[first] - (in_gaps[:-1] - earlier)
         return before, sums[end] - sums[first] - in_pair
 
     def by_pair(self, amounts: np.ndarray) -> np.ndarray:
         return np.bincount(self.pair, amounts, self.pair_count)
 
+    @cached_property
     def places(self) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """By kind of evidence: each gap's place, its fillers, and which of those count."""
         of, hashes, block = self.of, _mix(self.of.words, 1), self.of.blocks[self.leaf[0]]
@@ -95,18 +99,20 @@ class Evidence:
     """How many different things have filled each place, among some pairs."""
 
     def __init__(self, gaps: Gaps) -> None:
-        self._sightings = {}  # the places, sorted, once for each filler
-        for kind, (place, fillers, counts) in gaps.places().items():
+        self._fillers = {}  # the places, sorted, and how many each has had
+        for kind, (place, fillers, counts) in gaps.places.items():
             places = np.broadcast_to(place, counts.shape)[counts]
             _, first = np.unique(_mix(places, fillers[counts]), return_index=True)
-            self._sightings[kind] = np.sort(places[first])
+            places, sizes = np.unique(places[first], return_counts=True)
+            self._fillers[kind] = np.append(places, _LAST), np.append(sizes, 0)
 
     def doublings(self, gaps: Gaps) -> dict[str, np.ndarray]:
         """By kind: how often the fillers of each gap's place have doubled, from two to PLENTY."""
         is_open, found = gaps.count(gaps.of.have(OPEN)).any(0), {}
-        for kind, (place, _, _) in gaps.places().items():
-            places = self._sightings[kind]
-            count = np.searchsorted(places, place, "right") - np.searchsorted(places, place)
+        for kind, (place, _, _) in gaps.places.items():
+            places, sizes = self._fillers[kind]
+            rows = np.searchsorted(places, place)
+            count = sizes[rows] * (places[rows] == place)
             if kind not in ("titles", "fields"):
                 count[is_open] = PLENTY
             found[kind] = np.log2(np.clip(count, 2, PLENTY) / 2)

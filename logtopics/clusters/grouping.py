@@ -27,14 +27,11 @@ class Grouper(NamedTuple):
     header_ends: Mapping[str, HeaderEnd]
 
     def leaf_of(self, shape: Shape) -> Leaf:
-        text, open_places = self.places.fold(shape.text)
-        message = without_header(text, shape.layout, self.header_ends)
-        open_places = [place - len(text) + len(message) for place in open_places]
-        return Leaf(self._block(shape, message), symbols_of(message, open_places))
+        block, message, open_places = self._parts(shape)
+        return Leaf(block, symbols_of(message, open_places))
 
     def statement_of(self, shape: Shape) -> Statement:
-        message = without_header(self.places.fold(shape.text)[0], shape.layout, self.header_ends)
-        return statement_of(self._block(shape, message), message)
+        return statement_of(*self._parts(shape)[:2])
 
     def group(self, shapes: Mapping[int, Shape], leaves: Mapping[int, Leaf]) -> list[list[int]]:
         """The numbers of the shapes in `leaves`, cluster by cluster."""
@@ -73,10 +70,14 @@ class Grouper(NamedTuple):
         outcome = (first.facts, *self.outcomes.of(template), *self._header_outcomes(first))
         return new_id(" ".join(outcome), texts, template, taken)
 
-    def _block(self, shape: Shape, message: str) -> str:
-        return " ".join(
+    def _parts(self, shape: Shape) -> tuple[str, str, list[int]]:
+        """Its block, its folded message, and where that has open places."""
+        text, open_places = self.places.fold(shape.text)
+        message = without_header(text, shape.layout, self.header_ends)
+        block = " ".join(
             (shape.facts, *self.outcomes.telling(message), *self._header_outcomes(shape))
         )
+        return block, message, [place - len(text) + len(message) for place in open_places]
 
     def _header_outcomes(self, shape: Shape) -> list[str]:
         """Of a learned header, only whole words count."""

@@ -45,14 +45,17 @@ def family_joins(
             if len(leaves) < 2:
                 continue
             # Leaves that are no neighbours have no evidence for a cost below one.
-            texts = [[*chain(*map(repeat, leaf.words(), leaf.weights()))] for leaf in leaves]
+            weights = [leaf.weights() for leaf in leaves]
+            texts = [
+                [*chain(*map(repeat, leaf.words(), own))]
+                for leaf, own in zip(leaves, weights, strict=True)
+            ]
             square = coarse_distances(texts, texts, settings.distance)
             square = np.maximum(square, 2 * EVEN_ODDS)
             gaps = Gaps(Symbols(leaves), pairs := close_pairs(leaves), settings.distance)
             odds = log_odds(gaps, Evidence(gaps))
             least = np.maximum(least_distances(gaps, odds), EVEN_ODDS + 2 * _ROUNDING)
-            weights = np.array([*(weight for leaf in leaves for weight in leaf.weights()), 0])
-            edits = edit_distances(gaps, odds, weights, settings.distance)
+            edits = edit_distances(gaps, odds, np.array([*chain(*weights), 0]), settings.distance)
             square[*pairs.T] = np.maximum(least, edits)
             distances = square[np.triu(np.ones(square.shape, bool), 1)]
             for first, second, height, _ in _tree(distances, settings).tolist():

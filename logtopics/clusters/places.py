@@ -41,7 +41,7 @@ class Places:
         self._waiting_count = 0
         for template in stored:
             self._accept(template)
-        self._saved = set(self._templates)
+        self._unsaved: list[str] = []
 
     def __len__(self) -> int:
         return len(self._templates)
@@ -64,7 +64,7 @@ class Places:
         return _folded(pieces, places)[0], _folded(shown, places)[0]
 
     def changed_records(self) -> Mapping[str, bytes | None]:
-        new, self._saved = self._templates - self._saved, set(self._templates)
+        new, self._unsaved = self._unsaved, []
         return dict.fromkeys(new, b"")
 
     def _open_pieces(self, pieces: list[str]) -> list[int]:
@@ -100,6 +100,7 @@ class Places:
                 texts = dict.fromkeys(self.fold(text)[0] for text in texts)
                 for template in self._templates_of(list(texts)[-_MOST_COMPARED:]):
                     self._accept(template)
+                    self._unsaved.append(template)
                 self._waiting[key] = max(EVIDENCE, len(texts) + len(texts) // 4), texts
         return len(self._templates) > known
 
@@ -107,10 +108,8 @@ class Places:
         columns = zip(*(_PIECES.split(text)[1::2] for text in texts), strict=False)
         counts = [Counter(word for word in column if word != WILDCARD) for column in columns]
         # The tree is spared those with no varied place, or with no word in common.
-        if (
-            min(max(map(len, counts)), max(max(c.values(), default=0) for c in counts))
-            < EVIDENCE - 1
-        ):
+        shared = max(max(column.values(), default=0) for column in counts)
+        if min(max(map(len, counts)), shared) < EVIDENCE - 1:
             return
         members: defaultdict[Leaf, list[str]] = defaultdict(list)
         for text in texts:
@@ -123,19 +122,14 @@ class Places:
     def _template_of(self, texts: list[str]) -> str:
         """Of texts with the same punctuation, or "" if no place has held enough words."""
         rows = [_PIECES.split(text) for text in texts]
-        if all(len(set(column)) < EVIDENCE for column in zip(*rows, strict=True)):
+        variety = [len(set(column)) for column in zip(*rows, strict=True)]
+        if max(variety) < EVIDENCE:
             return ""
         was_open = self._open_pieces(rows[0])
-        template, opens_more = rows[0].copy(), False
-        for index in range(1, len(template), 2):
-            words = {row[index] for row in rows}
-            is_open = len(words) >= EVIDENCE
-            opens_more |= is_open
-            if is_open or index in was_open:
-                template[index] = _OPEN
-            elif len(words) > 1:
-                template[index] = _FREE
-        return "".join(template) * opens_more
+        return "".join(
+            _OPEN if count >= EVIDENCE or at in was_open else _FREE if count > 1 else piece
+            for at, (piece, count) in enumerate(zip(rows[0], variety, strict=True))
+        )
 
     def _accept(self, template: str) -> None:
         pieces = _PIECES.split(template)
@@ -151,11 +145,8 @@ def _most_open_first(marks: _Marks) -> tuple[int, _Marks]:
 
 def _likenesses(pieces: list[str]) -> Iterator[int]:
     """Keys that the texts of one statement are likely to share. They only prompt the question."""
-    punctuation, words = hash(tuple(pieces[::2])), pieces[1::2]
-    frame = tuple(
-        "" if before.endswith(("=", '"', "'")) else _if_common(word)
-        for before, word in zip(pieces[::2], words, strict=False)
-    )
+    before, words = pieces[::2], pieces[1::2]
+    punctuation, frame = hash(tuple(before)), tuple(map(_if_wording, before, words))
     if frame.count("") > words.count(WILDCARD):
         yield hash((punctuation, frame))
     if len(words) >= _LONG:  # of two common words that vary, one third has neither
@@ -165,8 +156,9 @@ def _likenesses(pieces: list[str]) -> Iterator[int]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _if_common(word: str) -> str:
-    return word if word != WILDCARD and is_common(word) else ""
+def _if_wording(before: str, word: str) -> str:
+    is_value = word == WILDCARD or before.endswith(("=", '"', "'"))
+    return "" if is_value or not is_common(word) else word
 
 
 def _folded(pieces: list[str], places: list[int]) -> tuple[str, list[int]]:

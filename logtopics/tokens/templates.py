@@ -20,9 +20,9 @@ def join_wildcards(text: str) -> str:
 
 
 def merge_templates(texts: Iterable[str]) -> str:
-    first, *others = sorted(set(texts), key=lambda text: (-text.count(WILDCARD), len(text), text))
-    if not others:
-        return first
+    if len(texts := set(texts)) == 1:
+        return texts.pop()
+    first, *others = sorted(texts, key=lambda text: (-text.count(WILDCARD), len(text), text))
     pieces = _PIECE.findall(first)
     for other in others:
         pieces = _merge(pieces, _PIECE.findall(other))
