@@ -5,7 +5,7 @@ that its like would join today.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from statistics import mode
 from typing import NamedTuple
 
@@ -35,10 +35,11 @@ class Dendrogram:
         shapes: Mapping[int, Shape],
         table: ClusterTable,
         catalogue: Catalogue,
+        marks: Callable[[], Mapping[str, Mark]],
     ) -> None:
         self.grouper, self.table = grouper, table
         self.aliases = table.aliases
-        self.marks: Mapping[str, Mark] = {}
+        self._marks = marks
         self.is_settled = not shapes  # whether a rebuild would see nothing new
         self._shapes, self._given_ends = shapes, catalogue.headers
         self._matcher = Matcher(catalogue.clusters)
@@ -81,14 +82,6 @@ class Dendrogram:
                 neighbours.add(leaf)
         self._leaves |= leaves
         self.is_settled = False
-
-    def widen(self, shape: int) -> None:
-        """Make the template of a shape's cluster cover that shape."""
-        self._join(int(self.table.cluster_of[shape]), [shape])
-
-    def forget_leaves(self) -> None:
-        """For when shapes have gone."""
-        self._leaves, self._index = {}, None
 
     def placed_shapes(self) -> dict[int, Shape]:
         return {n: self._shapes[n] for n in np.flatnonzero(self.table.cluster_of).tolist()}
@@ -208,7 +201,7 @@ class Dendrogram:
         table = self.table
         oldest, *others = [number for number in clusters if number in table.clusters] or [0]
         for other in others:
-            marks = by_current_id(self.marks, self.aliases)
+            marks = by_current_id(self._marks(), self.aliases)
             if len({marks.get(self.id_of(number)) for number in (oldest, other)} - {None}) < 2:
                 templates = map(self.template_of, (oldest, other))
                 table.set_template(oldest, self.grouper.template_of((), templates))

@@ -14,53 +14,42 @@ _GROWTH = 1.1
 _ARRIVAL_COST = 2  # one arrival costs as much as this many shapes of a rebuild
 
 
-class Rebuilds:
-    def __init__(self, dendrogram: Dendrogram, shapes: Mapping[int, Shape]) -> None:
-        self._dendrogram, self._shapes = dendrogram, shapes
-        self._running: Future[Plan] | None = None
-        self._started = self._ended = self._took = 0.0
-        self._rebuilt_size = 0
+class LiveDendrogram(Dendrogram):
+    _running: Future[Plan] | None = None
+    _started = _ended = _took = 0.0
+    _rebuilt_size = 0
 
     def take_in(self, new: list[int], redisplayed: Collection[int], at_once: bool) -> None:
         """Give every new shape a cluster, one by one or by a rebuild, whichever is quicker."""
         if new and (at_once or len(new) * _ARRIVAL_COST > max(len(self._shapes), 100)):
-            self.rebuild_now()
+            self.rebuild()
         elif new:
-            self._dendrogram.add(new)
+            self.add(new)
         for shape in redisplayed:
-            self._dendrogram.widen(shape)
-
-    def forget(self) -> None:
-        self.abandon()
-        self._dendrogram.forget_leaves()
+            self._join(int(self.table.cluster_of[shape]), [shape])
 
     def advance(self, now: float) -> None:
         if self._running and self._running.done():
             running, self._running = self._running, None
-            self._dendrogram.adopt(running.result())
+            self.adopt(running.result())
             self._note_rebuild(self._started)
-        elif not self._running and not self._dendrogram.is_settled and self._is_due(now):
+        elif not self._running and not self.is_settled and self._is_due(now):
             self._running, self._started = Future(), now
-            placed = self._dendrogram.placed_shapes()
+            work = self._running, self.placed_shapes()
             # Not an executor's thread: the process must be able to exit without waiting for it.
-            threading.Thread(target=self._plan, args=(self._running, placed), daemon=True).start()
+            threading.Thread(target=self._plan_into, args=work, daemon=True).start()
 
-    def settle(self) -> None:
-        if not self._dendrogram.is_settled:
-            self.rebuild_now()
+    def settle(self, only_if_grown: bool = False) -> None:
+        if not self.is_settled and (self._has_grown() or not only_if_grown):
+            self.rebuild()
 
-    def settle_if_grown(self) -> None:
-        if self._has_grown():
-            self.settle()
-
-    def rebuild_now(self, may_split: bool = False) -> None:
-        self.abandon()
-        started = time.monotonic()
-        self._dendrogram.adopt(self._dendrogram.plan(self._shapes), may_split)
+    def rebuild(self, may_split: bool = False) -> None:
+        self._running, started = None, time.monotonic()
+        self.adopt(self.plan(self._shapes), may_split)
         self._note_rebuild(started)
 
-    def abandon(self) -> None:
-        self._running = None
+    def forget(self) -> None:
+        self._running, self._leaves, self._index = None, {}, None
 
     def _has_grown(self) -> bool:
         return len(self._shapes) > self._rebuilt_size * _GROWTH
@@ -73,8 +62,8 @@ class Rebuilds:
         self._ended, self._rebuilt_size = time.monotonic(), len(self._shapes)
         self._took = self._ended - started
 
-    def _plan(self, result: Future[Plan], shapes: Mapping[int, Shape]) -> None:
+    def _plan_into(self, result: Future[Plan], shapes: Mapping[int, Shape]) -> None:
         try:
-            result.set_result(self._dendrogram.plan(shapes))
+            result.set_result(self.plan(shapes))
         except Exception as error:
             result.set_exception(error)

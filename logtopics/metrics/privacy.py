@@ -6,8 +6,8 @@ import re
 from logtopics.settings import MetricSettings
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.tokens.value_kinds import is_chosen_by_strangers, is_code, label_in
-from logtopics.tokens.vocabulary import is_common
-from logtopics.tokens.wording import PROGRAMS, USUAL_LOGINS, wording_only
+from logtopics.tokens.vocabulary import USUAL_LOGINS, is_common
+from logtopics.tokens.wording import PROGRAMS, wording_only
 
 LABEL_LIMIT = 200
 

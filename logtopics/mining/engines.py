@@ -1,16 +1,19 @@
 """What plays the part of clusters: the dendrogram's, or the topics when LDA runs alone."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Protocol
 
 import numpy as np
 
+from logtopics.clusters.grouping import Grouper
 from logtopics.tokens.shapes import Shape
 from logtopics.topics.model import TopicModel
 
 
 class Clusters(Protocol):
     """Clusters have numbers inside the process, and ids outside it."""
+
+    grouper: Grouper
 
     @property
     def aliases(self) -> Mapping[str, str]:
@@ -28,11 +31,32 @@ class Clusters(Protocol):
     def match(self, shape: Shape) -> tuple[str, str] | None:
         """The id and the template of the cluster that a new shape would join."""
 
+    # The topics need none of the rest, since they follow the ledger by themselves.
 
-class TopicsAsClusters:
-    def __init__(self, topics: TopicModel, shapes: Mapping[int, Shape]) -> None:
-        self.aliases: dict[str, str] = {}
-        self._topics, self._shapes = topics, shapes
+    def take_in(self, new: list[int], redisplayed: Collection[int], at_once: bool) -> None:
+        """Place these shapes."""
+        return None
+
+    def advance(self, now: float) -> None:
+        """Do what is due by this time of the clock."""
+        return None
+
+    def settle(self, only_if_grown: bool = False) -> None:
+        """Do what would become due."""
+        return None
+
+    def forget(self) -> None:
+        """Shapes have gone."""
+        return None
+
+
+class TopicsAsClusters(Clusters):
+    def __init__(self, topics: TopicModel, shapes: Mapping[int, Shape], grouper: Grouper) -> None:
+        self._topics, self._shapes, self.grouper = topics, shapes, grouper
+
+    @property
+    def aliases(self) -> Mapping[str, str]:
+        return {}
 
     def numbers(self, shapes: np.ndarray) -> np.ndarray:
         return np.asarray(self._topics.topic_of[shapes])

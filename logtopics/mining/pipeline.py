@@ -11,9 +11,8 @@ import numpy as np
 
 from logtopics.clusters import places
 from logtopics.clusters.catalogue import Catalogue, read_catalogue
-from logtopics.clusters.engine import Dendrogram
 from logtopics.clusters.grouping import Grouper
-from logtopics.clusters.rebuilds import Rebuilds
+from logtopics.clusters.rebuilds import LiveDendrogram
 from logtopics.mining.engines import Clusters, TopicsAsClusters
 from logtopics.mining.housekeeping import fold_shapes, shed_shapes
 from logtopics.scanner.scanner import Batch, Scanner
@@ -69,9 +68,8 @@ class Pipeline:
         self.catalogue = Catalogue()
         if settings.catalogue:
             self.catalogue = read_catalogue(settings.catalogue, settings.clusters.outcome_words)
-        self.dendrogram: Dendrogram | None = None
+        self.dendrogram: LiveDendrogram | None = None
         self.topics: TopicModel | None = None
-        self._rebuilds: Rebuilds | None = None
         self._next_sync = self._next_expiry = 0.0
         self._last_message = self._last_idle = time.monotonic()
         self._others_version = -1
@@ -80,7 +78,6 @@ class Pipeline:
         outcomes = Outcomes(settings.clusters.outcome_words)
         with schema.reading(store.path):
             self.places = places.Places(settings.clusters, outcomes, store.records(places.SECTION))
-            self._grouper = Grouper(settings.clusters, outcomes, self.places, {})
             self.ledger = Ledger(store, settings.limits, keeps_history)
             self.ledger.table.statement_of = self._statement_of
             streams = store.records("streams")
@@ -96,13 +93,15 @@ class Pipeline:
             entries = self.catalogue.clusters
             marks.adopt(store, {entry.id: marks.Mark(entry.name, entry.muted) for entry in entries})
             self.marks = marks.read_marks(store.connection)
-            self.clusters = self._start_engines()
+            self.clusters = self._start_engines(
+                Grouper(settings.clusters, outcomes, self.places, {})
+            )
         self.ledger.table.set_dormant(self.ledger.dormant_shapes())
         self._staging.add_settings(msgspec.json.encode(self.settings))
 
     @property
     def grouper(self) -> Grouper:
-        return self.dendrogram.grouper if self.dendrogram else self._grouper
+        return self.clusters.grouper
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them, on a scratch state."""
@@ -114,7 +113,6 @@ class Pipeline:
         scratch.feed("", b"2020-01-01 00:00:00 warming up\n2020-01-01 00:10:00 ready\n")
         scratch.finish()
         scratch.commit()
-        scratch.close()
 
     def feed(self, source: str, chunk: Chunk, written_by: float | None = None) -> Batch:
         """Count whole lines. `written_by`, now by default, dates those without a year or time."""
@@ -159,8 +157,7 @@ class Pipeline:
             self.topics.observe(series, counts, ledger.newest)
         new, table.new = table.new, []
         redisplayed, table.redisplayed = table.redisplayed, set()
-        if self._rebuilds:
-            self._rebuilds.take_in(new, redisplayed, at_once=not self._online)
+        self.clusters.take_in(new, redisplayed, at_once=not self._online)
         for observer in self.observers:
             observer.update(Update(series, counts, new))
         self._next_sync = time.monotonic() + _SYNC_SECONDS
@@ -172,8 +169,7 @@ class Pipeline:
             self.sync()
         if self.topics:
             self.topics.let_time_pass()
-        if self._rebuilds:
-            self._rebuilds.advance(clock)
+        self.clusters.advance(clock)
         self.tidy()
 
     def tidy(self) -> None:
@@ -201,14 +197,12 @@ class Pipeline:
     def rebuild(self) -> None:
         """Rebuild the tree now, if shapes have come or gone since the last time."""
         self.sync()
-        if self._rebuilds:
-            self._rebuilds.settle()
+        self.clusters.settle()
 
     def sync_in_step(self) -> None:
         """`sync`, with rebuilds timed by growth and not by the clock, so that runs repeat."""
         self.sync()
-        if self._rebuilds:
-            self._rebuilds.settle_if_grown()
+        self.clusters.settle(only_if_grown=True)
 
     def commit(self, records: Changes | None = None) -> None:
         """Store all that changed, and `records`, or nothing. After StoreFull, call it again."""
@@ -254,21 +248,16 @@ class Pipeline:
         self.scanner.reconfigure(self.settings)
         self._staging.add_settings(msgspec.json.encode(self.settings))
 
-    def close(self) -> None:
-        """Abandon a rebuild that is under way. The store stays open."""
-        if self._rebuilds:
-            self._rebuilds.abandon()
-
-    def _start_engines(self) -> Clusters:
+    def _start_engines(self, grouper: Grouper) -> Clusters:
         settings, shapes = self.settings, self.ledger.shapes
         if settings.engine != "lda":
-            self.dendrogram = Dendrogram(self._grouper, shapes, self._table, self.catalogue)
-            self.dendrogram.marks = self.marks
-            self._rebuilds = Rebuilds(self.dendrogram, shapes)
+            self.dendrogram = LiveDendrogram(
+                grouper, shapes, self._table, self.catalogue, lambda: self.marks
+            )
             has_new_rules = self._staging.add_tree_settings(settings.clusters)
             has_unplaced = np.count_nonzero(self._table.cluster_of) < len(shapes)
             if shapes and (has_new_rules or has_unplaced or self.catalogue.clusters):
-                self._rebuilds.rebuild_now(may_split=has_new_rules)
+                self.dendrogram.rebuild(may_split=has_new_rules)
         if settings.engine != "dendrogram":
             self.topics = TopicModel(
                 settings, self.ledger, self.store.records("topics"), self._online
@@ -276,7 +265,7 @@ class Pipeline:
             if self.catalogue.topics:
                 self.topics.adopt(self.catalogue.topics)
             if not self.dendrogram:
-                return TopicsAsClusters(self.topics, shapes)
+                return TopicsAsClusters(self.topics, shapes, grouper)
         assert self.dendrogram
         return self.dendrogram
 
@@ -293,11 +282,9 @@ class Pipeline:
     def _follow_operator(self) -> None:
         self.marks = marks.read_marks(self.store.connection)
         forgotten = marks.read_forgotten(self.store.connection)
-        if self.dendrogram:
-            self.dendrogram.marks = self.marks
         if forgotten and self.dendrogram:
             self.sync()
-            numbers = [number for name in forgotten if (number := self.dendrogram.number_of(name))]
+            numbers = [number for name in forgotten if (number := self._table.number_of(name))]
             shapes = np.flatnonzero(np.isin(self._table.cluster_of, numbers)).tolist()
             self._remove_shapes(dict.fromkeys(shapes, OVERFLOW))
             self._staging.add({marks.FORGOTTEN: dict.fromkeys(forgotten)})
@@ -334,7 +321,6 @@ class Pipeline:
         self.ledger.remove_shapes(successors)
         self._table.remove(successors)
         self.scanner.forget_forms()
-        if self._rebuilds:
-            self._rebuilds.forget()
+        self.clusters.forget()
         if self.topics:
             self.topics.forget(successors)

@@ -41,7 +41,7 @@ def serve(paths: Sequence[str], load: Callable[[], Settings], signals: Signals) 
     jit.compile_in_children(lambda: Pipeline(Settings(), Store.in_memory()).warm_up())
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store.open(state_directory(settings, writing=True))))
-        pipeline = stack.enter_context(closing(Pipeline(settings, store, online=True)))
+        pipeline = Pipeline(settings, store, online=True)
         with schema.reading(store.path):
             follower = stack.enter_context(closing(Follower(store.records(POSITIONS))))
         exporter = Exporter(settings, pipeline)

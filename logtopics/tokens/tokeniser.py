@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from logtopics.tokens.randomness import looks_random
 from logtopics.tokens.shapes import CUT_MARK, WILDCARD
-from logtopics.tokens.vocabulary import ACCOUNTS, NAMING_WORDS, UNITS, is_common
+from logtopics.tokens.vocabulary import ACCOUNTS, NAMING_WORDS, UNITS, WORDY_KEYS, is_common
 
 (
     MASKED,  # <*>
@@ -46,7 +46,6 @@ _TOKEN = re.compile(
 )
 _BEFORE_ACCOUNT = NAMING_WORDS | {"for", "by"}
 _BULLET = re.compile(r"[-+=>#|*]{1,4}(?= )")
-_WORDY_KEYS = {"msg", "message", "err", "error", "reason", "info", "event"}
 _FLAG = re.compile(
     r"(?i:true|false|null|nil)|[a-f]{7,}|[A-F]{7,}|f{3,}|\w*[\d@].*|.+[/\\].+[/\\].+"
 )
@@ -129,7 +128,7 @@ def _add_tokens(tokens: Tokens, text: str, start: int, end: int, settings: bytes
         elif key:
             tokens.add(at, key, KEY, setting, "=")
             value = value or ""
-            if key in _WORDY_KEYS and " " in value:
+            if key in WORDY_KEYS and " " in value:
                 _add_tokens(tokens, text, start - len(value) + 1, start - 1, settings)
             else:
                 tokens.add(start - len(value), value, ASSIGNED, setting)

@@ -13,15 +13,26 @@ UNITS = frozenset(
     milliseconds min mins minute minutes hour hours
     """.split()
 )
-# Common words that accounts are called by, and the words that a name follows.
-ACCOUNTS = frozenset(
+# Words that are an account wherever they stand, and others that accounts are called by.
+USUAL_LOGINS = frozenset("admin administrator git guest nobody root superuser".split())
+ACCOUNTS = USUAL_LOGINS.union(
     """
-    admin administrator backup bin daemon default demo dev ftp games git guest list mail man
-    master monitor news nobody operator proxy root server service student support sync sys
-    system test user web
+    backup bin daemon default demo dev ftp games list mail man master monitor news operator proxy
+    server service student support sync sys system test user web
     """.split()
 )
+# The words that a name follows, and those that someone or a secret may follow.
 NAMING_WORDS = frozenset("user username account host hostname group login".split())
+PERSONAL_WORDS = NAMING_WORDS.union(
+    """
+    client credential credentials customer domain email identity key logname machine member name
+    node owner pass passphrase passwd password peer pin principal pwd realm recipient rhost role
+    ruser secret sender server tenant token users
+    """.split()
+)
+# Keys whose values are a program's own sentences, and those that hold its own words.
+WORDY_KEYS = frozenset("msg message err error reason info event".split())
+TELLING_KEYS = WORDY_KEYS.union("action code level op operation result state status type".split())
 ENDINGS = ("ed", "ing", "able", "ible", "ive")
 GRAMMAR = frozenset(
     """

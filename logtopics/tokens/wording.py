@@ -8,26 +8,26 @@ import re
 from functools import lru_cache
 
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.vocabulary import GRAMMAR, is_common
+from logtopics.tokens.vocabulary import (
+    GRAMMAR,
+    PERSONAL_WORDS,
+    TELLING_KEYS,
+    USUAL_LOGINS,
+    is_common,
+)
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# The words after these name someone, or are a secret.
-_NAMING = _words("""
-    account client credential credentials customer domain email group host hostname identity key
-    login logname machine member name node owner pass passphrase passwd password peer pin principal
-    pwd realm recipient rhost role ruser secret sender server tenant token user username users
-""")
-# So may the word after one of these, and after "to" when it follows a word of _SENDING.
+# A name may follow these too, and "to" when that follows a word of _SENDING.
 _POINTING = _words("as at by for from on via hello welcome")
 _SENDING = re.compile(
     r"connect|sen[dt]|mail|deliver|log[io]n|switch|chang|forward|rout|grant|assign|belong|access"
     r"|request|messag|repl|password|secret|token|key$|set$|su$|ssh$|<\*>"
 )
-# Words that follow the above in ordinary sentences, and that nobody is called.
+# Words that follow any of them in ordinary sentences, and that nobody is called.
 _HARMLESS = _words("""
     address attempt attempts authentication block bytes certificate change check command config
     connection data device directory disk down entry error event exchange exists exit failure
@@ -38,11 +38,6 @@ _HARMLESS = _words("""
 """)
 _ABOUT_A_USER = _words("account exists invalid name password session unknown")
 _VERBAL = re.compile(r"[a-z]{4,}(?:ed|tion|tions)|[a-z]{5,}ing")
-USUAL_LOGINS = _words("admin administrator git guest nobody root superuser")
-# Keys whose values are the program's own words.
-_TELLING = _words("""
-    action code err error event info level message msg op operation reason result state status type
-""")
 PROGRAMS = _words("""
     anacron apache apt auditd ceph chronyd containerd cron crond dbus dhclient dmesg dnf docker
     dockerd dovecot dpkg etcd exim haproxy httpd journald kafka kern kubelet libvirtd logind mariadb
@@ -101,7 +96,12 @@ def _may_show(text: str, start: int, end: int, allowed: frozenset[str]) -> bool:
 def _is_harmless(word: str, previous: str = "") -> bool:
     if previous in ("user", "username"):  # accounts are called all sorts of things
         return word in GRAMMAR or word in _ABOUT_A_USER or bool(_VERBAL.fullmatch(word))
-    return word in GRAMMAR or word in _HARMLESS or word in _NAMING or bool(_VERBAL.fullmatch(word))
+    return (
+        word in GRAMMAR
+        or word in _HARMLESS
+        or word in PERSONAL_WORDS
+        or bool(_VERBAL.fullmatch(word))
+    )
 
 
 class _Place:
@@ -124,13 +124,13 @@ class _Place:
             return True
         last_part = re.split(r"[-_.]", word)[-1]
         self._expects_name = (
-            last_part in _NAMING
+            last_part in PERSONAL_WORDS
             or word in _POINTING
             or (word == "to" and bool(_SENDING.match(previous)))
             or (
                 word == "of" and previous in (WILDCARD, "behalf", "session", "directory", "mailbox")
             )
-            or (word in ("is", "was") and previous in _NAMING)
+            or (word in ("is", "was") and previous in PERSONAL_WORDS)
         )
         return False
 
@@ -140,14 +140,14 @@ class _Place:
         elif mark == '"' and self._in_telling_quote:
             self._in_telling_quote = False
         elif mark in _QUOTES and not text[position - 1 : position].isalnum():
-            is_telling = self._previous in _TELLING and not self._expects_name
+            is_telling = self._previous in TELLING_KEYS and not self._expects_name
             if is_telling or _QUOTED_MESSAGE.match(text, position):
                 self._expects_name = False
                 self._in_telling_quote = mark == '"'
             else:
                 self._closers = _QUOTES[mark]
         elif mark == "=":
-            self._in_value = self._expects_name = self._previous not in _TELLING
+            self._in_value = self._expects_name = self._previous not in TELLING_KEYS
         elif mark == "(" and text.startswith("(to ", position):  # su's "(to root) ann"
             self._previous = "su"
         elif mark == ")" and "(to " in text[:position]:

@@ -30,7 +30,6 @@ class Host:
     def close(self):
         self.exporter.stop()
         self.pipeline.commit()
-        self.pipeline.close()
         self.pipeline.store.close()
 
     def restart(self, **flags):

@@ -35,7 +35,6 @@ class Host:
 
     def close(self):
         self.pipeline.commit()
-        self.pipeline.close()
         self.pipeline.store.close()
 
     def log(self, *events, source="app.log"):

@@ -56,7 +56,6 @@ class Host:
 
     def restart(self, **flags):
         self.pipeline.commit()
-        self.pipeline.close()
         self._start(flags)
 
     def snapshot(self):
