@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from logtopics.settings import TopicSettings
-from logtopics.topics import tree
 from logtopics.topics.records import ID_LIMIT, NONE, Stored
 from logtopics.topics.reservoir import Reservoir, is_new_kind
 from logtopics.topics.structure import Revision
 from logtopics.topics.wordings import Wordings
 
-# A revision is due once this share of the documents is new, or else so many; or fewer, if this
-# share of the counted tokens has changed. So a backlog pays for few revisions.
-REVISION_SHARE = 0.15
-_MOST_UNREVISED, _MOST_UNSETTLED = 2000, 200
+# A revision is due when the documents have doubled or this share of the counted tokens has changed;
+# after a component has opened, also when this share of the documents is new, or so many.
+_REVISION_SHARE, _MOST_UNREVISED = 0.15, 200
+_TOGETHER = 0.5  # components whose times correlate more than this are one topic
 _MIN_OVERLAP = 0.25  # of each, for an id to pass to a topic
 
 # Given each wording's component and their number: how much each two occur together.
@@ -48,14 +47,25 @@ class Learner:
         new = table["is_learned"][wordings] == 0
         self._label(wordings[new], self._by_topic(shares[new]))
 
-    def take_in_and_check(self) -> bool:
-        """`take_in`, and tell whether a revision is due."""
+    def keep_up(self) -> bool:
+        """`take_in`, and revise if that is due. True if a topic may have changed."""
+        header, sampler, has_new = (
+            self._header,
+            self.reservoir.sampler,
+            bool(self.reservoir.waiting),
+        )
         self.take_in()
-        header, sampler = self._header, self.reservoir.sampler
-        due = min(REVISION_SHARE * header.offered, _MOST_UNREVISED)
-        if header.unsettled > REVISION_SHARE * sampler.chain.topic_total.sum():
-            due = min(due, _MOST_UNSETTLED)
-        return len(sampler) > 0 and header.offered - header.revised_at > due
+        since = header.offered - header.revised_at
+        is_due = len(sampler) > 0 and (
+            since > header.revised_at
+            or header.unsettled > _REVISION_SHARE * sampler.chain.topic_total.sum()
+            or (
+                header.opened > 0 and since > min(_REVISION_SHARE * header.offered, _MOST_UNREVISED)
+            )
+        )
+        if is_due:
+            self.revise()
+        return has_new or is_due
 
     def settle(self) -> None:
         self.take_in()
@@ -63,13 +73,16 @@ class Learner:
 
     def revise(self, is_final: bool = False) -> None:
         """Split, merge and resample the components, group them, and label all wordings anew."""
-        reservoir, header = self.reservoir, self._header
-        header.unsettled, header.revised_at = 0, header.offered
+        reservoir, header, table = self.reservoir, self._header, self.wordings.table
+        header.unsettled, header.opened, header.revised_at = 0, 0, header.offered
         if len(reservoir.sampler):
             # Some components stay free for new kinds of message.
             limit = reservoir.cap - (0 if self._is_count_given else reservoir.cap // 8)
             revision = Revision(reservoir.sampler, limit, fill=self._is_count_given and is_final)
-            revision.settle() if is_final else revision.revise()
+            # Bursts start in more components than they need, but a batch of lines in a few.
+            is_of_lines = np.count_nonzero(table["lines"]) > np.count_nonzero(table["bursts"])
+            must_search = is_final and (self._is_count_given or is_of_lines)
+            revision.search() if must_search else revision.revise()
         wordings, shares = reservoir.shares()
         group = self._groups(wordings, shares)
         totals = shares @ (group[:, None] == np.arange(len(group)))
@@ -127,13 +140,8 @@ class Learner:
         if len(leading) > 1:
             component_of = np.full(len(self.wordings.table), NONE)
             component_of[wordings] = main
-            together = self._togetherness(component_of, size)[np.ix_(leading, leading)]
-            counts = np.zeros((size, sampler.vocabulary_size), np.float32)
-            component, count = sampler.entries().T
-            counts[component, np.arange(len(sampler.chain.spread)).repeat(sampler.chain.spread)] = (
-                count
-            )
-            group[leading] = leading[tree.groups(tree.link(counts[leading], together))]
+            for first, second in np.argwhere(self._togetherness(component_of, size) > _TOGETHER):
+                group[group == max(group[first], group[second])] = min(group[first], group[second])
         # A component that leads no wording joins the one that leads most of its words.
         for idle in np.setdiff1d(sampler.open_components(), leading):
             group[idle] = group[np.bincount(main, shares[:, idle]).argmax()]

@@ -1,17 +1,18 @@
 """The online topic model: it follows a ledger, and each shape has a main topic at all times."""
 
 import time
-from collections.abc import Collection, Mapping
+import zlib
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from logtopics.settings import Settings
 from logtopics.tokens.shapes import OVERFLOW, Shape
-from logtopics.topics.bursts import Closed, RunLog, Waiting
+from logtopics.topics.bursts import Hosts, RunLog
 from logtopics.topics.catalogue import Catalogue, Description, parse_description
 from logtopics.topics.learner import Learner
-from logtopics.topics.occurrences import GAP_SECONDS, Timeline
+from logtopics.topics.occurrences import BURST_SECONDS, GAP_SECONDS, Timeline
 from logtopics.topics.records import NONE, VERSION, Front, open_records
 from logtopics.topics.reservoir import fold_in
 from logtopics.topics.traffic import Traffic
@@ -21,9 +22,7 @@ from logtopics.topics.words import wording_of
 if TYPE_CHECKING:
     from logtopics.state.ledger import Ledger
 
-# So many arrivals may wait for the rest of their bursts. A scan reads its files one by one.
-_WAITING_ONLINE, _WAITING_IN_A_SCAN = 1 << 18, 1 << 21
-_CUT_SECONDS = 4  # of message time, between two looks for whole bursts
+_CUT_SECONDS = GAP_SECONDS  # of message time, between two looks for whole bursts
 
 
 class TopicModel:
@@ -40,11 +39,9 @@ class TopicModel:
         self._fronts = stored.header.fronts
         self._learner = Learner(settings.topics, settings.seed, stored, self._togetherness)
         self._wordings, self._reservoir = self._learner.wordings, self._learner.reservoir
-        self._waiting = Waiting(ledger, stored.header, stored.array("waiting"))
         self._runs, self._traffic = RunLog(stored.array("runs")), Traffic(stored)
         adopted = stored.get("catalogue", Description)
         self._catalogue = Catalogue(adopted, fold_in) if adopted else None
-        self._dated: np.ndarray = np.zeros(0)  # by series: in bursts, since `observe`
         self._heard = dict.fromkeys(self._fronts, time.monotonic())
         self._source = ""
         self._cut_at: object = None
@@ -87,26 +84,22 @@ class TopicModel:
                 self._fronts[source] = Front(self._fronts[source].time, is_behind)
             return
         self._fronts[source] = Front(int(arrivals["time"][-1]), is_behind)
-        if self._by_bursts:
-            dated = np.bincount(arrivals["series"], arrivals["count"], len(self._dated))
-            dated[: len(self._dated)] += self._dated
-            self._dated = dated
-        self._waiting.add(arrivals)
         self._heard[source], self._has_arrivals = time.monotonic(), True
-        most = _WAITING_ONLINE if self._online else _WAITING_IN_A_SCAN
-        while self._waiting.count > most:
-            self._add_new_shapes()
-            self._learn_bursts(self._waiting.take(keep=most // 2))
+        while len(arrivals := self._runs.extend(arrivals, len(self._ledger.series))):
+            if self._runs.is_full:  # other sources can be waited for no longer
+                self._add_new_shapes()
+                self._learn_bursts([Front(int(arrivals["time"][0]), False)])
+                self._runs.thin()
 
     def let_time_pass(self) -> None:
         """Close the bursts of sources that have been silent for a gap, by the host's clock."""
         silent = [s for s, heard in self._heard.items() if time.monotonic() > heard + GAP_SECONDS]
         for source in silent:
             del self._heard[source], self._fronts[source]
-        if silent and self._waiting.count:
+        if silent:
             self._add_new_shapes()
-            self._learn_bursts(self._waiting.take())
-            self._guess()
+            self._learn_bursts(self._fronts.values())
+            self._keep_up()
 
     def observe(self, series: np.ndarray, counts: np.ndarray, now: float) -> None:
         """Learn from a batch of messages, the newest of them from `now`."""
@@ -115,23 +108,23 @@ class TopicModel:
         fronts = {(time // _CUT_SECONDS, is_behind) for time, is_behind in self._fronts.values()}
         if self._online and fronts != self._cut_at:
             self._cut_at = fronts
-            self._learn_bursts(self._waiting.take())
-        dated, self._dated = self._dated, np.zeros(0)
-        self._learn_lines(
-            self._by_wording(series, counts - np.append(dated, 0).take(series, mode="clip"))
-        )
-        self._guess()
+            self._learn_bursts(self._fronts.values())
+        are_lines = ~(self._by_bursts & self._runs.has_runs(series))
+        if are_lines.any():
+            self._learn_lines(self._by_wording(series[are_lines], counts[are_lines]))
+        self._keep_up()
         self._traffic.observe(self._wordings.table, self._by_wording(series, counts), float(now))
 
     def settle(self) -> None:
         """The input has ended: close all bursts, converge, and label every shape by the result."""
         self._add_new_shapes()
-        closed = self._waiting.take(keep=0)
-        if self._may_choose and len(closed.bounds) == 2 and not self._stored.header.offered:
-            # In a single burst the times tell nothing.
-            self._by_bursts, arrivals = False, closed.arrivals
-            self._learn_lines(self._by_wording(arrivals["series"], arrivals["count"]))
-        self._learn_bursts(closed)
+        runs = self._runs.runs
+        if self._may_choose and len(runs) and not self._stored.header.offered:
+            times = np.sort(runs["first"])
+            if times[-1] - times[0] < BURST_SECONDS and (np.diff(times) <= GAP_SECONDS).all():
+                self._by_bursts = False  # in a single burst the times tell nothing
+                self._learn_lines(self._by_wording(runs["series"], runs["count"]))
+        self._learn_bursts([])
         self._learner.settle()
         self._note_change()
         self._guess()
@@ -173,15 +166,24 @@ class TopicModel:
         parts = self._traffic.changed_parts()
         if self._has_changed:
             parts |= self._parts()
-        if parts or self._has_arrivals:
-            parts["waiting"] = self._waiting.arrivals
+        elif self._has_arrivals:
+            parts |= self._counts()
         self._has_changed = self._has_arrivals = False
         return self._stored.changes(parts) if parts else {}
 
     def _parts(self) -> dict[str, object]:
         self._learner.take_in()
-        parts = self._wordings.parts() | self._reservoir.parts() | {"runs": self._runs.runs}
+        parts = self._wordings.parts() | self._reservoir.parts() | self._counts()
         return parts | ({"catalogue": self._catalogue.description} if self._catalogue else {})
+
+    def _counts(self) -> dict[str, object]:
+        """The parts that any message may change."""
+        wordings = self._wordings.table[: len(self._wordings.texts)]
+        return {
+            "runs": self._runs.runs,
+            "wordings": wordings,
+            "documents": self._reservoir.documents,
+        }
 
     def _shown(self) -> np.ndarray:
         """By wording, the topic that users see."""
@@ -255,22 +257,29 @@ class TopicModel:
         wordings = self._wordings.of_shape[shapes[shapes != OVERFLOW]]
         return np.bincount(wordings, counts[shapes != OVERFLOW], len(self._wordings.texts))
 
-    def _learn_bursts(self, closed: Closed) -> None:
-        """One by one, so that the result does not depend on how many come at once."""
-        if not len(closed.arrivals):
-            return
-        learner, reservoir, logged = self._learner, self._reservoir, 0
-        wordings = self._wording_of_series().take(closed.arrivals["series"])
-        documents = closed.documents(wordings, self._wordings.table) if self._by_bursts else ()
-        for burst, (key, members, commonness) in enumerate(documents, 1):
-            if len(members):
-                reservoir.offer(key, members, 1, commonness)
-            if self._online and learner.take_in_and_check():
-                span = slice(logged, logged := closed.bounds[burst])
-                self._runs.extend(closed.arrivals[span], closed.hosts[span])
-                learner.revise()
-        self._runs.extend(closed.arrivals[logged:], closed.hosts[logged:])
-        self._note_change()
+    def _hosts(self) -> Hosts:
+        """A line that names no host is from the first host that any line named."""
+        header, origins = self._stored.header, self._ledger.origins.keys
+        hosts, number_of = [key.host if origin else "" for origin, key in origins.items()], {}
+        for host in dict.fromkeys(hosts):
+            name = host.partition(".localdomain")[0]
+            name = "" if name == "localhost" else name
+            header.host = header.host or name
+            number_of[host] = 0 if name in ("", header.host) else zlib.crc32(name.encode()) >> 1
+        numbers = np.zeros(max(origins) + 1, np.int32)
+        numbers[list(origins)] = [number_of[host] for host in hosts]
+        names, places = np.unique(numbers, return_inverse=True)
+        return names, places.take(self._ledger.series["origin"], mode="clip")
+
+    def _learn_bursts(self, fronts: Iterable[Front]) -> None:
+        wordings, header = self._wording_of_series(), self._stored.header
+        unsettled = header.unsettled
+        wordings[: 0 if self._by_bursts else None] = NONE
+        for burst in self._runs.close(fronts, self._hosts(), wordings, self._wordings.table):
+            self._reservoir.offer_burst(burst)
+        self._has_arrivals, self._view = True, None
+        if self._reservoir.waiting or header.unsettled != unsettled:
+            self._note_change()
 
     def _learn_lines(self, counts: np.ndarray) -> None:
         """A wording is offered when it first comes, and when its count has doubled."""
@@ -280,9 +289,12 @@ class TopicModel:
         doubled = wordings[np.frexp(lines[wordings])[1] != digits]
         if len(doubled):
             self._learner.offer_lines(doubled)
-            if self._online and self._learner.take_in_and_check():
-                self._learner.revise()
             self._note_change()
+
+    def _keep_up(self) -> None:
+        if self._online and self._learner.keep_up():
+            self._note_change()
+        self._guess()
 
     def _guess(self) -> None:
         """Give a topic to the wordings that have been in no sampled document."""

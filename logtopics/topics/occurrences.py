@@ -10,10 +10,15 @@ import numpy as np
 
 GAP_SECONDS = 10  # a longer silence ends a burst
 BURST_SECONDS = 60  # and so does this length
-# A stretch of one series' messages that has no silence longer than BURST_SECONDS.
+# A stretch of one series' messages that has no silence longer than BURST_SECONDS. One that never
+# pauses is cut at that length, and then at twice the length each time.
 RUN = np.dtype(
-    [("first", "<i8"), ("last", "<i8"), ("count", "<i8"), ("series", "<i4"), ("host", "<i4")]
+    [
+        *((name, "<i8") for name in ("first", "last", "count", "longest")),
+        *((name, "<i4") for name in ("series", "host")),
+    ]
 )
+WAITING = -1  # in place of a run's host, until its burst is whole
 RECURRING = 3  # times
 _USUAL_SHARE = 0.8  # of the occurrences, for a step
 _STRAY_SHARE = 1 / 20  # of the usual number of series, below which messages make no occurrence
@@ -80,7 +85,8 @@ class Timeline:
     """The runs of a model. Series whose numbers have since passed to others are left out."""
 
     def __init__(self, runs: np.ndarray, series: np.ndarray) -> None:
-        runs = runs.compress(runs["first"] >= series["first"].take(runs["series"]))
+        is_current = runs["first"] >= series["first"].take(runs["series"])
+        runs = runs.compress(is_current & (runs["host"] != WAITING))
         offsets = np.unique(runs["host"], return_inverse=True)[1] * _HOSTS_APART
         order = (runs["first"] + offsets).argsort(kind="stable")
         self.runs, self._offsets = runs.take(order), offsets[order]

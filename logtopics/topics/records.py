@@ -54,7 +54,6 @@ ARRAYS: dict[str, Any] = {
     "entries": ("<u4", 2),  # (component, count), word after word
     "runs": RUN,
     "usual": "<f4",  # messages by wording
-    "waiting": [("time", "<i8"), ("series", "<i4"), ("count", "<i4")],
 }
 
 Record = TypeVar("Record")
@@ -80,7 +79,7 @@ class ModelHeader(_Format):
     offered: int = 0  # documents, repeats included
     revised_at: int = 0  # that number at the last revision
     unsettled: float = 0  # tokens counted or taken out since
-    lowest_claim: float | None = None  # of the documents that the last eviction spared
+    opened: int = 0  # components since
     cursor: int = 0  # the next document to be resampled
     host: str = ""
     fronts: dict[str, Front] = {}
@@ -92,7 +91,7 @@ class Stored:
 
     def __init__(self, records: Mapping[str, bytes]) -> None:
         self._records = records
-        self._digests: dict[str, int] = {}
+        self._bodies: dict[str, bytes] = {}  # as they are stored
         self._held: Mapping[str, Any] = {}
         self.version = self.read("header", _Format).version if "header" in records else VERSION
         if self.version > VERSION:
@@ -124,24 +123,25 @@ class Stored:
 
     def changes(self, parts: Mapping[str, object]) -> dict[str, bytes | None]:
         """The records to write for the header and some arrays, lists of lines and structs."""
-        bodies: dict[str, bytes | None] = {}
+        bodies: dict[str, bytes | memoryview] = {}
         for name, part in parts.items():
-            if not isinstance(part, np.ndarray | list):
+            if isinstance(part, list):
+                part = np.frombuffer("\n".join([*part, ""]).encode(), np.uint8)
+            if not isinstance(part, np.ndarray):
                 bodies[name] = msgspec.msgpack.encode(part)
                 continue
-            data = "\n".join([*part, ""]).encode() if isinstance(part, list) else part.tobytes()
-            starts = range(0, len(data), _PAGE_BYTES)
-            for page in range(max(len(starts), self.header.pages.get(name, 0))):
-                bodies[f"{name}/{page}"] = (
-                    data[page * _PAGE_BYTES : (page + 1) * _PAGE_BYTES] or None
-                )
-            self.header.pages[name] = len(starts)
+            data = part.ravel().view(np.uint8).data
+            pages = -(-len(data) // _PAGE_BYTES)
+            for page in range(max(pages, self.header.pages.get(name, 0))):
+                bodies[f"{name}/{page}"] = data[page * _PAGE_BYTES : (page + 1) * _PAGE_BYTES]
+            self.header.pages[name] = pages
         bodies["header"] = msgspec.msgpack.encode(self.header)
-        changed = {
-            key: body for key, body in bodies.items() if self._digests.get(key) != hash(body)
-        }
-        self._digests |= {key: hash(body) for key, body in changed.items()}
-        return {key: body and checksum(body) + body for key, body in changed.items()}
+        changed = {}
+        for key, body in bodies.items():
+            stored = self._bodies.get(key)
+            if stored is None or len(stored) != len(body) or not stored.startswith(body):
+                changed[key] = self._bodies[key] = bytes(body)
+        return {key: checksum(body) + body if body else None for key, body in changed.items()}
 
     def _paged(self, name: str) -> bytearray:
         pages = range(self.header.pages.get(name, 0))
@@ -154,8 +154,8 @@ class Stored:
                 f"the stored topic model is damaged (record {key}); "
                 "restore the state from a backup, or move it aside to start afresh"
             )
-        self._digests[key] = hash(stored[4:])
-        return stored[4:]
+        self._bodies[key] = stored[4:]
+        return self._bodies[key]
 
 
 class _FirstHeader(msgspec.Struct):

@@ -8,6 +8,7 @@ from logtopics.arrays import with_room
 from logtopics.jit import kernel
 from logtopics.settings import TopicSettings
 from logtopics.topics import folding
+from logtopics.topics.bursts import Burst
 from logtopics.topics.records import NONE, Stored, weights_of
 from logtopics.topics.sampler import WORDS, Sampler
 from logtopics.topics.wordings import Wordings
@@ -15,8 +16,12 @@ from logtopics.topics.wordings import Wordings
 DOCUMENTS, TOKENS = 8192, 1 << 17
 LONGEST = WORDS - 2  # tokens of one document
 _HALF_LIFE = 10_000  # documents, after which the claim of one that has not recurred is halved
-_SPARE = 4  # components beyond a given count, for `Revision.settle`
+_SPARE = 4  # components beyond a given count, for `Revision.search`
 _FEW_LINES = 32
+# A burst is sure to enter if a wording is new, or if it is small and one has been in so few.
+_YOUNG = 4
+_COMMON = 100  # bursts, beyond which a wording's age no longer lowers the chance
+_CONTEXT = 16  # of the older wordings of a burst, the rarest so many enter with the young
 REJUVENATED = 512  # older tokens redrawn for each document that enters
 
 fold_in = kernel(folding.fold_in)
@@ -50,13 +55,18 @@ class Reservoir:
         rows = folding.rows_from(spread, stored.array("entries"))
         sampler.word_topics[: len(spread), : rows.shape[1]] = rows
 
+    @property
+    def documents(self) -> np.ndarray:
+        """Those in the chain."""
+        return self._documents[: len(self.sampler)]
+
     def parts(self) -> dict[str, object]:
         sampler, chain, header = self.sampler, self.sampler.chain, self._header
         header.ids, header.alpha = self.ids.tolist(), chain.alpha.tolist()
         header.alpha_words = sampler.alpha_words
         header.random = int(chain.random[0])
         return {
-            "documents": self._documents[: len(sampler)],
+            "documents": self.documents,
             "vocabulary": list(self.vocabulary),
             "token_words": chain.words,
             "token_components": chain.topics,
@@ -64,6 +74,18 @@ class Reservoir:
             "spread": chain.spread[: len(self.vocabulary)],
             "entries": sampler.entries(),
         }
+
+    def offer_burst(self, burst: Burst) -> None:
+        """A burst of common wordings has little to teach, so it seldom enters, and only in part."""
+        key, rarest, members = burst
+        if key not in self._places:
+            cost = max(len(members) / _CONTEXT, 1) * min(rarest, _COMMON) ** 2
+            if rarest > 1 and _uniform(key) * cost > _YOUNG**2:
+                self._header.offered += 1
+                return
+            young = np.count_nonzero(members[:, 1] <= _YOUNG // 2)
+            members = members[members[:, 1].argsort(kind="stable")[: young + _CONTEXT]]
+        self.offer(key, members[:, 0], 1, rarest)
 
     def offer(self, key: int, wordings: np.ndarray, count: int = 1, commonness: int = 1) -> None:
         """Count a document again, or enter it in a lottery that favours rare wordings."""
@@ -77,15 +99,7 @@ class Reservoir:
             if count.bit_length() != before.bit_length() and place < len(self.sampler):
                 header.unsettled += self.sampler.reweigh(place, count.bit_length())
             return
-        # A Gumbel draw that is fixed by the key.
-        priority = -math.log(-math.log((key % 2**32 + 0.5) / 2**32) * commonness**2)
-        lowest = header.lowest_claim
-        if (
-            lowest is not None
-            and commonness > 1
-            and _claims(priority, count, header.offered) < lowest
-        ):
-            return
+        priority = -math.log(-math.log(_uniform(key >> 32)) * commonness**2)  # Gumbel's
         table = self._wordings.table
         wordings = wordings[table["key"][wordings].argsort()]
         ends = table["length"][wordings].cumsum()
@@ -132,7 +146,7 @@ class Reservoir:
         """The wordings of the tokens from one on, and how often each was in each component."""
         chain, size = self.sampler.chain, len(self.ids)
         owners = self.token_wordings[first_token:]
-        weights = self.sampler.by_token(self._documents["count"][: len(self.sampler)])
+        weights = self.sampler.by_token(self.documents["count"])
         wordings = np.bincount(owners).nonzero()[0]
         rows = np.zeros(len(self._wordings.table), np.int64)
         rows[wordings] = np.arange(len(wordings))
@@ -195,6 +209,7 @@ class Reservoir:
             return NONE
         component = self.sampler.open()
         self.ids[component] = topic
+        self._header.opened += 1
         return component
 
     def _component_of(self, topic: int) -> int:
@@ -204,9 +219,10 @@ class Reservoir:
     def _evict(self, among: int) -> None:
         """Of so many first documents, drop the eighth with the lowest claims."""
         documents = self._documents[:among]
-        claims = _claims(documents["priority"], documents["count"], documents["seen"])
+        # Logarithms. Later claims grow rather than earlier ones fade, which comes to the same.
+        claims = documents["priority"] + np.log(documents["count"]) / 2
+        claims += documents["seen"] * (math.log(2) / _HALF_LIFE)
         losers = claims.argsort()[: among // 8 + 1]
-        self._header.lowest_claim = float(claims[losers[-1]])
         stays, sampled = np.ones(len(self._places), bool), len(self.sampler)
         stays[losers] = False
         self._keep(self.sampler.by_token(stays[:sampled]), stays[sampled:])
@@ -243,8 +259,5 @@ def is_new_kind(words: list[str], unknown: set[str]) -> bool:
     return 2 * sum(word in unknown for word in words) > len(words)
 
 
-def _claims(
-    priority: np.ndarray | float, count: np.ndarray | int, seen: np.ndarray | int
-) -> np.ndarray:
-    """Logarithms. Later claims grow rather than earlier ones fade, which comes to the same."""
-    return priority + np.log(count) / 2 + seen * (math.log(2) / _HALF_LIFE)
+def _uniform(key: int) -> float:
+    return (key % 2**32 + 0.5) / 2**32

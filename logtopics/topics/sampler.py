@@ -10,8 +10,6 @@ from logtopics.topics import folding, gibbs
 WORDS = 16384
 OPENING_ALPHA = 0.01
 _MIN_ALPHA, _MAX_ALPHA = 0.005, 10.0
-# A gamma prior on alpha, which wanes above so many documents, keeps a small log's documents whole.
-_ALPHA_RATE, _SMALL_LOG = 150.0, 100
 
 
 class Sampler:
@@ -104,11 +102,11 @@ class Sampler:
 
     def learn_alpha(self) -> None:
         """Take a few steps of Minka's fixed point for the prior on mixtures, unless it is given."""
-        alpha, rate = self.chain.alpha, _ALPHA_RATE * min(1, _SMALL_LOG / len(self))
+        alpha = self.chain.alpha
         for _ in range(0 if self.alpha_topics else 3):
             above = np.zeros(len(alpha))
             below = gibbs.minka_sums(self.chain, above)
-            alpha[:] = (alpha * above / (below + rate)).clip(_MIN_ALPHA, _MAX_ALPHA) * (alpha > 0)
+            alpha[:] = (alpha * above / below).clip(_MIN_ALPHA, _MAX_ALPHA) * (alpha > 0)
 
     def entries(self) -> np.ndarray:
         """The (component, count) pairs of all words, word after word."""

@@ -15,7 +15,7 @@ SWAP_MARGIN = 1.2  # with no room, a split must gain this many times what a merg
 TRIAL_ALPHA = 0.3
 SWEEPS = 3  # before the moves, and again after them
 FORCED_ROUNDS, MAX_ROUNDS = 5, 20
-PROGRESS = 0.01  # nats a token that a round must gain for settling to go on
+PROGRESS = 0.01  # nats a token that a round must gain for another to follow
 
 
 class Division(NamedTuple):
@@ -38,33 +38,35 @@ class Revision:
         self._sampler, self._limit, self._fill = sampler, limit, fill
         self._documents = sampler.by_token(np.arange(len(sampler), dtype=np.int32))
 
-    def revise(self) -> float:
-        """One round. Returns what its moves gained."""
-        self._sweep(SWEEPS)
-        merges, gained = self._merge_all()
-        gained += self._split_all(merges)
-        self._sweep(SWEEPS)
-        return gained
-
-    def settle(self) -> None:
-        """Revise until two rounds running gain next to nothing.
-
-        The first splits are forced: many overlapping topics show no gain in any one of them.
-        They go past the limit, since it is easier to merge well than to split well.
-        """
-        fill, limit, idle = self._fill, self._limit, 0
-        self._fill, self._limit = True, len(self._sampler.chain.alpha)
-        for _ in range(FORCED_ROUNDS + 2 * fill):
-            self.revise()
-        self._fill, self._limit = fill, limit
-        for _ in range(MAX_ROUNDS):
-            idle = 0 if self.revise() > PROGRESS * len(self._documents) else idle + 1
+    def revise(self, rounds: int = 2) -> None:
+        """So many rounds, unless two running gain next to nothing."""
+        idle = 0
+        for _ in range(rounds):
+            idle = 0 if self._round() > PROGRESS * len(self._documents) else idle + 1
             if idle == 2:
                 break
         self._merge_all()
 
-    def _sweep(self, times: int) -> None:
-        self._sampler.sweep(times)
+    def search(self) -> None:
+        """Force some splits first: many overlapping topics show no gain in any one of them.
+
+        They go past the limit, since it is easier to merge well than to split well.
+        """
+        forced = Revision(self._sampler, len(self._sampler.chain.alpha), fill=True)
+        for _ in range(FORCED_ROUNDS + 2 * self._fill):
+            forced._round()
+        self.revise(MAX_ROUNDS)
+
+    def _round(self) -> float:
+        """Returns what its moves gained."""
+        self._sweep()
+        merges, gained = self._merge_all()
+        gained += self._split_all(merges)
+        self._sweep()
+        return gained
+
+    def _sweep(self) -> None:
+        self._sampler.sweep(SWEEPS)
         self._sampler.close_empty()
         self._sampler.learn_alpha()
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from logtopics.tokens.shapes import TITLE_WORDS, WILDCARD, Shape
-from logtopics.topics import folding, tree
+from logtopics.topics import folding
 from logtopics.topics.catalogue import CATALOGUE_WORDS, Description, Topic
 from logtopics.topics.records import NONE, Stored
 from logtopics.topics.words import wording_of
@@ -80,8 +80,11 @@ class TopicView:
         """Related topics under common parents, or None while there are no topics.
 
         A node has `topics` (the ids below it), `words`, `distance` and `children`; a leaf has one
-        topic and no children.
+        topic and no children. The linkage is single, and a distance is the lesser of
+        1 - togetherness and the Hellinger distance of the words.
         """
+        from scipy.cluster.hierarchy import linkage
+
         counts = self._counts[1]
         roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1))
 
@@ -91,7 +94,9 @@ class TopicView:
             return {"topics": topics, "words": words, "distance": distance, "children": children}
 
         nodes = [node([topic], 0.0, []) for topic in self.ids]
-        links = tree.link(counts, togetherness).tolist() if len(nodes) > 1 else []
+        distances = np.minimum(np.sqrt((1 - roots @ roots.T).clip(0)), 1 - togetherness)
+        pairs = distances[np.triu_indices(len(nodes), 1)]
+        links = linkage(pairs, "single").tolist() if len(pairs) else []
         for first, second, distance, _ in links:
             children = [nodes[int(first)], nodes[int(second)]]
             nodes.append(

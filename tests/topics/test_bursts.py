@@ -10,6 +10,7 @@ from logtopics import Miner
 from logtopics.queries.selection import Filters, Selection
 from logtopics.queries.topics import list_topics, timeline
 from logtopics.topics import bursts, model
+from logtopics.topics.records import open_records
 from tests.topics.feeding import BACKUP, BOOT, DAY, LOGIN, MAIL, START, Host, quiet_host, stamped
 from tests.topics.test_commands import run
 
@@ -69,7 +70,8 @@ def test_lines_that_are_added_one_by_one_make_bursts_too():
 
 @pytest.mark.parametrize("online", [False, True])
 def test_chunks_make_no_difference(online):
-    first, *others = (story(learned(online=online, batch=batch)) for batch in (1000, 37, 1))
+    stories = (story(learned(online=online, batch=batch)) for batch in (1000, 37, 1))
+    first, *others = (sorted((o.start, o.title, o.end, o.count) for o in told) for told in stories)
     assert first and others == [first, first]
 
 
@@ -89,10 +91,22 @@ def test_files_read_one_after_another_make_bursts_by_time():
     assert story(host) == story(learned(online=False))
 
 
-def test_bursts_are_the_same_when_few_messages_can_wait(monkeypatch):
-    expected = story(learned(online=False))
-    monkeypatch.setattr(model, "_WAITING_IN_A_SCAN", 50)
-    assert story(learned(online=False)) == expected
+def test_bursts_are_the_same_when_few_runs_can_wait(monkeypatch):
+    def documents():
+        stored = open_records(learned(online=False, batch=1000).records()).array("documents")
+        return stored[["key", "count"]].tolist()
+
+    expected = documents()
+    monkeypatch.setattr(bursts, "MOST_RUNS", 64)
+    assert documents() == expected
+
+
+def test_a_busy_host_gives_the_sampler_few_words():
+    rng, subjects = random.Random(0), "disk mail queue cache timer socket index lease".split()
+    verbs = "opened closed checked renewed flushed moved locked scanned".split()
+    lines = [f"app[1]: {noun} was {verb}" for noun in subjects for verb in verbs]
+    host = learned(stamped((time, rng.choice(lines)) for time in range(0, 40_000, 2)), batch=5000)
+    assert len(open_records(host.records()).array("token_words")) < 3000  # of some 20,000
 
 
 def test_hosts_have_bursts_of_their_own():

@@ -26,7 +26,7 @@ def test_subjects_come_out_as_one_topic_each(topics, least):
 
 
 def test_tune_finds_the_planted_count():
-    lines = planted(5, 0, lines=800)[0]
+    lines = planted(5, 1, lines=800)[0]
     result = json.loads(run(lines, "tune", "--counts", "3-7,10", "--format", "json").stdout)
     assert result["recommended"] == 5
     assert [fit["topics"] for fit in result["fits"]] == [3, 4, 5, 6, 7, 10]

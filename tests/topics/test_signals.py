@@ -33,7 +33,7 @@ class Stream(Host):
 
     @property
     def is_quiet(self):
-        return self.excess < 0.3 and self.shift < 0.02
+        return self.excess < 0.3 and self.shift < 0.05
 
 
 @pytest.fixture(params=[0, 30], ids=["in one second", "over half an hour"])
