@@ -1,23 +1,28 @@
 // Where the bars of a chart lie in time, and across the chart.
 
 const BREAK = 0.03; // of a chart's width
+const MOST_BREAKS = 5;
 
-// Stretches of over an hour in which the report has no message at all.
+// Stretches of over an hour in which the report has no message at all, the longest first.
 const busyTimes = new Set();
 for (const { times } of allSeries) times.forEach((time) => busyTimes.add(time));
-const silences = [...busyTimes].sort((a, b) => a - b)
+const silences = [...busyTimes]
+  .sort((a, b) => a - b)
   .map((time, at, times) => [cellEnd(time + 1), times[at + 1]])
-  .filter(([since, until]) => until - since > HOUR);
+  .filter(([since, until]) => until - since > HOUR)
+  .sort((a, b) => b[1] - b[0] - (a[1] - a[0]));
 
 // Their edges never divide a cell. Each of the `breaks` is drawn as one narrow gap.
 function barsOver(since, until, most, breaks = []) {
-  const periods = [since, ...breaks.flat(), until].flatMap((time, at, times) => (at % 2 ? [] : [[time, times[at + 1]]]));
+  const periods = [...breaks, [until]].map(([end], at) => [breaks[at - 1]?.[1] ?? since, end]);
   const lengthOf = (parts) => sum(parts.map(([since, until]) => until - since));
   const spans = [spanAt(since), ...content.spans.filter(([start]) => start > since && start < until)];
   const step = stepFor(lengthOf(periods), most, smallest(spans.map(([, step]) => step)));
   const edgesByPart = periods.map(([since, until]) => {
     const times = roundTimes(since, until, step);
-    return [Math.min(times[0], since), ...times.slice(1, -1)].map(cellStart).concat(cellEnd(Math.max(times.at(-1), until)));
+    return [Math.min(times[0], since), ...times.slice(1, -1)]
+      .map(cellStart)
+      .concat(cellEnd(Math.max(times.at(-1), until)));
   });
   const parts = edgesByPart.map((edges) => [edges[0], edges.at(-1)]);
   const passed = (time, [since, until]) => Math.min(Math.max(time - since, 0), until - since);
@@ -37,7 +42,20 @@ function around(since, until, before, after = before) {
 
 // Over the chosen period, or all the history. A silence that would fill much of it is cut short.
 function barsInView(most, period = chosenPeriod()) {
-  const [since, until] = period ? around(...period, Math.max((period[1] - period[0]) / 4, 10 * MINUTE)) : content.period;
-  const breaks = silences.filter(([start, end]) => start > since && end < until && end - start > (until - since) / 3);
-  return barsOver(since, until, most, breaks);
+  const [since, until] = period
+    ? around(...period, Math.max((period[1] - period[0]) / 4, 10 * MINUTE))
+    : content.period;
+  const breaks = [];
+  let length = until - since;
+  for (const [start, end] of silences.filter(([start, end]) => start > since && end < until)) {
+    if (end - start < length / 3 || breaks.length === MOST_BREAKS) break;
+    breaks.push([start, end]);
+    length -= end - start;
+  }
+  return barsOver(
+    since,
+    until,
+    most,
+    breaks.sort((a, b) => a[0] - b[0]),
+  );
 }

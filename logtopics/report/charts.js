@@ -31,24 +31,39 @@ function plot(names, bars, layers, title = "") {
     return svg("path", { d: boxes.join(""), style: { fill: layers[at].colour } });
   });
   const scale = most ? `peak ${number(Math.ceil(most))} per ${lengthText(step).replace(/^1 /, "")}` : "none";
-  const picture = { viewBox: "0 0 1000 100", preserveAspectRatio: "none", role: "img", "aria-label": `Messages: ${scale}` };
+  const picture = {
+    viewBox: "0 0 1000 100",
+    preserveAspectRatio: "none",
+    role: "img",
+    "aria-label": `Messages: ${scale}`,
+  };
   const period = chosenPeriod();
   const veils = period && [stretch("veil", bars, 0, period[0]), stretch("veil", bars, period[1], Infinity)];
   const breaks = bars.parts.slice(1).map(([next], at) => stretch("break", bars, bars.parts[at][1], next));
-  return div(`plot ${names}`, div("scale", title && html("b", {}, `${title} `), scale), div("bars", svg("svg", picture, paths), breaks, veils));
+  return div(
+    `plot ${names}`,
+    div("scale", title && html("b", {}, `${title} `), scale),
+    div("bars", svg("svg", picture, paths), breaks, veils),
+  );
 }
 
 function axis({ parts, length, place }, most) {
   const step = stepFor(length, most);
   const date = (time) => dayOf(time).slice(step > 7 * DAY ? 0 : 5);
   const labels = parts.flatMap(([since, until], part) =>
-    roundTimes(since, until, step).filter((time) => time >= since && time < until).map((time, at) => {
-      const isDate = step >= DAY || clockOf(time) === "00:00";
-      return [place(time), isDate ? date(time) : part && !at ? `${date(time)} ${clockOf(time)}` : clockOf(time)];
-    }));
+    roundTimes(since, until, step)
+      .filter((time) => time >= since && time < until)
+      .map((time, at) => {
+        const isDate = step >= DAY || clockOf(time) === "00:00";
+        return [place(time), isDate ? date(time) : part && !at ? `${date(time)} ${clockOf(time)}` : clockOf(time)];
+      }),
+  );
   const width = (text) => (0.09 * text.length) / most;
   const fits = ([left, text], at) => left + width(text) <= (labels[at + 1]?.[0] ?? 1);
-  return div("axis", labels.filter(fits).map(([left, text]) => html("span", { style: { left: across(left) } }, text)));
+  return div(
+    "axis",
+    labels.filter(fits).map(([left, text]) => html("span", { style: { left: across(left) } }, text)),
+  );
 }
 
 // A chart that narrows the page: by a click, a drag, or the arrow keys and Enter.
@@ -90,11 +105,25 @@ function brushable(bars, list, ...parts) {
     fill(brush);
     fill(readout, hint);
   }
-  const chart = html("div", {
-    class: "chart", tabindex: 0, role: "application", "aria-label": "Choose a time", "data-key": "chart",
-    onpointerdown, onpointermove, onkeydown, onpointerleave: rest, onblur: rest,
-    onpointerup: () => anchor !== null && choose(),
-    onfocus: () => chart.matches(":focus-visible") && moveTo(cursor, "Arrows move, Shift extends, Enter narrows the page."),
-  }, parts, brush);
+  const chart = html(
+    "div",
+    {
+      class: "chart",
+      tabindex: 0,
+      role: "application",
+      "aria-label": "Choose a time",
+      "data-key": "chart",
+      onpointerdown,
+      onpointermove,
+      onkeydown,
+      onpointerleave: rest,
+      onblur: rest,
+      onpointerup: () => anchor !== null && choose(),
+      onfocus: () =>
+        chart.matches(":focus-visible") && moveTo(cursor, "Arrows move, Shift extends, Enter narrows the page."),
+    },
+    parts,
+    brush,
+  );
   return [chart, readout];
 }

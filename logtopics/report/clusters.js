@@ -17,13 +17,20 @@ function programsText(series) {
 }
 
 function clusterTitle({ id, name, muted, template: text }) {
-  return clusterLink(id, [name, muted && "muted"].map((tag) => tag && span("tag", tag)), template(text));
+  return clusterLink(
+    id,
+    [name, muted && "muted"].map((tag) => tag && span("tag", tag)),
+    template(text),
+  );
 }
 
 function clusterRow(cluster, first, level, programs, bars, ...more) {
   return html(
-    "li", { class: "row" },
-    first, levelName(level), span("programs", programs),
+    "li",
+    { class: "row" },
+    first,
+    levelName(level),
+    span("programs", programs),
     bars ? plot("spark", bars, levelLayers(wantedOf(cluster.id))) : span(""),
     div("what", clusterTitle(cluster), more),
   );
@@ -35,24 +42,47 @@ function clusters(groups, overflow) {
   const row = ({ name, series, count }) =>
     clusterRow(entryOf.get(name).cluster, span("count", number(count)), levelOf(series), programsText(series), bars);
   const about = `${counted(sum(groups.map(({ count }) => count)), "message")} in ${counted(groups.length, "cluster")}`;
-  const title = heading("Clusters", about, overflow > 0 && `; ${number(overflow)} more are overflow, which has no cluster`);
-  title.append(div("orders", orders.map((name) => link({ sort: name }, { class: "action", "aria-current": name === sort }, name))));
-  return [title, paged("clusters", html("ul", {}), groups.toSorted(ORDERS.get(sort)), isPrinting ? PAGE : 25, row, "cluster")];
+  const title = heading(
+    "Clusters",
+    about,
+    overflow > 0 && `; ${number(overflow)} more are overflow, which has no cluster`,
+  );
+  title.append(
+    div(
+      "orders",
+      orders.map((name) => link({ sort: name }, { class: "action", "aria-current": name === sort }, name)),
+    ),
+  );
+  return [
+    title,
+    paged("clusters", html("ul", {}), groups.toSorted(ORDERS.get(sort)), isPrinting ? PAGE : 25, row, "cluster"),
+  ];
 }
 
 function changes() {
   if (!content.changes) return null;
   const [since, until, period] = [seconds(content.changes.since), seconds(content.changes.until), chosenPeriod()];
   const told = new Set(content.incidents.flatMap(({ id, steps }) => steps.map(({ finding }) => id + finding.cluster)));
-  const isInPeriod = ({ id, kind }) => !period || (period[0] < until && since < period[1] && (kind === "quiet" || countOf(wantedOf(id))));
+  const isInPeriod = ({ id, kind }) =>
+    !period || (period[0] < until && since < period[1] && (kind === "quiet" || countOf(wantedOf(id))));
   const rows = content.changes.changes.filter(
-    (change) => !told.has(change.incident + change.id) && isWanted({ ...change, cluster: change.id }) && isInPeriod(change),
+    (change) =>
+      !told.has(change.incident + change.id) && isWanted({ ...change, cluster: change.id }) && isInPeriod(change),
   );
   if (!rows.length) return null;
-  const bars = content.period && barsOver(...around(since, until, 3 * (until - since), 0), 40);
+  const bars =
+    content.period &&
+    (content.baselines ? barsInView(40) : barsOver(...around(since, until, 3 * (until - since), 0), 40));
   function row(change) {
     const why = div("soft", change.why);
-    return clusterRow(change, span("", kindTag(change.kind)), change.level, programsText(wantedOf(change.id)) ?? change.program, bars, why);
+    return clusterRow(
+      change,
+      span("", kindTag(change.kind)),
+      change.level,
+      programsText(wantedOf(change.id)) ?? change.program,
+      bars,
+      why,
+    );
   }
   const against = content.baselines ? "Against the good runs" : `${periodText(since, until)}, against the time before`;
   return [

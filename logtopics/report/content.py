@@ -16,7 +16,7 @@ from logtopics.queries.incidents import Baselines, list_incidents
 from logtopics.queries.selection import Filters, Selection
 from logtopics.queries.times import moment
 from logtopics.queries.topics import list_topics
-from logtopics.queries.tree import Node, Tree, cluster_tree
+from logtopics.queries.tree import Tree, cluster_tree
 from logtopics.queries.values import Field, Values
 from logtopics.report.counts import Series, Span, series_of
 from logtopics.report.stories import Story, story_of
@@ -84,7 +84,7 @@ def content_of(snapshot: Snapshot, filters: Filters, baselines: Baselines = ()) 
     if baselines:
         changes = changes_from_baselines(snapshot, filters, baselines, False, folds=False)
         incidents = changes.incidents
-    elif period:
+    elif period and not (snapshot.undated_sources and asked.since >= period[1]):
         if snapshot.undated_sources:  # the times that they were lent must not look like events
             filters = replace(filters, until=moment(period[1]).isoformat())
             asked = Selection(snapshot, _only(filters, snapshot, asked.wanted & is_dated))
@@ -117,7 +117,7 @@ def content_of(snapshot: Snapshot, filters: Filters, baselines: Baselines = ()) 
         changes=changes,
         topics=msgspec.convert(topics, list[Topic], from_attributes=True),
         entries=_entries(table),
-        dendrogram=None if snapshot.topics_are_clusters else _families(selection),
+        dendrogram=None if snapshot.topics_are_clusters else cluster_tree(selection, None),
         origins=[snapshot.origins[number] for number in origins],
         series=series,
         spans=spans,
@@ -178,14 +178,3 @@ def _entries(table: ClusterTable) -> list[Entry]:
         kept = latest(kept, len(kept))
         entries.append(Entry(cluster, kept[:1] + kept[1:][-_RECENT_EXAMPLES:], values.telling(row)))
     return entries
-
-
-def _families(selection: Selection) -> Tree:
-    """The tree without the joins of branches that share no word."""
-
-    def named(nodes: list[Node]) -> list[Node]:
-        return [part for n in nodes for part in ([n] if n.template else named(n.children))]
-
-    tree = cluster_tree(selection, None)
-    tree.roots = named(tree.roots)
-    return tree

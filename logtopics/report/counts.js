@@ -5,7 +5,19 @@ const allSeries = content.series.map(([cluster, origin, level, topic, total, fir
   const [source, host, program] = content.origins[origin];
   let minute = 0;
   const times = gaps.map((gap) => (minute += gap) * MINUTE);
-  return { cluster, source, host, program, level: LEVELS[level], topic: String(topic), total, first, last, times, counts };
+  return {
+    cluster,
+    source,
+    host,
+    program,
+    level: LEVELS[level],
+    topic: String(topic),
+    total,
+    first,
+    last,
+    times,
+    counts,
+  };
 });
 const seriesOfCluster = Map.groupBy(allSeries, (series) => series.cluster);
 
@@ -19,8 +31,13 @@ function hasText(id) {
   const { cluster, examples, values } = entry;
   entry.haystack ??= [id, cluster.name, cluster.template, examples.map((example) => example.text)]
     .concat(values.flatMap((place) => place.values.map(({ value }) => value)))
-    .flat().join("\n").toLowerCase();
-  return view.text.toLowerCase().split(/\s+/).every((word) => entry.haystack.includes(word));
+    .flat()
+    .join("\n")
+    .toLowerCase();
+  return view.text
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => entry.haystack.includes(word));
 }
 
 // Whatever the time. Leaving one facet out gives what each of its choices would show.
@@ -47,8 +64,13 @@ function isWanted({ cluster, program, level }) {
 
 // Those with messages in the period, the largest first.
 function groupsBy(field, list) {
-  const groups = Map.groupBy(list.filter((series) => series.count), (series) => series[field]);
-  return [...groups].map(([name, series]) => ({ name, series, count: countOf(series) })).sort((a, b) => b.count - a.count);
+  const groups = Map.groupBy(
+    list.filter((series) => series.count),
+    (series) => series[field],
+  );
+  return [...groups]
+    .map(([name, series]) => ({ name, series, count: countOf(series) }))
+    .sort((a, b) => b.count - a.count);
 }
 
 function histogram(list, edges) {

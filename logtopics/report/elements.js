@@ -50,8 +50,13 @@ const levelName = (level) => span(`level ${level}`, level);
 
 // With `fillings`, it reads as one of its messages.
 function template(text, fillings) {
-  const place = (at) => (fillings?.[at] && fillings[at].length <= 60 ? span("filling", fillings[at]) : span("wildcard", "<*>"));
-  return html("code", {}, text.split("<*>").map((wording, at) => [at > 0 && place(at - 1), wording]));
+  const place = (at) =>
+    fillings?.[at] && fillings[at].length <= 60 ? span("filling", fillings[at]) : span("wildcard", "<*>");
+  return html(
+    "code",
+    {},
+    text.split("<*>").map((wording, at) => [at > 0 && place(at - 1), wording]),
+  );
 }
 
 // A list is drawn a page at a time, and always says how much of it is left, on paper too.

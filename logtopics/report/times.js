@@ -6,7 +6,10 @@ const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10080, 4
 const seconds = (iso) => Date.parse(iso) / 1000;
 const isoOf = (time) => new Date(time * 1000).toISOString();
 const offsetAt = (time) => content.offsets.findLast(([since]) => since <= time)?.[1] ?? 0;
-const localTime = (time, length = 16) => isoOf(time + offsetAt(time)).slice(0, length).replace("T", " ");
+const localTime = (time, length = 16) =>
+  isoOf(time + offsetAt(time))
+    .slice(0, length)
+    .replace("T", " ");
 const dayOf = (time) => localTime(time, 10);
 const clockOf = (time, length) => localTime(time, length).slice(11);
 
@@ -21,7 +24,11 @@ function periodText(since, until) {
 }
 
 function lengthText(length) {
-  const [unit, name] = [[DAY, "d"], [HOUR, "h"], [MINUTE, "min"]].find(([unit]) => length >= unit) ?? [1, "s"];
+  const [unit, name] = [
+    [DAY, "d"],
+    [HOUR, "h"],
+    [MINUTE, "min"],
+  ].find(([unit]) => length >= unit) ?? [1, "s"];
   return `${Number((length / unit).toFixed(unit > MINUTE ? 1 : 0))} ${name}`;
 }
 
@@ -38,7 +45,8 @@ function cellEnd(time) {
   return Math.min(next?.[0] ?? Infinity, Math.ceil(time / step) * step);
 }
 
-const stepFor = (length, most, least = 0) => STEPS.find((step) => step >= least && step * most >= length) ?? STEPS.at(-1);
+const stepFor = (length, most, least = 0) =>
+  STEPS.find((step) => step >= least && step * most >= length) ?? STEPS.at(-1);
 
 // Multiples of a step in local time, from `since` or before to `until` or after.
 function roundTimes(since, until, step) {

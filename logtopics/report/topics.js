@@ -27,13 +27,18 @@ function cloud({ words, weights }) {
 function topicCard({ name: id, series, count }, total, bars) {
   const [isChosen, colour] = [view.topic === id, topicColour(id)];
   const clusters = new Set(series.map(({ cluster }) => cluster)).size;
-  return html("li", {}, link(
-    { topic: isChosen ? null : id }, { class: "topic", "data-key": id, "aria-current": isChosen },
-    div("name", swatch(colour), topicName(id)),
-    div("soft", joined(counted(count, "message"), percent(count, total), counted(clusters, "cluster"))),
-    bars && plot("spark", bars, [{ colour, series }]),
-    cloud(topicOf.get(id)),
-  ));
+  return html(
+    "li",
+    {},
+    link(
+      { topic: isChosen ? null : id },
+      { class: "topic", "data-key": id, "aria-current": isChosen },
+      div("name", swatch(colour), topicName(id)),
+      div("soft", joined(counted(count, "message"), percent(count, total), counted(clusters, "cluster"))),
+      bars && plot("spark", bars, [{ colour, series }]),
+      cloud(topicOf.get(id)),
+    ),
+  );
 }
 
 function topics() {

@@ -7,7 +7,7 @@ let view = {};
 function readAddress() {
   view = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   if (!LEVELS.includes(view.level)) delete view.level;
-  if (!content.period || !(seconds(view.from) < seconds(view.to))) delete view.from, delete view.to;
+  if (!content.period || !(seconds(view.from) < seconds(view.to))) (delete view.from, delete view.to);
 }
 
 // A change to null removes a choice, and any step closes the open cluster.
@@ -27,10 +27,13 @@ function link(changes, attributes, ...children) {
 }
 
 // A cluster that has no message in the report has nothing more to show.
-const clusterLink = (id, ...children) => (entryOf.has(id) ? link({ cluster: id }, { class: "cluster" }, children) : span("cluster", children));
+const clusterLink = (id, ...children) =>
+  entryOf.has(id) ? link({ cluster: id }, { class: "cluster" }, children) : span("cluster", children);
 
 function during(since, until) {
-  const [from, to] = [cellStart(since), cellEnd(Math.max(until, since + 1))].map((time) => `${isoOf(time).slice(0, 16)}Z`);
+  const [from, to] = [cellStart(since), cellEnd(Math.max(until, since + 1))].map(
+    (time) => `${isoOf(time).slice(0, 16)}Z`,
+  );
   return { from, to };
 }
 
@@ -47,7 +50,9 @@ function keepingPlace(redraw) {
   const [home, key, top] = [old.closest("[tabindex='-1']"), old.dataset.key, old.getBoundingClientRect().top];
   redraw();
   if (!home) return;
-  const twin = old.isConnected ? old : [...home.querySelectorAll("[data-key]")].find((node) => node.dataset.key === key);
+  const twin = old.isConnected
+    ? old
+    : [...home.querySelectorAll("[data-key]")].find((node) => node.dataset.key === key);
   (twin ?? home).focus({ preventScroll: true });
   if (twin) scrollBy(0, twin.getBoundingClientRect().top - top);
 }

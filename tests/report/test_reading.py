@@ -50,12 +50,17 @@ def test_a_long_story_shows_its_key_findings_first(browser, tmp_path):
     lines = [stamped(minute, "tick") for minute in range(100)]
     lines += [stamped(100 + n / 6, f"warning: {p} {p}ing un{p}ed", p) for n, p in enumerate(parts)]
     lines += [stamped(102, "warning: cooler coolering uncoolered", "cooler")] * 50
-    lines += [stamped(103, "FATAL: the plant is down", "plant")]
+    lines += [
+        stamped(103 + n, "FATAL: the plant is down", p) for n, p in enumerate(("plant", "hq"))
+    ]
     open_report(browser, tmp_path, write_log(tmp_path / "app.log", lines))
     shown = browser.texts(".step b")
     assert shown[0] == "boiler" and shown[-2:] == ["cooler", "plant"] and len(shown) < 10
     browser.click(".story button", "Show all")
     assert [name for name in browser.texts(".step b") if name != "app"] == [*parts, "plant"]
+    browser.choose("program", "hq")
+    assert browser.texts(".step b") == ["hq"] and "plant[7]" not in browser.text("#incidents")
+    assert browser.text(".step .facts").endswith(" 1 message")
 
 
 def test_files_and_their_state_tell_the_same_incidents(page, tmp_path):
