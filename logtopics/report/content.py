@@ -20,6 +20,7 @@ from logtopics.queries.tree import Tree, cluster_tree
 from logtopics.queries.values import Field, Values
 from logtopics.report.counts import Series, Span, series_of
 from logtopics.report.stories import Story, story_of
+from logtopics.state.activity import whole_cells
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.shapes import Origin
 
@@ -49,9 +50,7 @@ class Content(msgspec.Struct):
     filters: dict[str, object]  # as given, but times are in seconds since 1970
     baselines: int
     period: tuple[int, int] | None  # of the history
-    offsets: list[
-        tuple[int, int]
-    ]  # of local time, from each change on; every reader sees this zone
+    offsets: list[tuple[int, int]]  # of local time, from each change on
     messages: int
     overflow: int
     incident_count: int  # before the limit
@@ -75,10 +74,10 @@ def content_of(snapshot: Snapshot, filters: Filters, baselines: Baselines = ()) 
     is_dated = is_own & ~_is_from(snapshot, snapshot.undated_sources)
     period = _period(asked, is_dated)
     shown = replace(filters, since=None, until=filters.until and moment(asked.until).isoformat())
-    selection = Selection(
-        snapshot, _only(shown, snapshot, asked.wanted & is_own) if baselines else shown
-    )
-    table = ClusterTable(selection)
+    shown = _only(shown, snapshot, asked.wanted & is_own) if baselines else shown
+    selection = Selection(snapshot, shown)
+    table, is_used = ClusterTable(selection), selection.counts > 0
+    hosts = _names(snapshot, "host", is_used)
 
     changes, incidents = None, []
     if baselines:
@@ -89,21 +88,23 @@ def content_of(snapshot: Snapshot, filters: Filters, baselines: Baselines = ()) 
             filters = replace(filters, until=moment(period[1]).isoformat())
             asked = Selection(snapshot, _only(filters, snapshot, asked.wanted & is_dated))
         changes, incidents = changes_in(snapshot, asked.filters), list_incidents(asked).incidents
+    incidents = [i for i in incidents if not filters.host or i.host in ("", *hosts)]
     passed = set(asked.rows(snapshot.cluster_of_series).tolist())
     stories = [story_of(incident, selection, passed) for incident in incidents[-_MOST_STORIES:]]
     stories = [story for story in stories if story.steps]
-    onsets = [story.start for story in stories]
+    bounds = [bound for story in stories for bound in (story.start, story.end)]
     if changes:
         changes.incidents = []
-        onsets.append(changes.since)
-    series, spans = series_of(table, is_dated, period or (0, 0), onsets)
-    origins, is_used = sorted({own.origin for own in series}), selection.counts > 0
+        bounds.append(changes.since)
+
+    series, spans = series_of(table, is_dated, period or (0, 0), bounds)
+    origins = sorted({own.origin for own in series})
     for own in series:
         own.origin = bisect_left(origins, own.origin)
     earliest = min((own.first for own in series if own.first), default=0)
     topics = list_topics(selection, _CLOUD_WORDS).topics
     return Content(
-        hosts=_names(snapshot, "host", is_used),
+        hosts=hosts,
         sources=_names(snapshot, "source", is_used),
         undated=_names(snapshot, "source", is_used & ~is_dated),
         filters=stated,
@@ -140,27 +141,25 @@ def _only(filters: Filters, snapshot: Snapshot, is_used: np.ndarray) -> Filters:
 
 
 def _period(asked: Selection, is_dated: np.ndarray) -> tuple[int, int] | None:
-    """In whole minutes. It goes on to the logs' end, whatever the filters, so a silence shows."""
+    """In whole cells. It goes on to the logs' end, whatever the filters, so a silence shows."""
     snapshot, series = asked.snapshot, asked.snapshot.series[is_dated]
     if not (asked.wanted & is_dated).any():
         return None
     start = max(snapshot.oldest, int(series["first"].min()))
     last = snapshot.end if snapshot.is_live else min(snapshot.end, int(series["last"].max()))
-    start, end = start // 60 * 60, min(asked.until, last // 60 * 60 + 60)
+    start, end = whole_cells(snapshot, start, min(asked.until, last + 1))
     return (start, end) if start < end else None
 
 
 def _offsets(since: int, until: int) -> Iterator[tuple[int, int]]:
-    def offset(moment: int) -> int:
-        return time.localtime(moment).tm_gmtoff
+    def offset(seconds: int) -> int:
+        return time.localtime(seconds).tm_gmtoff
 
     yield 0, offset(since)
     for day in range(since, until, _DAY):
         if (new := offset(day + _DAY)) != offset(day):
-            yield (
-                day + bisect_left(range(day, day + _DAY), True, key=lambda t: offset(t) == new),
-                new,
-            )
+            second = bisect_left(range(day, day + _DAY), True, key=lambda t: offset(t) == new)
+            yield day + second, new
 
 
 def _entries(table: ClusterTable) -> list[Entry]:
@@ -172,9 +171,8 @@ def _entries(table: ClusterTable) -> list[Entry]:
     for row, cluster in zip(rows.tolist(), table.describe(rows), strict=True):
         own = series[members[row]]
         ends = own["first"].argmin(), *own["last"].argsort()[-_RECENT_EXAMPLES:]
-        kept = [
-            line for n in set(own["shape"].take(ends).tolist()) for line in examples.of_shape(n)
-        ]
+        shapes = set(own["shape"].take(ends).tolist())
+        kept = [line for shape in shapes for line in examples.of_shape(shape)]
         kept = latest(kept, len(kept))
         entries.append(Entry(cluster, kept[:1] + kept[1:][-_RECENT_EXAMPLES:], values.telling(row)))
     return entries

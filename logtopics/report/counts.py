@@ -39,28 +39,33 @@ def series_of(
     table: ClusterTable,
     is_dated: np.ndarray,
     period: tuple[int, int],
-    onsets: Iterable[datetime],
+    events: Iterable[datetime],
 ) -> tuple[list[Series], list[Span]]:
-    """By the minute if there is room. Otherwise the hours around the onsets get the finer cells."""
+    """By the minute if there is room. Otherwise the hours around the events get the finer cells."""
     selection, snapshot = table.selection, table.selection.snapshot
     is_wanted = selection.wanted & is_dated
     blocks = [
-        block[is_wanted[block["series"]]] for _, block in activity.hours_of(snapshot, *period)
+        block.compress(is_wanted[block["series"]])
+        for _, block in activity.hours_of(snapshot, *period)
     ]
     cells = np.concatenate([np.zeros(0, CELL), *blocks])
-    hours, hour_of_cell = np.unique(cells["minute"] // 60, return_inverse=True)
+    cells = cells.take(_keys(cells, cells["minute"]).argsort())
+    hours = np.unique(cells["minute"] // 60)
+    hour_of_cell = hours.searchsorted(cells["minute"] // 60)
     is_close, steps = np.zeros(len(hours), bool), np.zeros(len(hours), np.int64)
-    for onset in onsets:
-        is_close |= abs(hours - onset.timestamp() // 3600) <= 1
+    for event in events:
+        is_close |= abs(hours - event.timestamp() // 3600) <= 1
     for part in (is_close, ~is_close):
-        steps[part] = _finest_step(cells[part[hour_of_cell]])
+        steps[part] = _finest_step(cells.compress(part[hour_of_cell]))
     is_hourly = [is_coarse(snapshot.connection, time, time) for time in (hours * 3600).tolist()]
     steps = np.maximum(steps, np.where(is_hourly, 60, 1))
 
     begins = np.diff(steps, prepend=0) != 0
     starts = np.maximum.accumulate(np.where(begins, hours * 60, 0))
     minutes = cells["minute"] - cells["minute"] % steps[hour_of_cell]
-    keys, counts = _merged(cells, np.maximum(minutes, starts[hour_of_cell]))
+    keys = _keys(cells, np.maximum(minutes, starts[hour_of_cell]))
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    keys, counts = keys[firsts], np.add.reduceat(cells["count"], firsts, dtype=np.int64)
     bounds = (keys >> 32).searchsorted(np.arange(len(is_wanted) + 1))
     ids, found = [*snapshot.clusters.ids, None], []
     for number in np.flatnonzero(selection.counts).tolist():
@@ -83,16 +88,13 @@ def series_of(
     return found, list(map(Span, (starts[begins] * 60).tolist(), (steps[begins] * 60).tolist()))
 
 
+def _keys(cells: np.ndarray, minutes: np.ndarray) -> np.ndarray:
+    return np.asarray(cells["series"].astype(np.int64) << 32 | minutes)
+
+
 def _finest_step(cells: np.ndarray) -> int:
-    for step in _STEPS:
-        if len(cells) <= MOST_CELLS:
-            break
-        keys = np.sort(cells["series"].astype(np.int64) << 32 | cells["minute"] // step)
-        if np.count_nonzero(np.diff(keys)) < MOST_CELLS:
-            break
-    return step
-
-
-def _merged(cells: np.ndarray, minutes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    keys, places = np.unique(cells["series"].astype(np.int64) << 32 | minutes, return_inverse=True)
-    return keys, np.bincount(places, cells["count"]).astype(np.int64)
+    """The cells are in order of series and time."""
+    sizes = (
+        (step, np.count_nonzero(np.diff(_keys(cells, cells["minute"] // step)))) for step in _STEPS
+    )
+    return next((step for step, size in sizes if size < MOST_CELLS), _STEPS[-1])

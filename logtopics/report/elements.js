@@ -81,3 +81,13 @@ function paged(key, list, items, first, makeRow, noun) {
   show(items.length <= count + 2 ? items.length : count);
   return [list, more];
 }
+
+// For a list that does not unfold at its end. The focus goes to the first match of `start`.
+function unfolder(key, start, label) {
+  function onclick() {
+    unfolded.set(key, PAGE);
+    drawPage();
+    document.querySelector(start)?.focus();
+  }
+  return html("button", { class: "more", onclick }, label);
+}

@@ -14,8 +14,8 @@ import msgspec
 from logtopics.report.content import Content
 
 _SCRIPTS = """
-    elements times view counts bars charts timeline incidents topics clusters
-    detail dendrogram start
+    elements times view counts bars charts timeline steps incidents topics clusters
+    detail dendrogram filters header start
 """.split()
 
 

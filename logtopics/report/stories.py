@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -50,43 +51,42 @@ def story_of(incident: IncidentRow, selection: Selection, passed: set[int]) -> S
     noticed = None if is_cut and incident.noticed >= until else incident.noticed
     if is_cut and incident.start >= until:
         steps = []
-    elif steps:
-        _add_details(
-            steps[:_DETAILED], selection, incident.start, int(end.timestamp()) + (end < until)
-        )
     left_out = len(findings) - len(steps)
-    return Story(incident.id, incident.start, noticed, end, incident.host, left_out, is_cut, steps)
+    story = Story(incident.id, incident.start, noticed, end, incident.host, left_out, is_cut, steps)
+    if steps:
+        _add_details(story, selection)
+    return story
 
 
-def _add_details(steps: list[Step], selection: Selection, start: datetime, until: int) -> None:
-    snapshot, examples = selection.snapshot, Examples(selection)
-    period = replace(selection.filters, since=start.isoformat(), until=moment(until).isoformat())
+def _add_details(story: Story, selection: Selection) -> None:
+    snapshot, examples, steps = selection.snapshot, Examples(selection), story.steps[:_DETAILED]
+    until = min(int(story.end.timestamp()) + 1, selection.until)
     rows = [snapshot.row_of[step.finding.cluster] for step in steps]
-    values = Values(Selection(snapshot, period), rows)
+    during = replace(
+        selection.filters, since=story.start.isoformat(), until=moment(until).isoformat()
+    )
+    values = Values(Selection(snapshot, during), rows)
     row_of_series = selection.rows(snapshot.cluster_of_series)
     for step, row in zip(steps, rows, strict=True):
         step.standouts = list(map(str, standing_out(*values.places(row))))
         step.values = values.telling(row)
         if step.finding.kind not in ("stopped", "missing"):
-            step.line = _line_of(
-                step.finding, examples, snapshot.series[row_of_series == row], until
-            )
+            lines = _lines_from(step.finding.time, snapshot.series[row_of_series == row], examples)
+            own = [e for e in lines if e.time.timestamp() < until and story.host in ("", e.host)]
+            step.line = min(own, key=partial(_misfit, step.finding), default=None)
         if step.line:
             step.fillings = masked_values(step.finding.template, step.line.text)
 
 
-def _line_of(
-    finding: FindingRow, examples: Examples, series: np.ndarray, until: int
-) -> Example | None:
-    """The nearest that is kept, and one with the finding's wording and value if there is any."""
+def _lines_from(start: datetime, series: np.ndarray, examples: Examples) -> list[Example]:
+    """From a minute earlier, since some findings know their time only to the minute."""
+    since = start.timestamp() - 60
+    series = series[series["last"] >= since]
+    shapes = series["shape"][abs(series["first"] - since).argsort()[:_DETAILED]].tolist()
+    return [e for shape in shapes for e in examples.of_shape(shape) if e.time.timestamp() >= since]
 
-    def misfit(line: Example) -> tuple[object, ...]:
-        is_other = masked_values(finding.template, line.text) is None
-        return is_other, (finding.value or "") not in line.text, abs(line.time - finding.time)
 
-    time = int(finding.time.timestamp())
-    series = series[(series["last"] >= time - 60) & (series["first"] < until)]
-    shapes = series["shape"][abs(series["first"] - time).argsort()[:_DETAILED]].tolist()
-    lines = (line for shape in shapes for line in examples.of_shape(shape))
-    kept = (line for line in lines if time - 60 <= line.time.timestamp() < until)
-    return min(kept, key=misfit, default=None)
+def _misfit(finding: FindingRow, line: Example) -> tuple[object, ...]:
+    """A line should have the finding's wording, then its value, then its time."""
+    is_other = masked_values(finding.template, line.text) is None
+    return is_other, (finding.value or "") not in line.text, abs(line.time - finding.time)

@@ -7,7 +7,10 @@ let view = {};
 function readAddress() {
   view = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   if (!LEVELS.includes(view.level)) delete view.level;
-  if (!content.period || !(seconds(view.from) < seconds(view.to))) (delete view.from, delete view.to);
+  if (!content.period || !(seconds(view.from) < seconds(view.to))) {
+    delete view.from;
+    delete view.to;
+  }
 }
 
 // A change to null removes a choice, and any step closes the open cluster.

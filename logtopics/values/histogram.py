@@ -26,4 +26,6 @@ class Histogram:
 
     def quantile(self, share: float) -> float:
         """The least number that this share of them does not exceed. There must be some."""
-        return float(np.quantile(self.numbers, share, weights=self.counts, method="inverted_cdf"))
+        order = self.numbers.argsort()
+        below = self.counts[order].cumsum()
+        return float(self.numbers[order[(below / below[-1]).searchsorted(share)]])

@@ -283,3 +283,23 @@ def test_the_dendrogram_has_named_families_with_the_largest_first(page, sample, 
 def test_json_has_the_same_content(sample):
     content = json.loads(run("report", "--state", sample, "--format", "json"))
     assert content["hosts"] == ["web1"] and len(content["entries"]) == 37
+
+
+def test_many_incidents_fold_and_each_keeps_to_its_host(browser, tmp_path):
+    lines = [stamped(minute, "tick") for minute in range(0, 600, 5)]
+    parts = (
+        "boiler pump valve gauge nozzle piston rotor turbine filter heater mixer cooler fan oven"
+    )
+    for n, part in enumerate(parts.split()):
+        lines.append(stamped(100 + 30 * n, f"error: {part} {part}ing un{part}ed", part, "web2"))
+    lines.append(
+        stamped(490, "error: oven ovening unovened", "oven", "web3").replace(":00+", ":30+")
+    )
+    open_report(browser, tmp_path, write_log(tmp_path / "app.log", sorted(lines)))
+    assert len(browser.texts(".story")) == 12
+    assert browser.text(".step .facts").endswith(" 1 message")
+    browser.click("#incidents button", "2 earlier incidents")
+    assert len(browser.texts(".story")) == 14
+    assert "boiler" in browser.evaluate("document.activeElement.textContent")
+    browser.choose("host", "web3")
+    assert messages(browser) == 1 and not browser.texts(".story")
