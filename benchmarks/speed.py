@@ -26,6 +26,7 @@ from tests.daemon import LOGTOPICS, Daemon
 
 PEER_LINES = 200_000
 RUNS = 3
+RESTART_SHAPES = 44_000
 CORES = os.sched_getaffinity(0)
 DRAIN = [sys.executable, "-m", "benchmarks.drain"]
 EMBEDDED = [sys.executable, "-m", "benchmarks.embedded"]
@@ -38,14 +39,10 @@ with isal.igzip.open(sys.argv[1]) as file:
 
 
 class Bench:
-    def __init__(self, maker: Callable[[], workloads.Maker], folder: Path, lines: int) -> None:
-        self.maker, self.folder, self.lines = maker, folder, lines
-        self.log = cache(self._log)
+    """Times commands, with scratch files in `folder`."""
 
-    def _log(self, kind: str, lines: int) -> Path:
-        path = self.folder / f"{kind}-{lines}.log"
-        workloads.write(self.maker(), kind, lines, path, PEER_LINES)
-        return path
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def head(self, path: Path, lines: int) -> Path:
         target = self.folder / f"head-{lines}-{path.name}"
@@ -77,6 +74,17 @@ class Bench:
         self.run(command, ten)
         start_up = median(self.run(command, ten)[0] for _ in range(RUNS))
         return median(self.run(command, path)[0] for _ in range(RUNS)) - start_up
+
+
+class Generated(Bench):
+    def __init__(self, maker: Callable[[], workloads.Maker], folder: Path, lines: int) -> None:
+        self.maker, self.folder, self.lines = maker, folder, lines
+        self.log = cache(self._log)
+
+    def _log(self, kind: str, lines: int) -> Path:
+        path = self.folder / f"{kind}-{lines}.log"
+        workloads.write(self.maker(), kind, lines, path, PEER_LINES)
+        return path
 
     def versus(
         self,
@@ -162,6 +170,20 @@ class Bench:
             "`scan` of 2,000 lines; the first run ever", "1 s; 20 s", f"{warm:.2f} s; {first:.1f} s"
         )
 
+    def restart(self) -> None:
+        """Until the daemon serves again."""
+        log, folder = self.statements(RESTART_SHAPES), self.folder / "restart"
+        with Daemon(folder, log, config="[limits]\nshapes = 200000") as daemon:
+            daemon.wait_for(footprint.LINES, 10 * RESTART_SHAPES)
+            daemon.stop()
+            started = time.perf_counter()
+            daemon.start()
+            row(
+                f"A restart with {RESTART_SHAPES:,} shapes",
+                "2 s",
+                f"{time.perf_counter() - started:.1f} s",
+            )
+
     def growth(self) -> None:
         whole = self.log("syslog", self.lines)
         self.compare("lines", self.head(whole, self.lines // 10), whole)
@@ -210,6 +232,7 @@ class Bench:
             "random": self.random_words,
             "trickle": self.trickle,
             "start": self.start_up,
+            "restart": self.restart,
             "growth": self.growth,
         }
 
@@ -246,7 +269,7 @@ def main() -> None:
     row("---", "---", "---")
     with tempfile.TemporaryDirectory() as folder:
         samples = options.samples or options.messages
-        bench = Bench(
+        bench = Generated(
             lambda: workloads.Maker(options.messages, samples), Path(folder), options.lines
         )
         for name, measure in bench.rows().items():
