@@ -115,7 +115,8 @@ class LeadingValues:
             reader = ValueReader.of_pipeline(self._pipeline)
             period = reader.between(end - _WINDOW, end + 1, is_problem)
             order = np.lexsort((-period.counts[recent], -series["level"][recent]))
-            for number in dict.fromkeys(clusters[order].tolist()):
+            most = int(_VALUE_SHARE * self._counters.budget) + 1
+            for number in list(dict.fromkeys(clusters[order].tolist()))[:most]:
                 template, own = self._pipeline.clusters.template_of(number), dict[str, int]()
                 for place in period.places(template, recent[clusters == number]):
                     for value, count in self._leading(template, place):
