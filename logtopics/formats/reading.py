@@ -48,9 +48,10 @@ _DATE = re.compile(
     rf"(?:,? {_VALUE})*(?: {ZONE}(?: {_VALUE})?)?"
     rf"|{WEEKDAY},? {_VALUE}(?: {_VALUE})?(?: {ZONE})?"
 )
+_MONTH_OR_DAY = re.compile("|".join(re.findall(r"\w+", MONTH + WEEKDAY)))
 _JSON_PAIR = re.compile(r'(?<!\\)"((?:[^"\\]|\\.)*)" ?: ?("(?:[^"\\]|\\.)*"|[^\s,{}\[\]"]*)')
 _OBJECT = re.compile(r"(?<==)[{\[]$")  # all that the kernel writes of one
-_CONTROLS = re.compile(r"[\x00-\x20\x7f-\xa0\ufeff]+")
+_BLANKS = re.compile(r"[\x00-\x20\x7f-\xa0\ufeff]+")
 
 
 @dataclass(slots=True)
@@ -191,9 +192,12 @@ class Reader:
             message = " ".join((first, *sorted(_OBJECT.sub(WILDCARD, pair) for pair in outcomes)))
         if not message.isascii():
             message = unicodedata.normalize("NFC", message)
-        message = _CONTROLS.sub(" ", message).strip().replace(REDACTED, WILDCARD)
+        if "  " in message or not message.isprintable():
+            message = _BLANKS.sub(" ", message)
+        message = message.strip().replace(REDACTED, WILDCARD)
         if WILDCARD in message:
-            message = join_wildcards(_DATE.sub(WILDCARD, message))
+            is_dated = _MONTH_OR_DAY.search(message)  # much quicker than the search for a date
+            message = join_wildcards(_DATE.sub(WILDCARD, message) if is_dated else message)
         if len(message) > TEXT_LIMIT:
             kept, _, cut_word = message[:TEXT_LIMIT].rpartition(" ")
             outcomes = self._outcomes.of(cut_word + message[TEXT_LIMIT:])

@@ -78,7 +78,7 @@ _EXCEPTION = re.compile(r"[A-Z]\w*(?:Exception|Error)$")
 _NAMING_KEYS = ("name=", *(f"{word}=" for word in NAMING_WORDS - {"login"}))
 _ASSIGNING = (":", ": ", ": u", "=", "=u")
 VERDICT = re.compile(r"\b(?:status|result|outcome|verdict)=\"?([a-z][a-z_-]*)")
-_UNSET = re.compile(r"([a-z]+)(?:\"? ?[=:] ?| is )\"?(?:false|<?nil|null|none)\b")
+_UNSET = re.compile(r"(?:= ?|: ?| is )\"?(?:false|<?nil|null|none)\b")
 _FLAG_ENDINGS = (*_SUCCESS.split(), "authenticated", "authorized", "failed", "err", "error")
 
 
@@ -90,7 +90,8 @@ def error_texts(lowered: str) -> tuple[str, ...]:
 
 
 def _unset_flags(lowered: str) -> list[str]:
-    return ["false" for name in _UNSET.findall(lowered) if name.endswith(_FLAG_ENDINGS)]
+    names = (lowered[max(m.start() - 20, 0) : m.start()] for m in _UNSET.finditer(lowered))
+    return ["false" for name in names if name.rstrip('" ').endswith(_FLAG_ENDINGS)]
 
 
 class Outcomes:
