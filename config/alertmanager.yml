@@ -12,6 +12,9 @@ route:
     # A shift of topics is worth a look, and no page.
     - matchers: ['severity = "info"']
       receiver: nobody
+    # A finding may fire some seconds before its incident, which waits to learn what came before.
+    - matchers: ['alertname != "LogIncident"', 'incident != ""']
+      receiver: nobody
 
 inhibit_rules:
   # An incident speaks for its findings.

@@ -18,6 +18,7 @@ from logtopics.mining.labels import Label, LineFollower, SeriesLabels, label_of
 from logtopics.mining.lookup import Lookup
 from logtopics.mining.pipeline import Pipeline
 from logtopics.settings import Distance, Settings, load_settings
+from logtopics.signals.keeper import Keeper
 from logtopics.state import schema
 from logtopics.state.marks import copy_marks
 from logtopics.state.reader import copy_to_memory, read_state
@@ -173,6 +174,7 @@ class Miner:
     def _start(self, settings: Settings, store: Store, keep_values: bool) -> None:
         self._pipeline = Pipeline(settings, store, keeps_values=keep_values)
         self._scanner, self._ledger = self._pipeline.scanner, self._pipeline.ledger
+        self._pipeline.observers.append(Keeper(self._pipeline))
         self._pipeline.tidy()
         self._lookup = Lookup(self._pipeline, _SOURCE)
         self._labels = SeriesLabels(self._pipeline)

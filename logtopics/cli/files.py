@@ -14,7 +14,6 @@ from logtopics.mining.feeding import Split, feed_file
 from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Batch
 from logtopics.settings import Settings
-from logtopics.signals.keeper import Keeper
 from logtopics.sources.names import printable
 from logtopics.sources.once import Progress, expand, host_logs
 from logtopics.sources.pipes import STDIN, STDIN_SOURCE
@@ -39,6 +38,8 @@ def open_pipeline(
         if pipeline.ledger.lines:
             _say(f"adding to the {pipeline.ledger.lines:,} lines already counted in {state}")
         if keeps_history or state:
+            from logtopics.signals.keeper import Keeper  # a plain scan starts sooner without it
+
             pipeline.observers.append(Keeper(pipeline, baseline))
         pipeline.tidy()
         yield pipeline

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from logtopics.cli.options import format_option
+from logtopics.cli.options import format_option, settings_from
 from logtopics.cli.query_options import (
     baseline_option,
     files_argument,
@@ -41,6 +41,8 @@ def incidents(files: tuple[str, ...], limit: int | None, output_format: str, **f
 
     screen = terminal.Screen()
     baselines = asking.baseline_runs(files, flags)
+    if files and not flags["topic"] and settings_from(flags).engine == "both":
+        flags["engine"] = "dendrogram"  # topics would change nothing
     with asking.open_snapshot(files, flags, baselines=baselines) as snapshot:
         answer = list_incidents(asking.select(snapshot, flags), baselines)
         everything = asking.select(snapshot, flags | {"since": None, "until": None})

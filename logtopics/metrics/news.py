@@ -20,6 +20,8 @@ from logtopics.tokens.shapes import OVERFLOW
 SECTION = "alerts"
 SHOWN_SECONDS = 900  # after the first scrape; the rule in config/alerts.yml has the same number
 _UNSCRAPED_SECONDS = 7 * 86400
+# A page waits for a look this long after its new error, by when the lines before are stored.
+_STORED_SECONDS, _LONGEST_WAIT = 2, 10
 _MOST, _MOST_OF_A_PROGRAM, _LISTED = 200, 50, 10
 _NOVELTY, _SURGE, _STOP = (
     "novelty_timestamp_seconds",
@@ -102,7 +104,9 @@ class News:
                         finding.incident, finding.served = incident, now
                         keeper.version += 1
                     shown[name][series] = _value_of(finding)
-                    shown["incident_info"][summaries[incident]] = 1
+                    is_looked_at = looked_at >= finding.found + _STORED_SECONDS
+                    if name != _NOVELTY or is_looked_at or now > finding.found + _LONGEST_WAIT:
+                        shown["incident_info"][summaries[incident]] = 1
             parts = (
                 *(family(name, about, shown[name].items()) for name, about in _FAMILIES.items()),
                 single("novelties_total", "New warnings and errors since learning ended.", news),

@@ -21,7 +21,7 @@ from logtopics.tokens.levels import WARNING
 _START_UP_CLUSTERS = 30  # routine ones that wake within two minutes
 _LEAD = 2  # minutes before an incident in which to look for its context
 _MOST_CONTEXT = 5
-_FIRST_RUNS, _MOST_OPENINGS = 16, 4  # that tell a job's beat; clusters that may begin it
+_SHARE_OF = 50  # messages of a program, among which a problem's are counted
 
 
 def findings_of(snapshot: Snapshot, since: int = 0) -> list[Finding]:
@@ -48,20 +48,23 @@ class Detector:
         self._activity = read_activity(
             snapshot.connection, rows, len(snapshot.clusters.ids), start, until
         )
+        self._keys = self._activity.rows << 32 | self._activity.minutes
         self._start = start // 60
+        self._fine_start = max(self._start, int(self._activity.hours.max(initial=-1) + 1) * HOUR)
         learning = parse_duration(snapshot.settings.metrics.learning_period) // 60
         self._least_past = int(min(max(learning, 1), trends.LEAST_PAST))
 
     def findings(self, known: Sequence[Finding]) -> list[Finding]:
         """With copies of the known new messages that are still coming, counted up to now."""
         found = [*self._counted(known), *self.surges()]
-        parts = Parts(self._snapshot, self._subjects, self._start * 60, self._since, self._until)
-        for finding in found:
-            if not finding.value or finding.share:
-                parts.explain(finding)
-        for finding in parts.surges(self._least_past, self._start_ups):
+        for finding in self._share_surges():
             _add(found, finding)
-        for finding in parts.slowdowns(self._least_past, self._start_ups):
+        period = self._start * 60, self._since, self._until
+        parts = Parts(self._snapshot, self._subjects, *period, self._least_past, self._start_ups)
+        for finding in found:
+            if finding.alerts and (not finding.value or finding.share):
+                parts.explain(finding)
+        for finding in parts.findings():
             _add(found, finding)
         if not self._snapshot.is_live or self._snapshot.has_steady_clock:
             for finding in self._lapses():
@@ -75,13 +78,8 @@ class Detector:
         return found
 
     def surges(self, window: int = WINDOW) -> Iterator[Finding]:
-        activity, subjects, ready = self._activity, self._subjects, self._start + self._least_past
-        keys, least = activity.rows << 32 | activity.minutes, trends.LEAST_MESSAGES / 2
-        is_many = trends.window_sums(keys, activity.counts, window) >= least
-        is_many &= activity.minutes >= self._since // 60 - window
-        recent_hours = activity.hourly[activity.hours >= self._since // 3600]
-        many_by_hour = np.flatnonzero((recent_hours >= least).any(axis=0))
-        for row in np.union1d(activity.rows[is_many], many_by_hour).tolist():
+        subjects, ready = self._subjects, self._start + self._least_past
+        for row in self._may_surge(window).tolist():
             minutes, counts = self._counts(row)
             first, is_problem = int(subjects.first[row]) // 60, bool(subjects.is_problem[row])
             # A problem's absence is part of its past; routine messages begin with their first.
@@ -94,6 +92,57 @@ class Detector:
                 if surge.last >= self._since // 60 and not is_new:
                     kind: Kind = "returned" if is_problem and surge.expected < 1 else "surging"
                     yield subjects.surge(kind, row, surge, self._until)
+
+    def _may_surge(self, window: int) -> np.ndarray:
+        """The rows that are worth judging one by one."""
+        activity, least, since = self._activity, trends.LEAST_MESSAGES / 2, self._since // 60
+        cells = np.flatnonzero(activity.minutes >= since - 2 * window)
+        sums = trends.window_sums(self._keys[cells], activity.counts[cells], window)
+        highest = np.zeros(len(activity.bounds) - 1)
+        np.maximum.at(highest, activity.rows[cells], sums)
+        is_unusual = np.full(len(highest), window > WINDOW)
+        usual = activity.counts * ~np.isin(activity.minutes, self._start_ups, kind="table")
+        cells = trends.departures(self._keys, activity.counts, usual, self._fine_start)
+        cells = cells[activity.minutes[cells] >= self._fine_start + self._least_past]
+        is_unusual[activity.rows[cells]] = True
+        if len(activity.hours):  # a surge may have begun before the history by the minute does
+            calm = np.quantile(activity.hourly[-48:], 0.25, axis=0) * window / HOUR
+            is_unusual |= highest >= trends.ceiling(calm, calm * 0, is_problem=True)
+        by_hour = (activity.hourly[activity.hours >= since // HOUR] >= least).any(axis=0)
+        return np.flatnonzero((is_unusual & (highest >= least)) | by_hour)
+
+    def _share_surges(self) -> Iterator[Finding]:
+        """Problems that have come to fill their program's log, as when all fail at a quiet hour."""
+        activity, subjects, start = self._activity, self._subjects, self._fine_start
+        since = max(self._since // 60, start + self._least_past)
+        cells = np.flatnonzero(activity.minutes >= since - 2 * WINDOW)
+        rows, counts = activity.rows[cells], activity.counts[cells]
+        by_program = subjects.programs[rows] << 32 | activity.minutes[cells]
+        minutes, places = np.unique(by_program, return_inverse=True)
+        traffic = trends.window_sums(minutes, np.bincount(places, counts), WINDOW)[places]
+        sums = trends.window_sums(self._keys[cells], counts, WINDOW)
+        is_much = sums * _SHARE_OF >= np.maximum(traffic, _SHARE_OF) * trends.LEAST_MESSAGES / 2
+        for row in np.unique(rows[is_much & subjects.is_problem[rows]]).tolist():
+            is_own = subjects.programs[activity.rows] == subjects.programs[row]
+            minutes, places = np.unique(activity.minutes[is_own], return_inverse=True)
+            traffic = trends.window_sums(
+                minutes, np.bincount(places, activity.counts[is_own]), WINDOW
+            )
+            own, counts = (
+                part[activity.cells_of(row)] for part in (activity.minutes, activity.counts)
+            )
+            shares = counts * np.minimum(_SHARE_OF / traffic[minutes.searchsorted(own)], 1)
+            ready = start + self._least_past
+            for surge in trends.surges(own, shares, self._start_ups, start, ready, True):
+                length = surge.last + 1 - surge.start
+                count = counts[(own >= surge.start) & (own <= surge.last)].sum()
+                before = counts[(own >= surge.start - HOUR) & (own < surge.start)].sum()
+                expected = float(before * length / min(HOUR, surge.start - start + 1))
+                is_known = subjects.first[row] // 60 + WINDOW <= surge.start
+                # Otherwise it is only the rest that has gone quiet.
+                if is_known and surge.last >= since and count >= trends.TIMES_PEAK * expected:
+                    surge = surge._replace(messages=int(count), expected=expected)
+                    yield subjects.surge("returned", row, surge, self._until)
 
     def stops(self) -> Iterator[Finding]:
         activity, since, until = self._activity, self._since // 60, self._until // 60
@@ -126,48 +175,23 @@ class Detector:
         times = np.count_nonzero(activity.hourly, axis=0) + np.diff(activity.bounds)
         return np.flatnonzero(is_unusual & (times > 3))
 
-    def _steady_at_first(self) -> np.ndarray:
-        """The rows that may be a job's: most of their first gaps are alike."""
-        activity = self._activity
-        rows = np.flatnonzero(np.diff(activity.bounds) > steps.LEAST_RUNS)
-        cells = np.minimum(
-            activity.bounds[rows, None] + np.arange(7), activity.bounds[rows + 1, None] - 1
-        )
-        gaps = np.diff(activity.minutes[cells])
-        usual = np.median(gaps[:, : steps.LEAST_RUNS], axis=1, keepdims=True)
-        is_alike = (abs(gaps - usual) <= np.maximum(usual / 6, 1)) | (gaps == 0)
-        return np.asarray(rows[(is_alike.mean(axis=1) > 0.6) & ~self._subjects.is_problem[rows]])
-
     def _lapses(self) -> Iterator[Finding]:
-        """A job is two or more routine clusters of one program that keep the same beat."""
         activity, subjects, until = self._activity, self._subjects, self._until // 60
-        jobs: dict[str, list[tuple[int, int, np.ndarray]]] = {}
-        for row in self._steady_at_first().tolist():
-            minutes, counts = (
-                part[activity.cells_of(row)] for part in (activity.minutes, activity.counts)
+        since, programs = self._since // 60, np.where(subjects.is_problem, -1, subjects.programs)
+        for opening, row in steps.pairs(activity, programs, self._start_ups, since):
+            cells = activity.cells_of(opening), activity.cells_of(row)
+            openings, times = (
+                activity.minutes[c].repeat(activity.counts[c].astype(int)) for c in cells
             )
-            if counts.max() <= steps.MOST_A_MINUTE and (
-                period := trends.period_of(minutes[:_FIRST_RUNS])
-            ):
-                times = minutes.repeat(counts.astype(int))
-                jobs.setdefault(subjects.program(row), []).append((row, period, times))
-        for own in jobs.values():
-            for row, period, times in own:
-                alike = [
-                    o for _, beat, o in own if o is not times and abs(beat - period) <= period / 6
-                ]
-                for openings in sorted(alike, key=len)[-_MOST_OPENINGS:]:
-                    for start, due, end, runs in steps.lapses(openings, times, period, until):
-                        last = int(times[times.searchsorted(start) - 1])
-                        is_news = end + WINDOW >= self._since // 60 and start not in self._start_ups
-                        if is_news and not self._is_replaced(
-                            row, min(last, due - period), due, period
-                        ):
-                            finding = subjects.finding(
-                                "missing", row, start * 60, due * 60, min(end, until) * 60
-                            )
-                            finding.period, finding.count = period * 60, runs
-                            yield finding
+            for start, due, end, runs, period in steps.lapses(openings, times, until):
+                last = min(int(times[times.searchsorted(start) - 1]), due - period)
+                is_news = end + WINDOW >= since and start not in self._start_ups
+                if is_news and not self._is_replaced(row, last, due, period):
+                    finding = subjects.finding(
+                        "missing", row, start * 60, due * 60, min(end, until) * 60
+                    )
+                    finding.period, finding.count = period * 60, runs
+                    yield finding
 
     def _counted(self, known: Sequence[Finding]) -> Iterator[Finding]:
         for finding in known:
@@ -184,26 +208,37 @@ class Detector:
                     yield counted
 
     def _context(self, incident: list[Finding]) -> list[Finding]:
-        """The rare routine messages just before it."""
+        """The rare routine messages just before it: the near, the rare and the early first."""
         activity, subjects, first = self._activity, self._subjects, incident[0]
-        minute, found = first.time // 60, []
-        is_near = (activity.minutes >= minute - _LEAD) & (activity.minutes <= minute)
-        is_near &= ~subjects.is_problem[activity.rows] & (activity.minutes > self._start)
-        for row in np.unique(activity.rows[is_near]).tolist():
-            minutes, _ = self._counts(row)
-            before = minutes[(minutes < minute - _LEAD) & (minutes >= minute - MEMORY)]
-            days = min(minute - self._start, MEMORY) / DAY
-            time = max(int(minutes[minutes >= minute - _LEAD][0]) * 60, int(subjects.first[row]))
+        (cells, earlier), minute, found = self._rare, first.time // 60, []
+        near = slice(*activity.minutes[cells].searchsorted([minute - _LEAD, minute + 1]))
+        for cell, times in zip(cells[near].tolist(), earlier[near].tolist(), strict=True):
+            row = int(activity.rows[cell])
+            time = max(int(activity.minutes[cell]) * 60, int(subjects.first[row]))
             is_before = time <= first.time + 59 * (first.kind != "new")
-            if is_before and len(np.unique(before // WINDOW)) <= max(2, days / 3):
-                found.append((-time // 60, int(subjects.first[row]), row, time))
-        context = [
-            subjects.finding("context", row, time, first.noticed, max(time, first.time))
-            for *_, row, time in sorted(found)[:_MOST_CONTEXT]
-        ]
-        for finding in context:
-            finding.alerts = False
+            if is_before and findings.is_prose(self._snapshot.clusters.templates[row]):
+                # Series are numbered as their first lines come, which parts those of one second.
+                found.append((time < first.time - 60, times, time, int(subjects.largest[row]), row))
+        context = []
+        for rank, (*_, time, _, row) in enumerate(sorted(found)[:_MOST_CONTEXT]):
+            finding = subjects.finding("context", row, time, first.noticed, max(time, first.time))
+            finding.alerts, finding.rank = False, rank
+            context.append(finding)
         return [f for f in context if all(f.cluster != other.cluster for other in incident)]
+
+    @cached_property
+    def _rare(self) -> tuple[np.ndarray, np.ndarray]:
+        """The cells in which a rare routine message comes, by time, and how often it had before."""
+        activity, keys = self._activity, self._keys
+        windows = np.append(0, (np.diff(keys - activity.minutes % WINDOW, prepend=-1) > 0).cumsum())
+        cells = np.flatnonzero(np.diff(keys, prepend=-DAY) > WINDOW + 1)
+        rows, minutes = activity.rows[cells], activity.minutes[cells]
+        earlier = windows[cells] - windows[keys.searchsorted(keys[cells] - MEMORY)]
+        earlier += np.count_nonzero(activity.hourly[-MEMORY // HOUR :], axis=0)[rows]
+        is_rare = earlier <= np.clip((minutes - self._start) / DAY / 3, 2, MEMORY / DAY / 3)
+        is_rare &= ~self._subjects.is_problem[rows] & (minutes > self._start + _LEAD)
+        order = np.flatnonzero(is_rare)[minutes[is_rare].argsort(kind="stable")]
+        return cells[order], earlier[order]
 
     def _counts(self, row: int) -> tuple[np.ndarray, np.ndarray]:
         """Its minutes and their messages.
@@ -231,7 +266,7 @@ class Detector:
     def _start_ups(self) -> np.ndarray:
         """The minutes of boots and the like, in which unusually many routine clusters wake."""
         activity = self._activity
-        wakes = np.diff(activity.rows << 32 | activity.minutes, prepend=-DAY) > 2 * WINDOW
+        wakes = np.diff(self._keys, prepend=-DAY) > 2 * WINDOW
         wakes &= ~self._subjects.is_problem[activity.rows]
         minutes, counts = np.unique(activity.minutes[wakes], return_counts=True)
         usual = 2 * counts.cumsum() / (minutes + 1 - minutes[:1])
@@ -256,12 +291,12 @@ class Detector:
         """Whether its program has gone on in new words, as after a deploy."""
         subjects, born = self._subjects, self._subjects.first[:-1] // 60
         is_young = (born >= last - WINDOW) & (born <= due) & ~subjects.is_problem[:-1]
+        is_young &= subjects.programs[:-1] == subjects.programs[row]
         for other in np.flatnonzero(is_young).tolist():
-            if subjects.program(other) == subjects.program(row):
-                minutes, _ = self._counts(other)
-                beats = len(np.unique(minutes[minutes <= due] // period))
-                if beats and beats / ((due - last) // period) >= 0.5 and self._is_like(other, row):
-                    return True
+            minutes, _ = self._counts(other)
+            beats = len(np.unique(minutes[minutes <= due] // period))
+            if beats and beats / ((due - last) // period) >= 0.5 and self._is_like(other, row):
+                return True
         return False
 
     def _is_like(self, row: int, other: int) -> bool:
@@ -275,7 +310,7 @@ def _add(found: list[Finding], new: Finding) -> None:
     for other in found:
         if other.cluster == new.cluster and other.time <= new.end and new.time <= other.end:
             is_same = (other.kind, other.value) == (new.kind, new.value)
-            if is_same or (new.kind == "surging" and not other.part):
+            if is_same or (new.kind in ("surging", "returned") and not other.part):
                 return
     found.append(new)
 

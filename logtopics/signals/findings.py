@@ -38,6 +38,7 @@ class Finding(msgspec.Struct, omit_defaults=True, eq=False):
     count: int = 0  # messages; if they are missing, a job's runs, or a run's clusters
     expected: float = 0.0  # as many in ordinary times
     period: int = 0  # seconds between the messages that have stopped
+    rank: int = 0  # of context: the likeliest cause has 0
     is_tagged: bool = False  # its program is a syslog tag, and not free text
     workload: Workload = Workload()
     alerts: bool = True  # otherwise it is only listed
@@ -89,13 +90,17 @@ def revised(
         if new := next((f for f in alike if f.time <= old.end and old.time <= f.end), None):
             alike.remove(new)
             if old.served or old.kind == "new":
-                old.end, old.count, old.expected = new.end, new.count, new.expected
-                old.value, old.share, old.place, old.frame = (
-                    new.value,
-                    new.share,
-                    new.place,
-                    new.frame,
-                )
+                for name in (
+                    "end",
+                    "count",
+                    "expected",
+                    "note",
+                    "value",
+                    "share",
+                    "place",
+                    "frame",
+                ):
+                    setattr(old, name, getattr(new, name))
             else:
                 new.number, old = old.number, new
         elif old.end >= since and old.kind != "new" and not old.served:
@@ -110,6 +115,12 @@ def program_of(origin: Origin) -> str:
     """With no program in the line, the workload or else the file names it."""
     name = origin.program or workload_of(origin.source).workload
     return name or os.path.basename(origin.source).partition(".log")[0]
+
+
+def is_prose(template: str) -> bool:
+    """Whether it tells a reader something, as a stack frame or a dump does not."""
+    words = template.split()
+    return 2 * sum(word.rstrip(".,").isalpha() for word in words) >= max(len(words), 4)
 
 
 def telling_facts(facts: str) -> str:

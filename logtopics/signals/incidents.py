@@ -37,9 +37,10 @@ class Incident(NamedTuple):
 
     @property
     def cause(self) -> Finding:
-        """The first problem. A routine surge, or an absence, is more often a consequence."""
+        """The first problem. A status, a routine surge or an absence is more often an effect."""
         return min(
-            self.alerting, key=lambda f: (f.level < WARNING, f.is_absence, f.kind == "stopped")
+            self.alerting,
+            key=lambda f: (f.level < WARNING, "xx" in f.facts, f.is_absence, f.kind == "stopped"),
         )
 
     def is_consequence(self, finding: Finding) -> bool:
@@ -52,7 +53,8 @@ class Incident(NamedTuple):
 class _Group:
     def __init__(self, first: Finding) -> None:
         self.findings, self.host = [first], first.host
-        self._open_until = self._active_until = 0
+        self._open_until = [0] * (ERROR + 1)  # by level
+        self._active_until = 0
         self._stopped_until: dict[str, int] = {}  # by program
         self._extend(first)
 
@@ -61,7 +63,7 @@ class _Group:
         return max(self._active_until, *self._stopped_until.values(), 0) + GAP
 
     def take(self, finding: Finding) -> bool:
-        until = self._open_until
+        until = self._open_until[min(finding.level, ERROR)]
         if finding.is_absence:
             until = max(self._active_until, self._stopped_until.get(finding.program, 0))
         if finding.time > until + GAP or len({self.host, finding.host} - {""}) > 1:
@@ -74,7 +76,10 @@ class _Group:
     def _extend(self, finding: Finding) -> None:
         end = finding.time if finding.is_absence else finding.end
         self._active_until = max(self._active_until, end)
-        self._open_until = max(self._open_until, min(end, finding.time + _LONGEST_HOLD))
+        # What merely lasts must not swallow the page for a graver fault.
+        for level, until in enumerate(self._open_until):
+            hold = _LONGEST_HOLD * (level <= max(finding.level, WARNING - 1))
+            self._open_until[level] = max(until, min(end, finding.time + hold))
         if finding.is_absence:
             stopped = self._stopped_until
             stopped[finding.program] = max(stopped.get(finding.program, 0), finding.end)
@@ -121,9 +126,8 @@ def summary_of(incident: Incident, quote: Quote | None = None) -> str:
     """The likely cause, what came just before it, and the gravest thing that followed."""
     cause = incident.cause
     sentence = describe(cause, quote)
-    before = [f for f in incident.findings if f.kind == "context"]
-    if own := [f for f in before if f.program == cause.program] or before:
-        sentence += f", after {describe(own[0], quote)}"
+    if before := [f for f in incident.findings if f.kind == "context"]:
+        sentence += f", after {describe(min(before, key=lambda f: f.rank), quote)}"
     rest = [finding for finding in incident.alerting if finding is not cause]
     if rest:
         # The first error, if the cause is only a warning; or else what the most messages tell.
@@ -177,7 +181,9 @@ def _order(finding: Finding) -> tuple[object, ...]:
     return (
         time,
         finding.kind != "context",
+        finding.rank,
         finding.noticed,
+        -finding.level,
         finding.number * (finding.kind == "new"),
         finding.template,
     )

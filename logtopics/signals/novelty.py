@@ -123,7 +123,7 @@ class Novelties:
             if entry.knows(value):
                 return False
             seen, distinct = seen + 1, distinct + 1
-        held: set[str] = set()
+        held: dict[int, str] = {}  # by shape
         masked: set[tuple[str, int | str]] = set()
         for peer in peers:
             own, pattern = pipeline.ledger.shapes[peer], self._pattern(peer)
@@ -133,22 +133,22 @@ class Novelties:
                 marks = MARK.findall(fillings[place - 1])
                 masked.update((pattern, slot_of(mark)) for mark in marks)
                 if not marks:
-                    held.add(fillings[place - 1])
-                    seen += self._messages(peer, time)
+                    held[peer] = fillings[place - 1]
+        seen, known = seen + self._messages(list(held), time), set(held.values())
         for own_seen, own_distinct, texts in (
             (pipeline.values.held_by(*at) for at in masked) if pipeline.values else ()
         ):
             if own_distinct > FEW:
                 return False
             seen += own_seen
-            held.update(texts)
+            known.update(texts)
         label = place if isinstance(place, str) else label_in(template.split(WILDCARD)[place - 1])
-        return value not in held and is_news(template, label, value, seen, distinct + len(held))
+        return value not in known and is_news(template, label, value, seen, distinct + len(known))
 
-    def _messages(self, shape: int, time: int) -> int:
-        """About how many it had by then. A replay has counted the later ones too."""
+    def _messages(self, shapes: list[int], time: int) -> int:
+        """About how many they had by then. A replay has counted the later ones too."""
         series = self._pipeline.ledger.series
-        own = series[series["shape"] == shape]
+        own = series.compress(np.isin(series["shape"], shapes))
         past = np.clip((time + 1 - own["first"]) / (own["last"] + 1 - own["first"]), 0, 1)
         return int(np.ceil(own["count"] @ past))
 

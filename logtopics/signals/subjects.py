@@ -8,7 +8,6 @@ from logtopics.signals.trends import Surge
 from logtopics.sources.names import workload_of
 from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.levels import WARNING
-from logtopics.tokens.shapes import Origin
 
 
 class Subjects:
@@ -24,23 +23,21 @@ class Subjects:
         self.largest = np.zeros(size, int)  # its series
         order = np.argsort(series["count"], kind="stable")
         self.largest[row_of_series[order]] = order
-
-    def origin(self, row: int) -> Origin:
-        return self._snapshot.origins[int(self._snapshot.series["origin"][self.largest[row]])]
-
-    def program(self, row: int) -> str:
-        return findings.program_of(self.origin(row))
+        names = [findings.program_of(origin) for origin in snapshot.origins]
+        origins = series["origin"][self.largest] if len(series) else self.largest
+        self.programs = np.unique(names, return_inverse=True)[1][origins]  # a number for each
 
     def finding(self, kind: Kind, row: int, time: int, noticed: int, end: int) -> Finding:
         snapshot = self._snapshot
         (ids, templates, _), series = snapshot.clusters, snapshot.series
         hosts = {snapshot.origins[o].host for o in series["origin"][self.rows == row].tolist()}
         (shape,) = snapshot.shapes([int(series["shape"][self.largest[row]])]).values()
-        about = int(self.levels[row]), self.program(row), templates[row]
+        origin = snapshot.origins[int(series["origin"][self.largest[row]])]
+        about = int(self.levels[row]), findings.program_of(origin), templates[row]
         host, facts = hosts.pop() if len(hosts) == 1 else "", findings.telling_facts(shape.facts)
-        is_tagged = bool(self.origin(row).host and self.origin(row).program)
         finding = Finding(kind, ids[row], time, noticed, end, *about, host, facts)
-        finding.is_tagged, finding.workload = is_tagged, workload_of(self.origin(row).source)
+        finding.is_tagged = bool(origin.host and origin.program)
+        finding.workload = workload_of(origin.source)
         return finding
 
     def surge(self, kind: Kind, row: int, surge: Surge, until: int) -> Finding:

@@ -63,6 +63,21 @@ def window_sums(minutes: np.ndarray, counts: np.ndarray, window: int) -> np.ndar
     return np.asarray(totals[1:] - totals[minutes.searchsorted(minutes - window, "right")])
 
 
+def departures(keys: np.ndarray, counts: np.ndarray, usual: np.ndarray, born: int) -> np.ndarray:
+    """The cells, of many counts at once, at which a count's first surge could begin.
+
+    A key is a count's number << 32 | the minute. Only counts with such a cell need `surges`.
+    """
+    starts = keys.searchsorted(keys - WINDOW, "right")
+    sums, usual_sums = (t[1:] - t[starts] for t in map(_running, (counts, usual)))
+    cells = np.flatnonzero(sums >= LEAST_MESSAGES / 2)
+    floors = keys >> 32 << 32  # above all that the counts before it reach
+    peaks = np.append(0, np.maximum.accumulate(floors + usual_sums))
+    past_end = keys[cells] - np.minimum((keys[cells] - floors[cells] - born) // 2, HOUR)
+    peak = peaks[keys.searchsorted(past_end, "right")] - floors[cells]
+    return np.asarray(cells[(peak < LEAST_MESSAGES / 2) | (sums[cells] >= TIMES_PEAK * peak)])
+
+
 def surges(
     minutes: np.ndarray,
     counts: np.ndarray,
@@ -110,6 +125,8 @@ def surges(
         else:
             return
         begin = max(place, int(minutes.searchsorted(minutes[at] - window, "right")))
+        # A minute that was only a little above the usual is not its beginning.
+        begin += int(np.argmax(counts[begin : at + 1] * 4 >= counts[begin : at + 1].max()))
         raised = np.flatnonzero(counts[begin:] * window >= limit) + begin
         raised = raised[: run_length(minutes[raised], window)] if len(raised) else np.array([at])
         begin, place = min(int(raised[0]), at), max(int(raised[-1]), at) + 1

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from logtopics.tokens.levels import LEVELS
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.tokens.value_kinds import FEW, is_chosen_by_strangers, is_code
@@ -19,7 +21,8 @@ from logtopics.values.reader import Place
 # Log-likelihood ratios. Chance reaches 12 less than once in 100,000 tests.
 _EVIDENCE = 12.0
 _LEAST_GAIN = 0.25  # of a value's share
-TIMES_SLOWER, _LEAST_DELAY = 3.0, 0.05  # and seconds
+_TIMES_SLOWER = 3.0
+_LEAST_DELAY, _NOTICEABLE_DELAY = 0.05, 0.25  # seconds
 _LEAST_TIMINGS, _LEAST_USUAL_TIMINGS = 5, 10
 _REPEATS = 10  # of a place's values, on average, for any other to be a surprise
 _MOST_WORDS = 6  # more are free text, such as a query
@@ -116,6 +119,12 @@ def slowdowns(now: Sequence[Place], before: Sequence[Place]) -> list[Slowdown]:
     return sorted(found, key=lambda slow: -slow.slow_messages * slow.seconds)
 
 
+def paging_limit(usual: np.ndarray | float) -> np.ndarray:
+    """The seconds beyond which a slowdown is an incident. A busy host alone causes lesser ones."""
+    noticeable = np.maximum(_TIMES_SLOWER * usual, usual + _NOTICEABLE_DELAY)
+    return np.asarray(np.minimum(noticeable, np.maximum(10 * usual, usual + _LEAST_DELAY)))
+
+
 def may_be_slow(timings: Histogram) -> bool:
     """A quick test of a period's durations, before its places are read."""
     return timings.above(_LEAST_DELAY) >= _LEAST_TIMINGS
@@ -176,7 +185,7 @@ def _slower(
 def _limit(place: Place, usual: Histogram, quantile: float) -> float:
     """Beyond this is slow. With no unit, only a whole step counts."""
     level = usual.quantile(quantile)
-    return max(TIMES_SLOWER * level, level + (_LEAST_DELAY if place.kind.unit else 1))
+    return max(_TIMES_SLOWER * level, level + (_LEAST_DELAY if place.kind.unit else 1))
 
 
 def _is_constant(place: Place) -> bool:

@@ -5,7 +5,7 @@ from logtopics.queries.incidents import list_incidents
 from logtopics.queries.selection import Filters, Selection
 from logtopics.signals.steps import lapses
 from tests.queries.asking import START
-from tests.signals.replaying import DAY, burst, incidents, minute_of, snapshot_of
+from tests.signals.replaying import DAY, burst, incidents, minute_of, sentences, snapshot_of
 from tests.signals.shop import FAULTS, lines_at
 
 
@@ -30,10 +30,50 @@ def test_a_nightly_job_that_stops_halfway_is_noticed_at_once():
     assert minute_of(incident.noticed) - (nights[-1] + 11) < 3
 
 
+@pytest.mark.parametrize(
+    "runs",
+    [
+        np.arange(100, 115, 1.5),
+        np.arange(100, 110, 1 / 6),
+        np.cumsum([100, 31, 7, 55, 19, 240, 12, 66, 90, 23]),
+    ],
+    ids=["every 90 s", "every 10 s", "at odd times"],
+)
+def test_a_job_needs_no_round_beat(runs):
+    later = runs[-1] + (runs[-1] - runs[-2]) * np.arange(1, 40)
+    begun = ("job: dump begun", [*runs.tolist(), *later.tolist()])
+    (incident,) = incidents(begun, ("job: archive sent", (runs + 0.1).tolist()), until=2000)[:1]
+    assert (incident.findings[0].kind, incident.findings[0].template) == ("missing", "archive sent")
+    assert 0 < minute_of(incident.noticed) - later[0] < 3
+
+
+def test_messages_that_come_at_random_are_no_job():
+    rng = np.random.default_rng(0)
+    rates = rng.uniform(0.02, 3, 300)
+    times = [np.sort(rng.uniform(0, 100, rng.poisson(100 * rate))).tolist() for rate in rates]
+    assert not incidents(*zip(sentences(300), times, strict=True))
+
+
+def test_an_error_returns_by_its_share_when_all_fail_at_a_quiet_hour():
+    served, failed = "shop: request served", "shop: error: cannot serve the request"
+    busy, quiet = burst(0, 100, 200), burst(100, 110, 10)
+    usual = (failed, [*busy[::25], *quiet[:1000:25]])
+    (incident,) = incidents((served, busy + quiet[:1000]), usual, (failed, quiet[1000:]))
+    assert (incident.findings[0].kind, int(minute_of(incident.start))) == ("returned", 200)
+    assert not incidents((served, busy + quiet), (failed, burst(0, 210, 8)))
+
+
+@pytest.mark.parametrize(("slower", "pages"), [([90], 0), ([400], 1), ([90, 2000], 1)])
+def test_only_a_slowdown_that_one_would_notice_is_an_incident(slower, pages):
+    served = "shop: method=GET path=/api/cart status=200 duration_ms={}"
+    later = [(served.format(ms), burst(100 + 10 * n, 10, 20)) for n, ms in enumerate(slower)]
+    assert len(incidents((served.format(20), burst(0, 100, 20)), *later)) == pages
+
+
 def test_a_step_that_is_often_left_out_is_optional():
     openings = np.arange(0, 600, 10)
     steps = np.delete(openings, [10, 11, 20, 30, 40, 50])
-    assert [(lapse.start, lapse.runs) for lapse in lapses(openings, steps, 10, 600)] == [
+    assert [(lapse.start, lapse.runs) for lapse in lapses(openings, steps, 600)] == [
         (100, 2),
         (200, 1),
         (300, 1),

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from logtopics import Miner
 from logtopics.signals.findings import SECTION, read_findings
 from logtopics.state.reader import read_state
 from logtopics.state.schema import Records
@@ -41,6 +42,40 @@ def test_an_outage_is_one_incident_with_its_cause_first_and_so_is_the_next():
     assert int(minute_of(first.end)) == 219
     assert [kind for kind, _ in story(second)] == ["context", "returned", "stopped"]
     assert SHUTDOWN in second.summary and second.id != first.id
+
+
+def test_context_is_rare_near_and_readable():
+    (incident,) = incidents(
+        ("db: checkpoint starting now", [8.2]),
+        ("db: [<1f>] __alloc_pages+0x1c", [10.1]),
+        (SERVED, burst(0, 12, 4)),
+        (f"db: {SHUTDOWN}", [10.2]),
+        ("db: aborting any transactions", [10.201]),
+        (FAILED, [10.3]),
+        metrics__learning_period="5m",
+    )
+    assert incident.summary.endswith(f"after db: {SHUTDOWN}.")
+    assert [kind for kind, _ in story(incident)] == ["context"] * 3 + ["new"]
+
+
+def test_what_merely_lasts_does_not_swallow_a_graver_fault():
+    loop = ("worker: starting up", [0, *burst(200, 40, 6)])
+    assert [i.level for i in incidents(loop, (FAILED, [202]), until=250)] == ["error"]
+    assert [i.level for i in incidents(loop, (FAILED, [215]), until=250)] == ["info", "error"]
+
+
+def test_a_status_is_an_effect_when_another_error_comes_with_it():
+    answered = ('nginx: 192.0.2.1 - - [01/Jan/2024:00:00:00 +0000] "GET /a HTTP/1.1" 502 7', [200])
+    (incident,) = incidents(answered, (FAILED, [200.1]), until=210)
+    assert len(incident.findings) == 2 and incident.summary.startswith(FAILED)
+
+
+def test_a_miners_state_has_its_new_errors(tmp_path):
+    miner = Miner()
+    miner.add_many(lines_of((SERVED, range(200)), (FAILED, [150])))
+    miner.save(tmp_path)
+    (incident,) = ask("incidents", "--state", tmp_path)["incidents"]
+    assert incident["summary"].startswith(FAILED)
 
 
 def test_later_lines_change_no_id():

@@ -19,7 +19,7 @@ def test_a_page_stands_alone_with_default_privacy(host):
     host.log(
         '192.0.2.1 - zelda [01/Jan/2024:00:00:00 +0000] "GET /a HTTP/1.1" 502 7', program="nginx"
     )
-    (info,) = host.samples(INFO)
+    (info,) = wait_until(lambda: host.samples(INFO))
     for part in ("shop: ", "OperationalError", "nginx: ", "5xx", "1 message"):
         assert part in info.labels["summary"]
     assert "zelda" not in host.scrape()
@@ -29,11 +29,19 @@ def test_an_incident_keeps_its_id_when_an_earlier_finding_comes_late(host):
     (first,) = host.log("error: cannot save the cart")
     (late,) = host.log("error: the disk is full", program="db", ago=120)
     host.restart()
-    (info,) = host.samples(INFO)
+    (info,) = wait_until(lambda: host.samples(INFO))
     assert first["incident"] == late["incident"] == info.labels["incident"]
     assert info.labels["cause"] == first["cluster"]
     assert info.labels["summary"].startswith("db: ")
     assert ask("incidents", "--state", host.state)["incidents"][0]["id"] == first["incident"]
+
+
+def test_the_first_page_has_what_came_just_before(host):
+    host.log("tick", ago=3000)
+    host.log("received fast shutdown request", "aborting any transactions", program="db", ago=2)
+    assert host.log("error: cannot save the cart")
+    (info,) = wait_until(lambda: host.samples(INFO))
+    assert "after db: received fast shutdown request" in info.labels["summary"]
 
 
 def muted(host, cluster, *flags):
