@@ -123,25 +123,38 @@ class Detector:
         sums = trends.window_sums(self._keys[cells], counts, WINDOW)
         is_much = sums * _SHARE_OF >= np.maximum(traffic, _SHARE_OF) * trends.LEAST_MESSAGES / 2
         for row in np.unique(rows[is_much & subjects.is_problem[rows]]).tolist():
+            own, counts = (
+                part[activity.cells_of(row)] for part in (activity.minutes, activity.counts)
+            )
+            # Unless it has risen too, it is only the rest that has gone quiet.
+            now, hour = (
+                trends.window_sums(own, counts, length) for length in (WINDOW, HOUR + WINDOW)
+            )
+            past = np.clip(own - start + 1 - WINDOW, 0, HOUR)
+            rates = (hour - now) / np.maximum(past, 1)
+            has_risen = (past > WINDOW) & (now >= trends.TIMES_PEAK * WINDOW * rates)
+            if not has_risen.any():
+                continue
             is_own = subjects.programs[activity.rows] == subjects.programs[row]
             minutes, places = np.unique(activity.minutes[is_own], return_inverse=True)
             traffic = trends.window_sums(
                 minutes, np.bincount(places, activity.counts[is_own]), WINDOW
             )
-            own, counts = (
-                part[activity.cells_of(row)] for part in (activity.minutes, activity.counts)
-            )
             shares = counts * np.minimum(_SHARE_OF / traffic[minutes.searchsorted(own)], 1)
             ready = start + self._least_past
             for surge in trends.surges(own, shares, self._start_ups, start, ready, True):
-                length = surge.last + 1 - surge.start
-                count = counts[(own >= surge.start) & (own <= surge.last)].sum()
-                before = counts[(own >= surge.start - HOUR) & (own < surge.start)].sum()
-                expected = float(before * length / min(HOUR, surge.start - start + 1))
-                is_known = subjects.first[row] // 60 + WINDOW <= surge.start
-                # Otherwise it is only the rest that has gone quiet.
-                if is_known and surge.last >= since and count >= trends.TIMES_PEAK * expected:
-                    surge = surge._replace(messages=int(count), expected=expected)
+                cells = np.flatnonzero((own >= surge.start) & (own <= surge.last))
+                risen = cells[has_risen[cells]]
+                if (
+                    len(risen)
+                    and surge.last >= since
+                    and surge.start >= subjects.first[row] // 60 + WINDOW
+                ):
+                    noticed = max(surge.noticed, int(own[risen[0]]))
+                    expected = float(rates[cells[0]]) * (surge.last + 1 - surge.start)
+                    surge = trends.Surge(
+                        surge.start, noticed, surge.last, int(counts[cells].sum()), expected
+                    )
                     yield subjects.surge("returned", row, surge, self._until)
 
     def stops(self) -> Iterator[Finding]:

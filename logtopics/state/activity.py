@@ -109,17 +109,24 @@ def read_activity(
     last_whole = max((hour for hour, is_fine in stored if not is_fine), default=-1)
     hours = np.unique(np.array([hour for hour, _ in stored if hour <= last_whole], np.int64))
     hourly = np.zeros((len(hours), rows + 1), np.float32)
-    keys, counts = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
+    fine = [np.empty(0, CELL)]
     for hour, blob in connection.execute(query.format("hour, cells"), span):
         cells = np.frombuffer(blob, CELL)
-        own = row_of_series.take(cells["series"]).astype(np.int64)
+        own = row_of_series.take(cells["series"])
         if hour <= last_whole:
             np.add.at(hourly[hours.searchsorted(hour)], own, cells["count"].astype(np.float32))
         else:
-            is_wanted = (own >= 0) & (cells["minute"] <= until // 60)
-            keys.append((own << 32 | cells["minute"])[is_wanted])
-            counts.append(cells["count"][is_wanted])
-    merged, places = np.unique(np.concatenate(keys), return_inverse=True)
-    own, sums = merged >> 32, np.bincount(places, np.concatenate(counts))
-    bounds = own.searchsorted(np.arange(rows + 1))
-    return Activity(hours, hourly[:, :rows], own, merged & 0xFFFFFFFF, sums, bounds)
+            fine.append(cells.compress((own >= 0) & (cells["minute"] <= until // 60)))
+    cells = np.concatenate(fine)
+    # Sorting keys that carry their places is several times as quick as an argsort.
+    first, bits = since // 3600 * 60, len(cells).bit_length()
+    width = max(until // 60 - first, 0).bit_length()
+    keys = row_of_series.astype(np.int64).take(cells["series"]) << width | cells["minute"] - first
+    keys = np.sort(keys << bits | np.arange(len(keys)))
+    counts, keys = cells["count"].take(keys & (1 << bits) - 1), keys >> bits
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    keys, sums = keys.take(starts), np.add.reduceat(counts, starts, dtype=float)
+    own, minutes = keys >> width, (keys & (1 << width) - 1) + first
+    return Activity(
+        hours, hourly[:, :rows], own, minutes, sums, own.searchsorted(np.arange(rows + 1))
+    )

@@ -70,8 +70,8 @@ def last_believed(hours: np.ndarray, cells_of: Callable[[int], np.ndarray]) -> i
     ahead = np.flatnonzero((np.diff(hours) > 1) & (hours[1:] * 60 > limit))
     hours = hours[: ahead[0] + 1] if len(ahead) else hours
     cells = np.concatenate([cells_of(hour) for hour in hours[-_MOST_STRAYS - 1 :].tolist()])
-    minutes, places = np.unique(cells["minute"], return_inverse=True)
-    from_end = np.bincount(places, cells["count"])[::-1].cumsum()
+    minutes = np.unique(cells["minute"])
+    from_end = np.bincount(minutes.searchsorted(cells["minute"]), cells["count"])[::-1].cumsum()
     strays = min(_MOST_STRAYS, (from_end[-1] + len(hours)) // 20)  # a short log has none
     last, *doubtful = minutes[-1 - np.count_nonzero(from_end <= strays) :].tolist()
     gaps = np.append(np.diff(hours[hours * 60 <= last]), 1)
