@@ -8,16 +8,24 @@ python -m benchmarks.incidents live FOLDER    # faults on real servers, for 21 m
 import argparse
 import json
 import re
+import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import datetime, timedelta
+from multiprocessing import Pipe, get_context
+from multiprocessing.connection import Connection
 from pathlib import Path
 from statistics import median
-from typing import Any
+from tempfile import TemporaryDirectory
 
 from benchmarks.stack import FAULTS, Stack
+from logtopics.cli.files import batches_of, open_pipeline, read_files
+from logtopics.queries.changes import changes_from_baselines
+from logtopics.queries.selection import Filters
+from logtopics.settings import load_settings
+from logtopics.state.snapshot import Snapshot
 from tests.daemon import LOGTOPICS, Daemon
 from tests.signals.paging import Pager
 
@@ -26,33 +34,58 @@ WARM_UP = timedelta(days=2)
 LEARNING, START, LASTS, WATCHED = 300, 900, 240, 120  # seconds; START is when the faults begin
 
 
-def ask(*arguments: object) -> Any:
-    flags = ("--engine", "dendrogram", "--format", "json")
-    return json.loads(subprocess.check_output([LOGTOPICS, *map(str, arguments), *flags]))
-
-
 def runs(folder: Path) -> None:
-    baselines = [f"--baseline={run}" for run in sorted((folder / "baseline").iterdir())]
-    for verdict in ("failed", "healthy"):
-        incidents, rows, with_error = [], [], 0
-        for run in sorted((folder / verdict).iterdir()):
-            answer = ask("changes", *baselines, run)
-            incidents.append(len(answer["incidents"]))
-            rows.append(len(answer["changes"]))
-            with_error += any(ERROR_LINE.search(log.read_bytes()) for log in run.iterdir())
-            summaries = (incident["summary"] for incident in answer["incidents"])
-            print(f"{verdict} {run.name}: {rows[-1]} rows", *summaries, sep="\n  ", flush=True)
-        print(
-            f"{len(rows)} {verdict} runs: {sum(map(bool, incidents))} with an incident "
-            f"(median {median(incidents):g}), a median of {median(rows):g} rows in `changes`; "
-            f"{with_error} with an ERROR line"
-        )
+    """As `changes --baseline`, but the good runs are read once, and each run by a fork."""
+    settings = load_settings(None, {"engine": "dendrogram"})
+    good = [set(map(str, run.iterdir())) for run in sorted((folder / "baseline").iterdir())]
+    known = set().union(*good)
+
+    def judge(run: Path, sender: Connection) -> None:
+        read_files(pipeline, sorted(map(str, run.iterdir())))
+        pipeline.commit()
+        snapshot = Snapshot(pipeline.store.connection)
+        answer = changes_from_baselines(snapshot, Filters(), good, with_muted=False, folds=True)
+        sender.send((len(answer.changes), [incident.summary for incident in answer.incidents]))
+
+    with open_pipeline(settings, None, False, True, known) as pipeline, TemporaryDirectory() as cut:
+        for file in sorted(known):
+            list(batches_of(pipeline, file, None))
+        verdicts = {name: sorted((folder / name).iterdir()) for name in ("failed", "healthy")}
+        verdicts["cut"] = [
+            _cut(run, n, Path(cut)) for n, run in enumerate(verdicts["healthy"][::2])
+        ]
+        for verdict, own in verdicts.items():
+            incidents, rows, with_error = [], [], 0
+            for run in own:
+                receiver, sender = Pipe(duplex=False)
+                get_context("fork").Process(target=judge, args=(run, sender)).start()
+                sender.close()
+                listed, summaries = receiver.recv()
+                incidents.append(len(summaries))
+                rows.append(listed)
+                with_error += any(ERROR_LINE.search(log.read_bytes()) for log in run.iterdir())
+                print(f"{verdict} {run.name}: {listed} rows", *summaries, sep="\n  ", flush=True)
+            print(
+                f"{len(rows)} {verdict} runs: {sum(map(bool, incidents))} with an incident "
+                f"(median {median(incidents):g}), a median of {median(rows):g} rows in `changes`; "
+                f"{with_error} with an ERROR line"
+            )
+
+
+def _cut(run: Path, number: int, folder: Path) -> Path:
+    """A copy in which one of the ten largest logs ends halfway, as if its service had hung."""
+    name = sorted(run.iterdir(), key=lambda log: -log.stat().st_size)[number % 10].name
+    copy = Path(shutil.copytree(run, folder / f"{run.name}-{name}"))
+    lines = (run / name).read_bytes().splitlines(keepends=True)
+    (copy / name).unlink()
+    (copy / name).write_bytes(b"".join(lines[: len(lines) // 2]))
+    return copy
 
 
 def hosts(logs: list[Path]) -> None:
     total, all_days = 0, 0.0
     for log in logs:
-        answer = ask("incidents", log)
+        answer = json.loads(subprocess.check_output([LOGTOPICS, "incidents", log, "--format=json"]))
         since, until = (datetime.fromisoformat(answer[end]) for end in ("since", "until"))
         days = max((until - since - WARM_UP) / timedelta(days=1), 0)
         late = [
@@ -103,7 +136,7 @@ def main() -> None:
         with ThreadPoolExecutor(len(FAULTS)) as pool:
             print(*pool.map(live, folders, FAULTS), sep="\n")
     elif arguments.what == "runs":
-        runs(*arguments.paths)
+        runs(arguments.paths[0].absolute())
     else:
         hosts(arguments.paths)
 

@@ -57,13 +57,14 @@ class Comparison:
         self.runs = runs = Runs.of(snapshot, rows, good)
         self.expected = runs.scaled().mean(axis=0)
         self._has = runs.counts[:-1] > 0
-        # In the order in which they should have come, but debug messages say the least.
+        # In the order in which they should have come, but debug messages and dumps say the least.
         is_routine = ~self._subjects.is_problem[:-1]
         rows = np.flatnonzero(self._has.all(axis=0) & (runs.counts[-1] == 0) & is_routine)
         starts = runs.first[:-1].min(axis=1, initial=_NEVER, keepdims=True)
         self._offsets = np.median(runs.first[:-1] - starts, axis=0)
         is_debug = self._subjects.levels[rows] == DEBUG
-        self.missing = rows[np.lexsort((rows, self._offsets[rows], is_debug))]
+        is_dump = [not findings.is_prose(snapshot.clusters.templates[row]) for row in rows.tolist()]
+        self.missing = rows[np.lexsort((rows, self._offsets[rows], is_debug, is_dump))]
 
     def findings(self) -> list[Finding]:
         new, others = self._new(), [*self._surges(), *self._missing()]
