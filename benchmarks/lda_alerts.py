@@ -25,7 +25,7 @@ from logtopics.topics.model import TopicModel
 
 SCRAPE_SECONDS = 15
 # As in config/alerts.yml.
-SHIFT, SURPRISE, FOR_SECONDS = 0.3, 3.0, 300
+SHIFT, SURPRISE, FOR_SECONDS = 0.3, 1.5, 300
 LEARNING_SECONDS = 86_400
 
 

@@ -123,7 +123,7 @@ groups:
 
       - alert: LogMessagesSurprising
         expr: >-
-          (logtopics_surprise - logtopics_usual_surprise > 3)
+          (logtopics_surprise - logtopics_usual_surprise > 1.5)
           * on (job, instance) group_left (incident) (topk by (job, instance) (1,
             logtopics_incident_info) or on (job, instance) logtopics_messages_total ^ 0)
           and on (job, instance) rate(logtopics_messages_total[5m]) > 0

@@ -25,6 +25,7 @@ from logtopics.state.staging import Changes, Staging
 from logtopics.state.writer import Store
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import OVERFLOW, Shape
+from logtopics.topics.catalogue import parse_description
 from logtopics.topics.model import TopicModel
 
 if TYPE_CHECKING:
@@ -90,8 +91,11 @@ class Pipeline:
             self._staging = Staging(store)
             # While the dendrogram is off, shapes keep their clusters for its return.
             self._table = ClusterTable(store.connection, self._staging.assignments["cluster"])
-            entries = self.catalogue.clusters
-            marks.adopt(store, {entry.id: marks.Mark(entry.name, entry.muted) for entry in entries})
+            shared = {e.id: marks.Mark(e.name, e.muted) for e in self.catalogue.clusters}
+            topics = (
+                parse_description(self.catalogue.topics).topics if self.catalogue.topics else []
+            )
+            marks.adopt(store, shared | {str(topic.id): marks.Mark(topic.name) for topic in topics})
             self.marks = marks.read_marks(store.connection)
             self.clusters = self._start_engines(
                 Grouper(settings.clusters, outcomes, self.places, {})

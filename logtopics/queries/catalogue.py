@@ -76,4 +76,7 @@ def _add_clusters(snapshot: Snapshot, catalogue: Catalogue, entries: dict[str, E
 def _topics_of(snapshot: Snapshot, texts: list[str]) -> Any:
     """With only the words that these texts show."""
     shown = {word for text in texts for word in words_of(text)}
-    return msgspec.to_builtins(snapshot.topic_view.description(shown))
+    description = snapshot.topic_view.description(shown)
+    for topic in description.topics:
+        topic.name = snapshot.marks.get(str(topic.id), Mark()).name
+    return msgspec.to_builtins(description)

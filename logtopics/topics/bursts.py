@@ -4,15 +4,21 @@ A message costs one step of `_extend`. All else is done for runs, which wait unt
 add to their burst. So bursts do not depend on chunks, or on which file is read first.
 """
 
+import zlib
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from logtopics.arrays import with_room
 from logtopics.jit import kernel
+from logtopics.tokens.shapes import Origin
 from logtopics.topics.occurrences import BURST_SECONDS, GAP_SECONDS, RUN, WAITING
-from logtopics.topics.records import NONE, Front
+from logtopics.topics.records import NONE, Front, ModelHeader
+
+if TYPE_CHECKING:
+    from logtopics.state.ledger import Ledger
 
 MOST_RUNS = 1 << 17
 # `head` is its latest run, from which links lead back to the others.
@@ -93,7 +99,29 @@ def _close(
         found[burst, 0], found[burst, 1], found[burst, 2] = end, key, rarest
 
 
-Hosts = tuple[np.ndarray, np.ndarray]  # their numbers, and each series' place among them
+class Hosts:
+    """Numbers for hosts. A line that names none is from the first host that any line named."""
+
+    def __init__(self, header: ModelHeader) -> None:
+        self._header = header
+        self._origins: dict[int, Origin] = {}
+
+    def of_series(self, ledger: "Ledger") -> tuple[np.ndarray, np.ndarray]:
+        """The numbers, and each series' place among them."""
+        if self._origins != ledger.origins.keys:
+            self._origins = dict(ledger.origins.keys)
+            number_of, numbers = cache(self._number), np.zeros(ledger.origins.span, np.int32)
+            for at, origin in self._origins.items():
+                numbers[at] = at and number_of(origin.host)
+            self._numbers, self._places = np.unique(numbers, return_inverse=True)
+        return self._numbers, self._places.take(ledger.series["origin"], mode="clip")
+
+    def _number(self, host: str) -> int:
+        name = host.partition(".localdomain")[0]
+        if name in ("", "localhost"):
+            return 0
+        self._header.host = self._header.host or name
+        return 0 if name == self._header.host else zlib.crc32(name.encode()) >> 1
 
 
 class Burst(NamedTuple):
@@ -139,7 +167,11 @@ class RunLog:
         self._count, self._closed = _thin(self.runs, surplus, self._latest), 0
 
     def close(
-        self, fronts: Iterable[Front], hosts: Hosts, wording_of: np.ndarray, table: np.ndarray
+        self,
+        fronts: Iterable[Front],
+        hosts: tuple[np.ndarray, np.ndarray],
+        wording_of: np.ndarray,
+        table: np.ndarray,
     ) -> list[Burst]:
         """The bursts to which no source can add, in order. Hosts and wordings are by series."""
         runs = self.runs[self._closed :]

@@ -17,10 +17,11 @@ Word = Annotated[str, Meta(pattern=r"\A\S+\Z")]
 Prior = Annotated[float, Meta(gt=0, le=1e5)]
 
 
-class Topic(msgspec.Struct, forbid_unknown_fields=True):
+class Topic(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     id: Annotated[int, Meta(ge=0, lt=ID_LIMIT)]
     alpha: Prior
     words: Annotated[dict[Word, Annotated[int, Meta(ge=1, le=10**8)]], Meta(min_length=1)]
+    name: str | None = None
 
 
 class Description(msgspec.Struct, forbid_unknown_fields=True):

@@ -1,12 +1,12 @@
 """The online topic model: it follows a ledger, and each shape has a main topic at all times."""
 
 import time
-import zlib
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from logtopics.arrays import with_room
 from logtopics.settings import Settings
 from logtopics.tokens.shapes import OVERFLOW, Shape
 from logtopics.topics.bursts import Hosts, RunLog
@@ -21,8 +21,6 @@ from logtopics.topics.words import wording_of
 
 if TYPE_CHECKING:
     from logtopics.state.ledger import Ledger
-
-_CUT_SECONDS = GAP_SECONDS  # of message time, between two looks for whole bursts
 
 
 class TopicModel:
@@ -40,12 +38,14 @@ class TopicModel:
         self._learner = Learner(settings.topics, settings.seed, stored, self._togetherness)
         self._wordings, self._reservoir = self._learner.wordings, self._learner.reservoir
         self._runs, self._traffic = RunLog(stored.array("runs")), Traffic(stored)
+        self._hosts = Hosts(stored.header)
         adopted = stored.get("catalogue", Description)
         self._catalogue = Catalogue(adopted, fold_in) if adopted else None
         self._heard = dict.fromkeys(self._fronts, time.monotonic())
         self._source = ""
-        self._cut_at: object = None
         self._has_changed = self._has_arrivals = False
+        self._fresh, self._fresh_total = np.zeros(0), 0  # messages by series, yet to be learned
+        self._signals: tuple[float, float, float] | None = None
         self._view: TopicView | None = None
         self._topic_of: np.ndarray | None = None
         ledger.keeps_arrivals = True
@@ -70,7 +70,8 @@ class TopicModel:
 
     def signals(self) -> tuple[float, float, float]:
         """Bits per word of recent messages, the same of usual ones, and the shift of the mix."""
-        return *self._traffic.surprise(), self._traffic.shift(self._shown())
+        self._signals = self._signals or self._traffic.signals(self._wordings.table, self._shown())
+        return self._signals
 
     def arrive(self, source: str, is_behind: bool = True) -> None:
         """Take the times of the messages that the ledger has just counted from a source.
@@ -104,16 +105,15 @@ class TopicModel:
     def observe(self, series: np.ndarray, counts: np.ndarray, now: float) -> None:
         """Learn from a batch of messages, the newest of them from `now`."""
         self.arrive(self._source)  # of messages that were counted without a chunk
-        self._add_new_shapes()
-        fronts = {(time // _CUT_SECONDS, is_behind) for time, is_behind in self._fronts.values()}
-        if self._online and fronts != self._cut_at:
-            self._cut_at = fronts
-            self._learn_bursts(self._fronts.values())
-        are_lines = ~(self._by_bursts & self._runs.has_runs(series))
-        if are_lines.any():
-            self._learn_lines(self._by_wording(series[are_lines], counts[are_lines]))
-        self._keep_up()
-        self._traffic.observe(self._wordings.table, self._by_wording(series, counts), float(now))
+        self._fresh = with_room(self._fresh, len(self._ledger.series))
+        self._fresh[series] += counts
+        self._fresh_total += int(counts.sum())
+        can_wait = self._online and self._traffic.can_wait(self._fresh_total, now)
+        if self._ledger.table.new or not can_wait:
+            self._add_new_shapes()
+            if self._online:
+                self._learn_bursts(self._fronts.values())
+            self._learn_fresh(now)
 
     def settle(self) -> None:
         """The input has ended: close all bursts, converge, and label every shape by the result."""
@@ -190,7 +190,7 @@ class TopicModel:
         return self._wordings.table["shared_topic" if self._catalogue else "topic"]
 
     def _note_change(self) -> None:
-        self._has_changed, self._view, self._topic_of = True, None, None
+        self._has_changed, self._view, self._topic_of, self._signals = True, None, None, None
 
     def _catch_up(self, is_upgrade: bool) -> None:
         """The state may have been kept with this engine off, in format 1, or with a higher cap."""
@@ -240,6 +240,7 @@ class TopicModel:
             self._wordings.reach(max(numbers))
             entered = self._wordings.enter(" ".join(wording_of(shapes[n])) for n in numbers)
             self._wordings.of_shape[numbers] = entered
+            self._wordings.table["level"][entered] = [shapes[number].level for number in numbers]
             self._label_by_catalogue(entered)
             self._note_change()
 
@@ -257,29 +258,25 @@ class TopicModel:
         wordings = self._wordings.of_shape[shapes[shapes != OVERFLOW]]
         return np.bincount(wordings, counts[shapes != OVERFLOW], len(self._wordings.texts))
 
-    def _hosts(self) -> Hosts:
-        """A line that names no host is from the first host that any line named."""
-        header, origins = self._stored.header, self._ledger.origins.keys
-        hosts, number_of = [key.host if origin else "" for origin, key in origins.items()], {}
-        for host in dict.fromkeys(hosts):
-            name = host.partition(".localdomain")[0]
-            name = "" if name == "localhost" else name
-            header.host = header.host or name
-            number_of[host] = 0 if name in ("", header.host) else zlib.crc32(name.encode()) >> 1
-        numbers = np.zeros(max(origins) + 1, np.int32)
-        numbers[list(origins)] = [number_of[host] for host in hosts]
-        names, places = np.unique(numbers, return_inverse=True)
-        return names, places.take(self._ledger.series["origin"], mode="clip")
-
     def _learn_bursts(self, fronts: Iterable[Front]) -> None:
         wordings, header = self._wording_of_series(), self._stored.header
-        unsettled = header.unsettled
+        unsettled, hosts = header.unsettled, self._hosts.of_series(self._ledger)
         wordings[: 0 if self._by_bursts else None] = NONE
-        for burst in self._runs.close(fronts, self._hosts(), wordings, self._wordings.table):
+        for burst in self._runs.close(fronts, hosts, wordings, self._wordings.table):
             self._reservoir.offer_burst(burst)
         self._has_arrivals, self._view = True, None
         if self._reservoir.waiting or header.unsettled != unsettled:
             self._note_change()
+
+    def _learn_fresh(self, now: float) -> None:
+        series = self._fresh.nonzero()[0]
+        counts, self._fresh[series], self._fresh_total = self._fresh[series], 0, 0
+        are_lines = ~(self._by_bursts & self._runs.has_runs(series))
+        if are_lines.any():
+            self._learn_lines(self._by_wording(series[are_lines], counts[are_lines]))
+        self._keep_up()
+        self._traffic.observe(self._wordings.table, self._by_wording(series, counts), float(now))
+        self._signals = None
 
     def _learn_lines(self, counts: np.ndarray) -> None:
         """A wording is offered when it first comes, and when its count has doubled."""

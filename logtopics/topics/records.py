@@ -31,13 +31,14 @@ WORDING = np.dtype(
         ("key", "<i8"),  # a hash of its words
         ("lines", "<i8"),  # its messages that were documents by themselves
         ("bursts", "<i8"),  # that it was in
-        ("new_until", "<f8"),  # up to this clock time, its messages score `first_surprise`
+        ("new_until", "<f8"),  # up to this clock time, its messages are new
         ("first_surprise", "<f4"),  # bits per word before it was learned
         ("surprise", "<f4"),
         ("topic", "<i2"),  # id of the main topic
         ("shared_topic", "<i2"),  # the same by the catalogue, if one is adopted
         ("length", "<i2"),  # in words
-        ("is_learned", "<i2"),  # or else its topic is a guess from its words
+        ("level", "<i1"),
+        ("is_learned", "<i1"),  # or else its topic is a guess from its words
     ]
 )
 DOCUMENT = np.dtype(

@@ -65,7 +65,7 @@ def test_the_smallest_count_within_one_standard_error_is_recommended():
     assert recommend(found) == 3
 
 
-def test_a_topic_can_be_named(tmp_path):
+def test_a_topic_can_be_named_and_a_catalogue_passes_the_name_on(tmp_path):
     def logtopics(*arguments):
         command = [LOGTOPICS, *arguments, "--state", tmp_path]
         return subprocess.run(command, capture_output=True, text=True)
@@ -75,3 +75,6 @@ def test_a_topic_can_be_named(tmp_path):
     assert logtopics("name", str(largest["id"]), "the post").returncode == 0
     assert " the post, 0 s, 1 message" in logtopics("topics", "--timeline").stdout
     assert "no topic has the id 999" in logtopics("name", "999", "nothing").stderr
+    assert logtopics("export", "--output", tmp_path / "fleet.json").returncode == 0
+    other = run(stamped(quiet_host(days=1)), "scan", "--catalogue", tmp_path / "fleet.json")
+    assert "the post" in other.stdout

@@ -10,6 +10,7 @@ from tests.topics.feeding import DAY, Host, stamped
 LINES, LABELS = subjects(4, 0, lines=400)
 STEADY = [f"app[1]: {line}" for line in LINES[:200]]
 ALARM = "raid[2]: controller battery exhausted"
+ERROR = "pump[3]: ERROR valve jammed"
 
 
 class Stream(Host):
@@ -33,7 +34,7 @@ class Stream(Host):
 
     @property
     def is_quiet(self):
-        return self.excess < 0.3 and self.shift < 0.05
+        return self.excess < 0.6 and self.shift < 0.05
 
 
 @pytest.fixture(params=[0, 30], ids=["in one second", "over half an hour"])
@@ -67,12 +68,21 @@ def test_merging_topics_is_no_shift(host):
 
 def test_known_messages_in_another_mix_are_a_shift_and_no_surprise(host):
     host.send([line for line, label in zip(STEADY, LABELS, strict=False) if label == 0], 1000)
-    assert host.shift > 0.15 and host.excess < 0.3
+    assert host.shift > 0.15 and host.excess < 0.6
 
 
 def test_a_flood_of_one_new_message_stays_surprising_after_it_is_learned(host):
     host.send([ALARM], 500)
     assert host.excess > 3 and host.shift > 0.15
+
+
+def test_one_new_error_among_thousands_of_lines_is_a_surprise_and_another_line_is_none(host):
+    host.send([ALARM], 1)
+    host.send(STEADY, 300)
+    assert host.excess < 0.6
+    host.send([ERROR], 1)
+    host.send(STEADY, 300)
+    assert host.excess > 2 and host.shift < 0.05
 
 
 def test_the_signals_calm_down_afterwards(host):
