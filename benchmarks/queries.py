@@ -34,7 +34,9 @@ def statements(rng: np.random.Generator) -> list[str]:
     text = files("logtopics.tokens").joinpath("vocabulary.txt").read_text()
     words = {word for line in text.splitlines() if line[:1] != "#" for word in line.split()}
     outcomes = Outcomes(())
-    plain = sorted(w for w in words if len(w) > 4 and infer_level(w) == INFO and not outcomes.of(w))
+    plain = sorted(
+        w for w in words if len(w) > 4 and infer_level(w) == INFO and not outcomes.listed(w)
+    )
     return [
         f"host{n % 3} service{n % 40}[77]: {' '.join(rng.choice(plain, 7))}"
         + (" failed" if n % 10 == 0 else "")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from logtopics.clusters.leaves import TRAIT_BITS, Leaf, symbols_of
+from logtopics.clusters.leaves import TRAIT_BITS, Leaf, block_of, symbols_of
 from logtopics.errors import LogtopicsError
 from logtopics.formats.columns import HeaderEnd
 from logtopics.tokens.outcomes import Outcomes
@@ -82,8 +82,8 @@ def pattern_of(symbols: bytes) -> str:
 
 def _upgrade(entry: Entry, outcomes: Outcomes) -> None:
     texts, entry.variants = [entry.template, *entry.variants], []
-    facts = entry.block.removesuffix(" ".join(outcomes.of(entry.template))).strip()
-    entry.block = shared_block(" ".join((facts, *outcomes.telling(entry.template))))
+    facts = entry.block.removesuffix(" ".join(outcomes.listed(entry.template))).strip()
+    entry.block = shared_block(block_of(facts, entry.template, outcomes))
     entry.patterns = list(dict.fromkeys(pattern_of(symbols_of(text)) for text in texts))
     entry.subjects = sorted(
         hashed_words(" ".join((*texts, *entry.subjects)) * bool(entry.subjects))

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from logtopics.clusters.identity import new_id
-from logtopics.clusters.leaves import Leaf, symbols_of
+from logtopics.clusters.leaves import Leaf, block_of, symbols_of
 from logtopics.clusters.linkage import cut_tree, families
 from logtopics.clusters.places import Places
 from logtopics.clusters.statements import Statement, statement_of
@@ -67,7 +67,7 @@ class Grouper(NamedTuple):
         shapes = sorted(shapes, key=lambda shape: shape.key)
         texts = [without_header(shape.text, shape.layout, self.header_ends) for shape in shapes]
         template, first = merge_templates(texts), shapes[0]
-        outcome = (first.facts, *self.outcomes.of(template), *self._header_outcomes(first))
+        outcome = (first.facts, *self.outcomes.listed(template), *self._header_outcomes(first))
         return new_id(" ".join(outcome), texts, template, taken)
 
     def _parts(self, shape: Shape) -> tuple[str, str, list[int]]:
@@ -75,7 +75,7 @@ class Grouper(NamedTuple):
         text, open_places = self.places.fold(shape.text)
         message = without_header(text, shape.layout, self.header_ends)
         block = " ".join(
-            (shape.facts, *self.outcomes.telling(message), *self._header_outcomes(shape))
+            (block_of(shape.facts, message, self.outcomes), *self._header_outcomes(shape))
         )
         return block, message, [place - len(text) + len(message) for place in open_places]
 

@@ -6,6 +6,8 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
+from logtopics.tokens.levels import INFO, LEVEL_WORDS, infer_level, severity
+from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.tokens.tokeniser import (
     AFTER_COLON,
@@ -45,6 +47,13 @@ class Leaf(NamedTuple):
         if 1 in weights:
             weights[weights.index(1)] = _OPENING_WEIGHT
         return weights
+
+
+def block_of(facts: str, message: str, outcomes: Outcomes) -> str:
+    """Where a level is stated, wording that would have implied a higher one still counts."""
+    worded = severity(infer_level(message))
+    is_understated = LEVEL_WORDS[worded] > LEVEL_WORDS.get(facts.partition(" ")[0], INFO)
+    return " ".join((facts, *outcomes.telling(message), *[worded] * is_understated))
 
 
 def symbols_of(text: str, open_places: Container[int] = ()) -> bytes:

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
-from logtopics.clusters.leaves import Leaf, symbols_of
+from logtopics.clusters.leaves import Leaf, block_of, symbols_of
 from logtopics.clusters.linkage import cut_tree
 from logtopics.settings import ClusterSettings
 from logtopics.tokens.levels import INFO, infer_level
@@ -113,7 +113,7 @@ class Places:
             return
         members: defaultdict[Leaf, list[str]] = defaultdict(list)
         for text in texts:
-            block = " ".join(self._outcomes.telling(text))
+            block = block_of("", text, self._outcomes)
             members[Leaf(block, symbols_of(text, self.fold(text)[1]))].append(text)
         for cluster in cut_tree(members, self._settings):
             if template := self._template_of([text for leaf in cluster for text in members[leaf]]):

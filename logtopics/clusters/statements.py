@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from logtopics.tokens.tokeniser import ACCOUNT, NAME, tokenise
-from logtopics.tokens.vocabulary import ACCOUNTS
+from logtopics.tokens.vocabulary import ACCOUNTS, HOST_WORDS
 
 _LEAST_WORDS, _MOST_NAMES = 2, 4  # for the common words alone to identify a statement
 
@@ -33,7 +34,9 @@ def statement_of(block: str, message: str) -> Statement:
     is_plain = len(common) >= max(_LEAST_WORDS, 0.6 * len(own), len(own) - _MOST_NAMES)
     shown = set(common if is_plain else own)
     words = _joined(token.text if token in shown else "" for token in tokens)
-    has_account = any(token.kind == ACCOUNT for token in tokens)
+    has_account = any(
+        b.kind == ACCOUNT and a.text.lower() not in HOST_WORDS for a, b in pairwise(tokens)
+    )
     return Statement(block, words, has_account, is_plain)
 
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 from logtopics.formats import codes
-from logtopics.formats.headers import Header, Span
+from logtopics.formats.headers import Header
 from logtopics.formats.table import Layer
 from logtopics.formats.times import match_time
 from logtopics.tokens.levels import parse_level
 from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.shapes import Span
 
 # In each row the earlier key wins.
 _KEYS = {
@@ -28,7 +29,8 @@ _KEYS = {
     codes.JOURNAL: "CONTAINER_ID CONTAINER_ID_FULL CONTAINER_NAME __CURSOR _BOOT_ID _TRANSPORT",
     codes.OUTCOME: "error err errmsg error.message status status_code statusCode http_status "
     "http.status_code http.response.status_code response_code DownstreamStatus code result "
-    "outcome success ok allowed authorized valid healthy errors exit_code",
+    "outcome success ok allowed authorized valid healthy errors exit_code exitCode exit_status "
+    "rc errno",
 }
 KEY_SLOTS = {
     key: (kind, rank) for kind, keys in _KEYS.items() for rank, key in enumerate(keys.split())
@@ -107,4 +109,5 @@ def _value(pair: re.Match[str]) -> Span:
 
 def _tells_outcome(pair: re.Match[str], outcomes: Outcomes) -> bool:
     is_outcome_key = KEY_SLOTS.get(pair[1], (0, 0))[0] == codes.OUTCOME
-    return is_outcome_key or (pair[2] or pair[3] or "").lower() in outcomes.words
+    value = pair[2] or pair[3] or ""
+    return is_outcome_key or (value.isalpha() and bool(outcomes.in_word(value)))

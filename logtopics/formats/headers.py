@@ -15,14 +15,13 @@ from typing import NamedTuple
 
 from logtopics.formats import codes
 from logtopics.formats.matching import match_format
-from logtopics.formats.table import CONTINUING_LABELS, MESSAGE_GROUPS, Format, Layer, Place
+from logtopics.formats.table import CONTINUING_LABELS, MESSAGE_GROUPS, Format, Layer, Where
 from logtopics.formats.times import Stamp, match_time
 from logtopics.formats.writers import is_syslog
 from logtopics.tokens.levels import DEBUG, INFO, LEVEL_LETTERS, LEVEL_WORDS
 from logtopics.tokens.outcomes import Outcomes
+from logtopics.tokens.shapes import Span
 from logtopics.tokens.vocabulary import is_common, parts_of
-
-Span = tuple[int, int]
 
 _MOST_FIELDS = 16
 _MOST_LAYERS = 4
@@ -115,7 +114,7 @@ class Header:
         self.message = [spans[name] for name in MESSAGE_GROUPS if name in spans]
         self.least_level = entry.least_level
         self.layout += entry.layer
-        if entry.place is not Place.LINE:
+        if entry.place is not Where.LINE:
             self.end = spans["message"][0] if "message" in spans else match.end()
             if match.end() == len(match.string):
                 self.role = entry.role
@@ -137,7 +136,7 @@ def read_header(text: str, outcomes: Outcomes) -> Header:
         header.examined.append((header.end, header.end + 1))
         stamp = match_time(text, header.end)
         if not (stamp and _read_after_time(text, stamp, header, outcomes)):
-            if not (found := match_format(Place.START, text, header.end)):
+            if not (found := match_format(Where.START, text, header.end)):
                 break
             header.take_fields(*found)
         if not header.layout.endswith(_WRAPPERS):
@@ -147,7 +146,7 @@ def read_header(text: str, outcomes: Outcomes) -> Header:
 
 
 def _read_after_time(text: str, stamp: Stamp, header: Header, outcomes: Outcomes) -> bool:
-    if not (found := match_format(Place.AFTER_TIME, text, stamp.end)):
+    if not (found := match_format(Where.AFTER_TIME, text, stamp.end)):
         return False
     entry, match = found
     if entry.layer is Layer.TRANSPORT:
@@ -301,9 +300,7 @@ def _take_trailing(
         is_closed = item.after > item.end or text[item.after : item.after + 1] in ("\t", "|")
         if index > anchored and name != ":" and text.startswith("   ", fields[index - 1].after):
             break  # an indented line of a stack trace
-        if item.kind in "BSND" and (
-            _EXCEPTION.search(name) or name.strip("[]() ").lower() in outcomes.words
-        ):
+        if item.kind in "BSND" and _tells_outcome(name, outcomes):
             break
         # "1234 ERROR name": after a pid and a level comes the logger, however it is spelled.
         is_logger = index == anchored and kinds[:index].endswith("NL") and item.kind in "Dn"
@@ -327,6 +324,14 @@ def _take_trailing(
         elif item.kind == "D" and index == anchored and name.count(".") > 1 and not is_last:
             count = index + 1
     return count
+
+
+def _tells_outcome(field: str, outcomes: Outcomes) -> bool:
+    """Threads and loggers are called after states, so a longer tag must end in a failure."""
+    word = field.strip("[]() ")
+    is_tag = word != field and not _DIGIT.search(word)
+    is_failure = is_tag and not outcomes.failures.isdisjoint(parts_of(word)[-1:])
+    return is_failure or word.lower() in outcomes.words or bool(_EXCEPTION.search(field))
 
 
 def _is_logger(text: str, item: _Field, outcomes: Outcomes) -> bool:

@@ -3,13 +3,13 @@
 import re
 from functools import cache
 
-from logtopics.formats.table import FORMATS, Format, Place
+from logtopics.formats.table import FORMATS, Format, Where
 
 _LONGEST = 4000  # of a text in which a role is looked for
 
 
-def match_format(place: Place, text: str, start: int) -> tuple[Format, re.Match[str]] | None:
-    end = start + _LONGEST if place is Place.MESSAGE else len(text)
+def match_format(place: Where, text: str, start: int) -> tuple[Format, re.Match[str]] | None:
+    end = start + _LONGEST if place is Where.MESSAGE else len(text)
     found = _any_of(place).match(text, start, end)
     if not found or not found.lastindex:
         return None
@@ -18,18 +18,18 @@ def match_format(place: Place, text: str, start: int) -> tuple[Format, re.Match[
     return match and (entry, match)
 
 
-def _entries(place: Place) -> list[Format]:
+def _entries(place: Where) -> list[Format]:
     return [entry for entry in FORMATS if entry.place is place]
 
 
 @cache
-def _any_of(place: Place) -> re.Pattern[str]:
+def _any_of(place: Where) -> re.Pattern[str]:
     """Each entry ends in an empty group, and has no other."""
     plain = (re.sub(r"\(\?P<\w+>", "(?:", entry.pattern) for entry in _entries(place))
     return re.compile("|".join(f"(?:{pattern})()" for pattern in plain), re.ASCII)
 
 
 @cache
-def _entry(place: Place, index: int) -> tuple[Format, re.Pattern[str]]:
+def _entry(place: Where, index: int) -> tuple[Format, re.Pattern[str]]:
     entry = _entries(place)[index]
     return entry, re.compile(entry.pattern, re.ASCII)

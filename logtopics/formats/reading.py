@@ -16,18 +16,19 @@ from logtopics.formats.codes import (
     REWRITTEN,
 )
 from logtopics.formats.fields import KEY_SLOTS, read_logfmt, read_row
-from logtopics.formats.headers import Header, Span, read_header
+from logtopics.formats.headers import Header, read_header
 from logtopics.formats.matching import match_format
 from logtopics.formats.statuses import NEGATIVE, NO_ERRORS, SOME_ERRORS, Statuses
-from logtopics.formats.table import Layer, Place
+from logtopics.formats.table import Layer, Where
 from logtopics.formats.times import MONTH, WEEKDAY, ZONE
 from logtopics.formats.traces import EXCEPTION_NAME, exceptions_in, read_role
 from logtopics.formats.writers import printable_name, read_writer
 from logtopics.tokens.levels import ERROR, WARNING, infer_level, parse_level
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.secrets import REDACTED, secret_spans
-from logtopics.tokens.shapes import TEXT_LIMIT, WILDCARD
+from logtopics.tokens.shapes import TEXT_LIMIT, WILDCARD, Span
 from logtopics.tokens.templates import join_wildcards
+from logtopics.tokens.vocabulary import UNIT_SUFFIX
 
 # How many different texts a value may show before it is masked like any other.
 _CONSTANT, _FEW, _MANY = 1, 64, 10_000
@@ -36,7 +37,7 @@ SUBJECTS = 1000  # failing units in one message
 _REPEATED = re.compile(r"message repeated (\d+) times: \[ ?(.*?)\]?$", re.DOTALL)
 _CLOCK_OR_EPOCH, _HEAD_OF_LINE = re.compile(r"\d(?:\d:\d\d|\d{9})"), 400
 _NAME_WITH_DIGIT = re.compile(r"[A-Za-z_]{3,}\d{1,3}(?:[_A-Za-z]{2,})?|[A-Za-z]\d[A-Za-z_]*")
-_UNIT = re.compile(r"\.(?:service|socket|mount|timer|target|path|swap)$")
+_UNIT = re.compile(rf"{UNIT_SUFFIX}$")
 _BEFORE_UNIT = re.compile(r"(?:start|stop|load|mount|listen on|[Uu]nit|for) ")
 _INSTANCE = re.compile(r"\d{3}|[@\\]|-\d|\d[a-f]+\d")
 _CODE = re.compile(r"\b[a-z\d]+_\w+|[=<>(,] ?'\w+'")
@@ -131,7 +132,7 @@ class Reader:
         if not (header.message or (columns and read_row(text, header, columns))):
             spans = read_logfmt(text, header, self._outcomes)
             is_dated = not spans and _CLOCK_OR_EPOCH.search(text, 0, _HEAD_OF_LINE)
-            if is_dated and (found := match_format(Place.LINE, text, 0)):
+            if is_dated and (found := match_format(Where.LINE, text, 0)):
                 header.take_fields(*found)
         reading.message_spans = header.message or spans or [(header.end, len(text))]
         if header.path:
@@ -200,7 +201,7 @@ class Reader:
             message = join_wildcards(_DATE.sub(WILDCARD, message) if is_dated else message)
         if len(message) > TEXT_LIMIT:
             kept, _, cut_word = message[:TEXT_LIMIT].rpartition(" ")
-            outcomes = self._outcomes.of(cut_word + message[TEXT_LIMIT:])
+            outcomes = self._outcomes.listed(cut_word + message[TEXT_LIMIT:])
             message = " ".join((kept or cut_word, "…", *list(dict.fromkeys(outcomes))[:20]))[
                 : 2 * TEXT_LIMIT
             ]

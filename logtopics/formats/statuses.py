@@ -7,12 +7,13 @@ the kernel's `value_kind` tells it, so that one line can answer for all with the
 import re
 from bisect import bisect_left
 
-from logtopics.formats.headers import Span
+from logtopics.tokens.shapes import Span
+from logtopics.tokens.vocabulary import HTTP_METHOD
 
 NO_ERRORS, SOME_ERRORS = "zero", "non-zero"
 NEGATIVE, POSITIVE, FALSE = "negative", "positive", "false"
 
-_METHOD = re.compile(r"(?:GET|POST|PUT|DELETE|HEAD|PATCH|OPTIONS|CONNECT|PROPFIND)\b|\" \S")
+_METHOD = re.compile(rf'{HTTP_METHOD}\b|" \S')
 _NAMED = re.compile(
     r"(?:status(?:[ _]?code)?|http(?:/[\d.]+)?(?: error| code)?|resp(?:onse)?(?:[ _]?code)?"
     r"|returned|responded with|completed|\bcode(?==))\"?[=: ] ?\"?"
@@ -60,10 +61,13 @@ class Statuses:
             for index in self._after(_EXIT):
                 if kind := self._kind(index):
                     return NO_ERRORS if kind == "zero" else SOME_ERRORS, None
-        for index in (*self._after(_NAMED), *self._near_method()):
+        named = self._after(_NAMED)
+        for index in (*named, *self._near_method()):
             is_measure = lowered.endswith(_BEFORE_MEASURE, 0, values[index][0])
             is_measure = is_measure or bool(_AFTER_MEASURE.match(lowered, values[index][1]))
-            if not is_measure and self._kind(index) == "status":
+            is_status = not is_measure and self._kind(index) == "status"
+            # With no request beside it, 137 is far likelier to be a process's.
+            if is_status and not (self._class_of(index) == "1xx" and index in named):
                 return self._class_of(index), index
         if "errors" in lowered or "fail" in lowered:
             kinds = {self._kind(index) for index in self._after(_ERROR_COUNT)} - {None}
@@ -86,7 +90,9 @@ class Statuses:
                     return self._class_of(index), index
             elif kind == "negative":
                 return NEGATIVE, None
-            elif kind == "number" and not match[0].endswith("("):  # as in "return (5ms)"
+            elif kind == "status" and self._class_of(index) != "1xx" and "=" not in match[0]:
+                continue  # as in "returning 200 to the client"
+            elif kind in ("number", "status") and not match[0].endswith("("):  # "return (5ms)"
                 end = self._values[index][1]
                 if _ENDS_CLAUSE.match(self._lowered, end):
                     return POSITIVE, None

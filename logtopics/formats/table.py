@@ -37,7 +37,7 @@ class Layer(StrEnum):
     LOGGER = ":"
 
 
-class Place(StrEnum):
+class Where(StrEnum):
     START = "where the header so far ends"
     AFTER_TIME = "after a time that stands there"
     LINE = "at the start of the line, once the header has been read"
@@ -62,7 +62,7 @@ class Format(NamedTuple):
     """
 
     name: str
-    place: Place
+    place: Where
     pattern: str
     samples: tuple[Sample, ...]
     layer: Layer = Layer.OTHER
@@ -101,14 +101,14 @@ def _headed(*rows: tuple[str, ...]) -> tuple[Sample, ...]:
 
 
 def _role(name: str, role: int, pattern: str, *rows: tuple[str, ...]) -> Format:
-    return Format(name, Place.MESSAGE, pattern, _samples(*rows), role=role)
+    return Format(name, Where.MESSAGE, pattern, _samples(*rows), role=role)
 
 
 # Of the entries for one place, the first that matches counts.
 # fmt: off
 FORMATS = (
     Format(
-        "RFC 5424", Place.START,
+        "RFC 5424", Where.START,
         r"<(?P<level>\d{1,3})>1 (?P<time>\S+) (?P<host>\S+) (?P<program>\S+) \S+ \S+ "
         r"(?:-|(?P<data>(?:\[(?:[^\]\\]|\\.)*\])+)) ?(?:\xef\xbb\xbf)?",
         _headed(('<27>1 2026-03-04T12:30:45.1Z h app 12 ID7 [meta@1 a="b"] ', "error", "h", "app"),
@@ -118,12 +118,12 @@ FORMATS = (
         Layer.TRANSPORT, lambda text: SYSLOG_PRIORITIES[int(text) & 7],
     ),
     Format(
-        "syslog's priority", Place.START, r"<(?P<level>\d{1,3})>",
+        "syslog's priority", Where.START, r"<(?P<level>\d{1,3})>",
         _headed(("<28>Mar  4 12:30:45 h app[12]: ", "warning", "h", "app")),
         Layer.TRANSPORT, lambda text: SYSLOG_PRIORITIES[int(text) & 7],
     ),
     Format(
-        "logcat", Place.AFTER_TIME,
+        "logcat", Where.AFTER_TIME,
         r" +(?:\d+ +\d+ (?=. )|(?=./))(?P<level>[VDIWEF])."
         r"(?P<program>[^:(]{1,60}?) *(?:\( *\d+\))?: ?",
         _headed(("03-04 12:30:45.123  1702  2395 W Queue: ", "warning", "", "Queue"),
@@ -131,20 +131,20 @@ FORMATS = (
         Layer.LOGCAT,
     ),
     Format(
-        "Pacemaker", Place.AFTER_TIME,
+        "Pacemaker", Where.AFTER_TIME,
         r" (?:(?P<host>[^\s\[]+) )?(?P<program>[^\s\[]+) *\[\d+\] \([\w@.:]+\)\s+(?P<level>\w+): ",
         _headed(("Mar 04 12:30:45.123 n1 pacemaker-based[7] (log_info) \twarning: ",
                  "warning", "n1", "pacemaker-based")),
     ),
     Format(
-        "java.util.logging", Place.AFTER_TIME,
+        "java.util.logging", Where.AFTER_TIME,
         r"(?<=[AP]M) (?P<program>\w+\.[\w.$]+) [a-z<][\w<>$]*$",
         _headed(("Mar 04, 2026 12:30:45 PM org.shop.Queue report\nWARNING: ",
                  "warning", "", "org.shop.Queue")),
         role=codes.TITLE,
     ),
     Format(
-        "syslog", Place.AFTER_TIME,  # whether these are a host and a tag is up to `is_syslog`
+        "syslog", Where.AFTER_TIME,  # whether these are a host and a tag is up to `is_syslog`
         rf" +(?P<host>\S+) +(?:(?=(?:: )?{_CISCO})|(?:-- )?(?:\d+|"
         r"(?P<program>[^\s:\[]+(?: [^\s:\[]+){0,2}?))(?P<pid>\[\d+\](?: \(.*?\))?)?:(?: |$))",
         _headed(("Mar  4 12:30:45 h app[12]: ", "info", "h", "app"),
@@ -156,63 +156,63 @@ FORMATS = (
         Layer.TRANSPORT,
     ),
     Format(
-        "Cisco", Place.START,
+        "Cisco", Where.START,
         rf"(?:[^%]{{0,80}}: )?(?={_CISCO})%(?P<program>[\w-]+)-(?P<level>[0-7])-\w+ ?: ?",
         _headed(("Mar  4 12:30:45 sw1 41: *Mar  4 12:30:45.1: %LINK-3-UP: ",
                  "error", "sw1", "LINK"),
                 ("Mar  4 12:30:45 fw1 %ASA-4-106023: ", "warning", "fw1", "ASA")),
     ),
     Format(
-        "klog", Place.START,
+        "klog", Where.START,
         r"(?P<level>[IWEF])(?P<time>\d{4} \d\d:\d\d:\d\d\.\d+) +\d+ [^\s\]]+\] ?",
         _headed(("W0304 12:30:45.123456   68 queue.go:56] ", "warning")),
         Layer.KLOG, time_layout="mdHMS",
     ),
     Format(
-        "glog", Place.START,
+        "glog", Where.START,
         r"(?P<level>[IWEF])(?P<time>\d{8} \d\d:\d\d:\d\d\.\d+) +\w+ [^\s\]]+\] ?",
         _headed(("E20260304 12:30:45.123456 0x7f3a queue.cc:56] ", "error")),
         Layer.KLOG, time_layout="YmdHMS",
     ),
     Format(
-        "Python's logging", Place.START,
+        "Python's logging", Where.START,
         r"(?P<level>DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL):(?P<program>[\w.]+):",
         _headed(("ERROR:shop.queue:", "error", "", "shop.queue")),
         Layer.PYTHON,
     ),
     Format(
-        "docker compose logs", Place.START, r"(?P<program>[a-z][\w.-]*[-_]\d{1,3}) +\|(?: |$)",
+        "docker compose logs", Where.START, r"(?P<program>[a-z][\w.-]*[-_]\d{1,3}) +\|(?: |$)",
         _headed(("web-1  | ", "info", "", "web-1")),
         Layer.COMPOSE,
     ),
     Format(
-        "dmesg", Place.START, r"\[ *\d+\.\d{3,6}\](?:\[ *[TC]\d+\])? ?",
+        "dmesg", Where.START, r"\[ *\d+\.\d{3,6}\](?:\[ *[TC]\d+\])? ?",
         _headed((f"{_KERNEL}[ 4302.136397] ", "info", "h", "kernel")),
         Layer.TRANSPORT,
     ),
     Format(
-        "dmesg -x", Place.START,
+        "dmesg -x", Where.START,
         r"[a-z\d]{3,8} *:(?P<level>emerg|alert|crit|err|warn|notice|info|debug) *: ",
         _headed(("kern  :err   : [   90.100000] ", "error")),
         Layer.TRANSPORT,
     ),
     Format(
-        "a source line", Place.START, r"[\w./-]+\.(?:go|c|cc|cpp|py|rs):\d+: ",
+        "a source line", Where.START, r"[\w./-]+\.(?:go|c|cc|cpp|py|rs):\d+: ",
         _headed(("queue.go:12: ",)),
         Layer.TRANSPORT,
     ),
     Format(
-        "Redis's worst level", Place.START, r"\d+:[A-Z] (?P<time>\S+ \w+ [\d :.]+) #(?: |$)",
+        "Redis's worst level", Where.START, r"\d+:[A-Z] (?P<time>\S+ \w+ [\d :.]+) #(?: |$)",
         _headed(("7:M 04 Mar 2026 12:30:45.123 # ", "warning")),
         least_level=WARNING,
     ),
     Format(
-        "Redis", Place.START, r"\d+:[A-Z] (?P<time>\S+ \w+ [\d :.]+) (?P<level>[.*-]) ",
+        "Redis", Where.START, r"\d+:[A-Z] (?P<time>\S+ \w+ [\d :.]+) (?P<level>[.*-]) ",
         _headed(("7:M 04 Mar 2026 12:30:45.123 * ",), ("7:C 04 Mar 2026 12:30:45.1 - ", "debug")),
         levels=lambda mark: INFO if mark == "*" else DEBUG,
     ),
     Format(
-        ".NET's console", Place.START,
+        ".NET's console", Where.START,
         r"(?:(?P<time>\[?\d[\d/:.TZ+ -]+\]?) )?(?P<level>trce|dbug|info|warn|fail|crit): "
         r"(?P<program>[\w.+`]+)\[\d+\](?: |$)",
         _headed(("fail: Shop.Queue[0]\n      ", "error", "", "Shop.Queue"),
@@ -220,12 +220,12 @@ FORMATS = (
         levels=lambda word: _DOTNET_LEVELS.get(word, parse_level(word)), role=codes.TITLE,
     ),
     Format(
-        "Erlang's reports", Place.START, r"=(?P<level>[A-Z]+) REPORT==== (?P<time>\S+) ===$",
+        "Erlang's reports", Where.START, r"=(?P<level>[A-Z]+) REPORT==== (?P<time>\S+) ===$",
         _headed(("=ERROR REPORT==== 4-Mar-2026::12:30:45 ===\n", "error")),
         levels=lambda word: _ERLANG_LEVELS.get(word, parse_level(word)), role=codes.TITLE,
     ),
     Format(
-        "MySQL's slow queries", Place.START,
+        "MySQL's slow queries", Where.START,
         r"# (?P<level>)(?:Time: (?P<time>.+)|User@Host: .*)$",
         _samples(("# Time: 2026-03-04T12:30:45.1Z\n# User@Host: a[a] @ h []\n"
                   "# Query_time: 4.1  Lock_time: 0.1\nuse shop;\nSET timestamp=1772627445;\n"
@@ -233,25 +233,25 @@ FORMATS = (
         levels=lambda _: INFO, role=codes.TITLE,
     ),
     Format(
-        "WebLogic", Place.START,
+        "WebLogic", Where.START,
         r"####<(?P<time>[^>]+)> <(?P<level>\w+)> <(?P<program>[^>]*)> <(?P<host>[^>]*)> "
         r".{0,400}?<[A-Z]+-\d+> <(?P<message>.*?)>?$",
         _samples(("####<Mar 4, 2026 12:30:45 PM UTC> <Error> <HTTP> <h> <s> <BEA-101> <no cart>",
                   "no cart", "error", "h", "HTTP")),
     ),
     Format(
-        "journalctl's marks", Place.START, r"(?=-- (?:Boot \w+|Reboot) --$)",
+        "journalctl's marks", Where.START, r"(?=-- (?:Boot \w+|Reboot) --$)",
         _samples(("-- Reboot --", "-- Reboot --")),
     ),
     Format(
-        "common and combined access logs", Place.LINE,
+        "common and combined access logs", Where.LINE,
         rf"(?:\S+ ){{2,9}}?\[(?P<time>[^\]]+)\] {_REQUEST} (?P<status>\d{{3}})(?: |$)",
         _samples(('192.0.2.1 - ann [04/Mar/2026:12:30:45 +0000] "GET /a HTTP/1.1" 503 5 "-" "curl"',
                   '"GET <*>" 5xx', "error")),
         Layer.ACCESS,
     ),
     Format(
-        "HAProxy", Place.LINE,
+        "HAProxy", Where.LINE,
         r"(?:\S+ ){1,9}?\[(?P<time>[^\]]+)\] \S+ \S+ \S+ (?P<status>-?\d+) \S+ \S+ \S+ "
         rf"(?:----|(?P<state>\S{{4}})) \S+ \S+ (?:\{{[^}}]*\}} ){{0,2}}{_REQUEST}$",
         _samples(("192.0.2.1:5 [04/Mar/2026:12:30:45.1] web shop/a 0/0/1/-1/9 502 2 - - SH-- "
@@ -259,21 +259,21 @@ FORMATS = (
         Layer.ACCESS,
     ),
     Format(
-        "HAProxy's TCP sessions that a server or the proxy ended", Place.LINE,
+        "HAProxy's TCP sessions that a server or the proxy ended", Where.LINE,
         r"(?:\S+ ){1,9}?\[(?P<time>[^\]]+)\] \S+ \S+ \S+ \+?\d+ [SsPRID][A-Z] \S+ \d+/\d+$",
         _samples(("192.0.2.1:5 [04/Mar/2026:12:30:45.1] db pg/a 1/-1/3005 0 SC 1/1/0/0/3 0/0",
                   "db pg/a <*> <*> SC <*> <*>", "warning")),
         Layer.NONE, least_level=WARNING,
     ),
     Format(
-        "Squid", Place.LINE,
+        "Squid", Where.LINE,
         r"(?P<time>\d+\.\d+) +\d+ \S+ [A-Z_]+/(?P<status>\d{3}) \d+ (?P<message>\S+ (?P<path>\S+))",
         _samples(("1772627445.120     41 192.0.2.4 TCP_MISS/503 410 GET http://example.org/b - "
                   "HIER_DIRECT/192.0.2.3 text/html", "GET <*> 5xx", "error")),
         Layer.ACCESS,
     ),
     Format(
-        "a time that is not first", Place.LINE,
+        "a time that is not first", Where.LINE,
         r"(?:(?:\S+ ){0,5}?(?:msg=)?audit\("
         r"|(?:[^\t|;,]{0,60}(?:[\t;,]|\| ?)){1,6}?(?=\d+[-/.]\d+[-/.])"
         r"|[^\[]{1,100}\[(?=\d+[-/.]))(?P<time>\d)",

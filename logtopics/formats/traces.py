@@ -4,7 +4,7 @@ import re
 
 from logtopics.formats.codes import EMPTY, INDENTED, INDENTED_EXCEPTION, NAME, PLAIN, PYTHON_START
 from logtopics.formats.matching import match_format
-from logtopics.formats.table import Place
+from logtopics.formats.table import Where
 
 EXCEPTION_NAME = re.compile(
     r"(?<![\w.$])(?:[A-Za-z_][\w$]*\.){0,12}(?:[A-Z][\w$]*)?(?:Exception|Error|Throwable)\b(?![.$]\w)",
@@ -16,7 +16,7 @@ def read_role(text: str, start: int) -> tuple[int, tuple[int, int] | None]:
     """The role of the message text from `start` on, and the span of the exception it may name."""
     if text[start : start + 2] in ("", ":"):
         return EMPTY, None
-    if not (found := match_format(Place.MESSAGE, text, start)):
+    if not (found := match_format(Where.MESSAGE, text, start)):
         return PLAIN, None
     entry, match = found
     return entry.role or PLAIN, match.span("exception") if match.lastgroup else None

@@ -6,7 +6,7 @@ import re
 from logtopics.settings import MetricSettings
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.tokens.value_kinds import is_chosen_by_strangers, is_code, label_in
-from logtopics.tokens.vocabulary import USUAL_LOGINS, is_common
+from logtopics.tokens.vocabulary import HOST_WORDS, USUAL_LOGINS, is_common, parts_of
 from logtopics.tokens.wording import PROGRAMS, wording_only
 
 LABEL_LIMIT = 200
@@ -46,7 +46,8 @@ class Privacy:
         label = label_in(before)
         if is_code(label) and text.isdecimal() and len(text) <= 3:
             return text
-        if text in self._logins or is_chosen_by_strangers("", label):
+        is_host = not HOST_WORDS.isdisjoint(parts_of(label))
+        if text in self._logins or is_host or is_chosen_by_strangers("", label):
             return WILDCARD
         if text in PROGRAMS or text.lower() in self._allowed:
             return WILDCARD if is_chosen_by_strangers(template, label) else text

@@ -29,7 +29,7 @@ from logtopics.topics.catalogue import parse_description
 from logtopics.topics.model import TopicModel
 
 if TYPE_CHECKING:
-    from logtopics.values.keeper import Keeper
+    from logtopics.values.keeper import ValueKeeper
 
 _CELLS_IN_MEMORY = 2_000_000
 _SYNC_SECONDS = 0.5  # at most between syncs, for a caller of `maintain`
@@ -83,11 +83,11 @@ class Pipeline:
             self.ledger.table.statement_of = self._statement_of
             streams = store.records("streams")
             self.scanner = Scanner(settings, self.ledger, outcomes, self.places.fold_shape, streams)
-            self.values: Keeper | None = None
+            self.values: ValueKeeper | None = None
             if keeps_history and keeps_values:
                 from logtopics.values import keeper  # a plain scan starts sooner without it
 
-                self.values = keeper.Keeper(store.connection, self.ledger, self.scanner)
+                self.values = keeper.ValueKeeper(store.connection, self.ledger, self.scanner)
             self._staging = Staging(store)
             # While the dendrogram is off, shapes keep their clusters for its return.
             self._table = ClusterTable(store.connection, self._staging.assignments["cluster"])
@@ -320,8 +320,7 @@ class Pipeline:
             return
         self.removals += 1
         if self.values:
-            gone = (number for number, successor in successors.items() if successor == OVERFLOW)
-            self.values.forget(self.ledger.shapes[number].text for number in gone)
+            self.values.forget({n for n, successor in successors.items() if successor == OVERFLOW})
         self.ledger.remove_shapes(successors)
         self._table.remove(successors)
         self.scanner.forget_forms()

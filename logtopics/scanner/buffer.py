@@ -6,7 +6,7 @@ from logtopics.arrays import with_room
 from logtopics.formats.fields import KEY_SLOTS
 from logtopics.scanner.kernels.classify import classify
 from logtopics.scanner.kernels.hashing import insert_words
-from logtopics.scanner.kernels.masks import PROTECTED
+from logtopics.scanner.kernels.masks import OUTCOME_WORD, PROTECTED
 from logtopics.scanner.kernels.records import (
     CURSOR,
     LINE,
@@ -29,7 +29,8 @@ class Buffer:
     def __init__(self, outcomes: Outcomes) -> None:
         protected = protected_words(outcomes)
         self.known = np.zeros((1 << (8 * len(protected)).bit_length(), 2), np.int64)
-        insert_words(self.known, *packed(dict.fromkeys(protected, PROTECTED)))
+        bits = {word: PROTECTED | OUTCOME_WORD * (word in outcomes.words) for word in protected}
+        insert_words(self.known, *packed(bits))
         self._has_keys = False
         self._slots = np.zeros((SLOTS, 4), np.int64)
         self._unwrapped = np.zeros(0, np.uint8)

@@ -16,14 +16,12 @@ from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels import masks
 from logtopics.scanner.kernels.hashing import insert_words
 from logtopics.scanner.kernels.records import Cursor
-from logtopics.tokens.shapes import MASKABLE
+from logtopics.tokens.shapes import MASKABLE, Span
 from logtopics.tokens.vocabulary import common_words
 
 _VARIED = 4  # different words in one position
 _MOST_REMEMBERED = 50_000
 _MOST_FAMILIAR = 1_000_000  # words
-
-Span = tuple[int, int]
 
 
 class Masks:

@@ -43,7 +43,7 @@ class Parts:
         words, timings = self._cells()
         # A value in a warning or an error surges if its share of its cluster has grown too.
         for row, cell, surge in self._surges(*self._grouped(words, "value")):
-            pattern, _, kind = self._reader.places[int(cell["place"])]
+            pattern, _, kind, _ = self._reader.places[int(cell["place"])]
             value = self._reader.names_in(int(cell["place"])).get(int(cell["value"]))
             if value and (kind.is_route or not is_chosen_by_strangers(pattern, kind.label)):
                 now, before = self._places(row, surge.start, surge.start, surge.noticed)

@@ -12,7 +12,7 @@ from logtopics.tokens.value_kinds import Kind
 HISTORY = "value_history"
 _TABLES = (
     "TABLE IF NOT EXISTS value_places "
-    "(number INTEGER PRIMARY KEY AUTOINCREMENT, pattern, slot, kind, seen, held)",
+    "(number INTEGER PRIMARY KEY AUTOINCREMENT, pattern, slot, is_severe, kind, seen, held)",
     "TABLE IF NOT EXISTS value_names "
     "(place, value, text, PRIMARY KEY (place, value)) WITHOUT ROWID",
     f"TABLE IF NOT EXISTS {HISTORY} (hour INTEGER NOT NULL, is_fine NOT NULL, cells NOT NULL)",
@@ -32,6 +32,11 @@ class StoredPlace(NamedTuple):
     pattern: str  # the text of its messages, when they were read
     slot: int | str  # which of that text's wildcards, from 0, or a field's key
     kind: Kind
+    is_severe: bool = False  # what routine messages hold there says nothing of what errors do
+
+    @property
+    def key(self) -> tuple[str, int | str, bool]:
+        return self.pattern, self.slot, self.is_severe
 
 
 def create_tables(connection: sqlite3.Connection) -> None:
@@ -48,10 +53,10 @@ def read_places(connection: sqlite3.Connection) -> Iterator[tuple[int, StoredPla
     """Each with its number, the values that it has seen, and how many different ones."""
     decode, kinds = msgspec.msgpack.Decoder(Kind).decode, {}
     rows = connection.execute("SELECT * FROM value_places") if has_values(connection) else ()
-    for number, pattern, slot, kind, seen, held in rows:
+    for number, pattern, slot, is_severe, kind, seen, held in rows:
         if kind not in kinds:
             kinds[kind] = decode(kind)
-        yield number, StoredPlace(pattern, slot, kinds[kind]), seen, held
+        yield number, StoredPlace(pattern, slot, kinds[kind], bool(is_severe)), seen, held
 
 
 def last_place(connection: sqlite3.Connection) -> int:
@@ -70,8 +75,8 @@ def write_places(
 ) -> None:
     encode = msgspec.msgpack.encode
     connection.executemany(
-        "INSERT OR REPLACE INTO value_places VALUES (?, ?, ?, ?, ?, ?)",
-        ((n, place.pattern, place.slot, encode(place.kind), *rest) for n, place, *rest in places),
+        "INSERT OR REPLACE INTO value_places VALUES (?, ?, ?, ?, ?, ?, ?)",
+        ((n, *place.key, encode(place.kind), *rest) for n, place, *rest in places),
     )
 
 

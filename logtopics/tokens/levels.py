@@ -50,7 +50,7 @@ _IMPLIED = {
         (
             ERROR,
             "error fail fails failed failure failures failing exception traceback cannot can't "
-            "couldn't unable denied refused unreachable corrupt corrupted crashed "
+            "couldn't unable denied refused unreachable corrupt corrupted crashed died "
             "aborted killed oom oomkilled deadlock deadlocked unhandled uncaught unrecoverable",
         ),
         (

@@ -104,8 +104,8 @@ class Outcomes:
         self.may_tell = lru_cache(maxsize=1 << 15)(self._may_tell)
         self.in_word = lru_cache(maxsize=1 << 15)(self._in_word)
 
-    def of(self, text: str) -> list[str]:
-        """The outcome words, exception names and system error texts in a message, in order."""
+    def listed(self, text: str) -> list[str]:
+        """The outcome words, exception names and system error texts. They are part of an id."""
         found = self._in_words(text)
         lowered = text.lower()
         if "=" in text:
@@ -139,10 +139,10 @@ class Outcomes:
             position = start + token.length
             in_data.update(o for o in found if self._tells(o, text, tokens, place))
         if not wording:
-            return [word for word in self.of(text) if word != "login"] + opposites
+            return [word for word in self.listed(text) if word != "login"] + opposites
         in_data.update(_unset_flags(text.lower()))
         in_data.update(error_texts(text.lower()))
-        found = [w for w in self.of(" ".join((*wording, text[position:]))) if w != "login"]
+        found = [w for w in self.listed(" ".join((*wording, text[position:]))) if w != "login"]
         return found + sorted(in_data.difference(found)) + opposites
 
     def _in_words(self, text: str) -> list[str]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from logtopics.tokens.secret_keys import Span, is_secret_name, is_wording
+from logtopics.tokens.secret_keys import is_secret_name, is_wording
+from logtopics.tokens.shapes import Span
 
 _ARGUMENT = r"""(?:'([^'\n]*)|\\?"([^"\n]*?)(?=\\?"|\n|\Z)|(\S+))"""
 

@@ -10,9 +10,8 @@ from enum import IntEnum
 from functools import lru_cache
 
 from logtopics.tokens.randomness import looks_random
+from logtopics.tokens.shapes import Span
 from logtopics.tokens.vocabulary import is_common, parts_of
-
-Span = tuple[int, int]
 
 
 class Hides(IntEnum):

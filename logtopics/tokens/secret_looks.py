@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from logtopics.tokens.randomness import CERTAIN_BITS, evidence_of_chance, looks_random
-from logtopics.tokens.secret_keys import Span
+from logtopics.tokens.shapes import Span
 from logtopics.tokens.vocabulary import is_common
 
 _PREFIXES = r"""

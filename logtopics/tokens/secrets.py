@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from itertools import accumulate, chain
 
 from logtopics.tokens.secret_contexts import spans_in_context
-from logtopics.tokens.secret_keys import Span, spans_after_keys
+from logtopics.tokens.secret_keys import spans_after_keys
 from logtopics.tokens.secret_looks import spans_by_look
+from logtopics.tokens.shapes import Span
 
 REDACTED = "<redacted>"
 

@@ -11,6 +11,8 @@ TEXT_LIMIT = 600  # characters of a message that are compared; outcome words cou
 TITLE_WORDS = 6  # of a topic, in place of a template when LDA runs alone
 OVERFLOW = 0  # the shape and the series of messages that exceeded a cap
 
+Span = tuple[int, int]
+
 
 class Shape(msgspec.Struct, array_like=True, gc=False):
     """A message with its header taken off and its evident values masked."""

@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.vocabulary import NAMING_WORDS, UNITS, parts_of
+from logtopics.tokens.vocabulary import HOST_WORDS, HTTP_METHOD, NAMING_WORDS, UNITS, parts_of
 
 FEW = 16  # different values, all of which a place remembers
 MOST_DIGITS = 12  # of a quantity; a longer number is an identifier
@@ -26,14 +26,16 @@ _NUMBER = re.compile(rf"-?\d{{1,{MOST_DIGITS}}}(?:\.(\d+))?(?:e-0\d)?(\D{{0,7}})
 _GO_DURATION = re.compile(r"(?:\d+[hm])+[\d.]+(s)")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+)\b(?![=/])")
 _LAST_WORD = re.compile(r"([^\W\d][\w.-]*)[\s=:\"'(\[#]*$")
-_METHOD = re.compile(r"\b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) $")
+_METHOD = re.compile(rf"\b{HTTP_METHOD} $")
 _ROUTES = {"path", "route", "uri", "url", "endpoint"}
 _SERVER_TIMINGS = {"time", "rt", "urt"}
 _TIMINGS = _SERVER_TIMINGS | {"duration", "latency", "elapsed", "took"}
 _LIMITS = {"timeout", "interval", "every", "ttl", "uptime", "age", "max", "limit", "expires"}
 _IDENTIFIERS = {"id", "pid", "ppid", "uid", "gid", "tid", "port", "process", "session"}
-_CODES = {"status", "code", "errno", "signal"}
-_STRANGERS = NAMING_WORDS | set("from by for client rhost ruser agent referer referrer".split())
+_CODES = {"status", "code", "rc", "errno", "signal"}
+_STRANGERS = (NAMING_WORDS - HOST_WORDS).union(
+    "from by for client remote rhost ruser agent referer referrer".split()
+)
 _LOGIN = re.compile(r"\b(?:user|password|login|authenticat\w+)\b(?!=)|preauth", re.IGNORECASE)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 _PARTS = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]|\d+|[^\W\d_A-Za-z]+")
 _CONTRACTION = re.compile(r"'(?:t|s|re|ll|ve)\b")
 
-UNITS = frozenset(
+UNITS = frozenset(  # ids depend on it
     """
     b byte bytes kb mb gb tb kib mib gib tib k ns us µs ms s sec secs second seconds
     milliseconds min mins minute minutes hour hours
@@ -22,7 +22,8 @@ ACCOUNTS = USUAL_LOGINS.union(
     """.split()
 )
 # The words that a name follows, and those that someone or a secret may follow.
-NAMING_WORDS = frozenset("user username account host hostname group login".split())
+HOST_WORDS = frozenset(("host", "hostname"))
+NAMING_WORDS = HOST_WORDS.union("user username account group login".split())
 PERSONAL_WORDS = NAMING_WORDS.union(
     """
     client credential credentials customer domain email identity key logname machine member name
@@ -33,6 +34,8 @@ PERSONAL_WORDS = NAMING_WORDS.union(
 # Keys whose values are a program's own sentences, and those that hold its own words.
 WORDY_KEYS = frozenset("msg message err error reason info event".split())
 TELLING_KEYS = WORDY_KEYS.union("action code level op operation result state status type".split())
+HTTP_METHOD = "(?:GET|POST|PUT|DELETE|HEAD|PATCH|OPTIONS|CONNECT|PROPFIND)"
+UNIT_SUFFIX = r"\.(?:service|socket|mount|timer|target|path|swap)"
 ENDINGS = ("ed", "ing", "able", "ible", "ive")
 GRAMMAR = frozenset(
     """

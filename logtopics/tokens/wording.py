@@ -10,8 +10,10 @@ from functools import lru_cache
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.tokens.vocabulary import (
     GRAMMAR,
+    HTTP_METHOD,
     PERSONAL_WORDS,
     TELLING_KEYS,
+    UNIT_SUFFIX,
     USUAL_LOGINS,
     is_common,
 )
@@ -47,7 +49,7 @@ PROGRAMS = _words("""
 
 _TOKEN = re.compile(r"<\*>|<redacted>|[/~]?\w+(?:(?:[-.@/\\'+$!#%&*^~]+|://)\w+)*|\s+|.", re.S)
 _ADDRESS = re.compile(r"[.@/\\~+$!#%&*^]|'s$")
-_UNIT = re.compile(r"[\w-]+\.(?:service|socket|timer|target)|(?i:i/o|input/output|read/write)")
+_UNIT = re.compile(rf"[\w-]+{UNIT_SUFFIX}|(?i:i/o|input/output|read/write)")
 # A name can also be known by what follows it.
 _AFTER_NAME = re.compile(
     r" : |@|\(uid|\[<\*>\]| (?:(?:has |just )?(?:logged|signed|joined)\b"
@@ -55,9 +57,7 @@ _AFTER_NAME = re.compile(
 )
 _QUOTES = {'"': '"', "'": "'", "`": "'`", "‘": "’", "“": "”"}  # noqa: RUF001
 # A request, or a sentence that opens the message, as Kubernetes writes it.
-_QUOTED_MESSAGE = re.compile(
-    r'"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) [/<]|^"[^"]+ [^"]+"(?: [\w.]+=|$)'
-)
+_QUOTED_MESSAGE = re.compile(rf'"{HTTP_METHOD} [/<]|^"[^"]+ [^"]+"(?: [\w.]+=|$)')
 _BRACKETED = re.compile(r"[(\[<]\w[\w-]*[)\]>]")
 _WILDCARDS = re.compile(r"<\*>(?:[ ./@:-]?<\*>)+")
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -61,13 +61,13 @@ def _words(cells: np.ndarray) -> np.ndarray:
 TABLE = HistoryTable(values.HISTORY, VALUE_CELL, _merged, fine_cells=400_000, all_cells=1_500_000)
 
 
-class Keeper:
+class ValueKeeper:
     def __init__(self, connection: sqlite3.Connection, ledger: Ledger, scanner: Scanner) -> None:
         self._connection, self._ledger, self._scanner = connection, ledger, scanner
         self.places: dict[int, StoredPlace] = {}
         self.listeners: list[Callable[[np.ndarray], None]] = []  # get the cells of each chunk
         self.first_sights: deque[FirstSight] = deque(maxlen=MOST_PLACES)  # for signals to take
-        self._numbers: dict[tuple[str, int | str], int] = {}
+        self._numbers: dict[tuple[str, int | str, bool], int] = {}
         self._live = np.zeros(256, records.PLACE)
         for number, place, seen, distinct in values.read_places(connection):
             self._enter(number, place)
@@ -115,8 +115,8 @@ class Keeper:
         return values.read_names(self._connection, place) | self._unsaved_names.get(place, {})
 
     def held_by(self, pattern: str, slot: int | str) -> tuple[int, int, Iterable[str]]:
-        """How many values a place has seen, how many different ones, and those with a name."""
-        number = self._numbers.get((pattern, slot), UNWANTED)
+        """Of a warning or an error: its values, how many different ones, and those with a name."""
+        number = self._numbers.get((pattern, slot, True), UNWANTED)
         seen, distinct = self._live[["seen", "distinct"]][number].item()
         return seen, distinct, self.names_in(number).values() if distinct <= FEW else ()
 
@@ -134,7 +134,8 @@ class Keeper:
                 has_object = (
                     head == part and len(starts) > 0 and _has_fields(_line(raw, starts[head]))
                 )
-                self._plans.add(progress["key"], lines, head, part, has_object)
+                is_severe = bool(series["level"][lines["series"][head]] >= WARNING)
+                self._plans.add(progress["key"], lines, head, part, has_object, is_severe)
             elif miss == records.NEW_FIELD:
                 *_, key, _, pattern, name, name_end, start, end = progress.item()
                 texts = (
@@ -148,10 +149,13 @@ class Keeper:
         for listener in self.listeners:
             listener(self.unsaved_cells[first_cell:])
 
-    def forget(self, texts: Iterable[str]) -> None:
-        """Drop the values of the shapes with these texts. The scanner must forget its forms."""
-        patterns = {pattern for text in texts for pattern in (text, text.rpartition(" [")[0])}
-        self._drop([number for number, place in self.places.items() if place.pattern in patterns])
+    def forget(self, shapes: Container[int]) -> None:
+        """Drop the places that only these shapes have. The scanner must forget its forms."""
+        patterns: tuple[set[str], set[str]] = set(), set()
+        for number, shape in self._ledger.shapes.items():
+            patterns[number in shapes].update((shape.text, shape.text.rpartition(" [")[0]))
+        gone = patterns[True] - patterns[False]
+        self._drop([number for number, place in self.places.items() if place.pattern in gone])
 
     def _make_room(self) -> bool:
         """When names or places run out, those go that have been counted least of late."""
@@ -226,20 +230,20 @@ class Keeper:
             pick.enter_names(self._names.table, np.array(names, np.int64), NAMED)
 
     def _number_of(self, place: StoredPlace) -> int:
-        if place[:2] not in self._numbers and len(self.places) < MOST_PLACES:
+        if place.key not in self._numbers and len(self.places) < MOST_PLACES:
             self._enter(self._next_number, place)
             self._next_number += 1
-        return self._numbers.get(place[:2], UNWANTED)
+        return self._numbers.get(place.key, UNWANTED)
 
     def _enter(self, number: int, place: StoredPlace) -> None:
-        self.places[number], self._numbers[place[:2]], kind = place, number, place.kind
+        self.places[number], self._numbers[place.key], kind = place, number, place.kind
         self._live = with_room(self._live, number + 1)
         flags = kind.is_route, kind.is_numeric, False
         self._live[number] = kind.seconds, as_word(kind.suffix), 0, 0, 0, 0, 0, *flags
 
     def _drop(self, numbers: list[int]) -> None:
         for number in numbers:
-            del self._numbers[self.places.pop(number)[:2]]
+            del self._numbers[self.places.pop(number).key]
             self._unsaved_names.pop(number, None)
         self._live["is_closed"][numbers] = True
         self._dropped_places.update(numbers)
@@ -293,9 +297,10 @@ class Keeper:
             pick.enter_names(self._names.table, np.array(hidden), HIDDEN)
 
     def _note_first_sight(self, head: np.void, place: int, text: str, *held: int) -> None:
-        series, time = int(head["series"]), int(head["time"])
-        if self._ledger.series["level"][series] >= WARNING:
-            self.first_sights.append(FirstSight(series, time, place, text, *held))
+        if self.places[place].is_severe:
+            self.first_sights.append(
+                FirstSight(int(head["series"]), int(head["time"]), place, text, *held)
+            )
 
 
 @lru_cache(maxsize=1)

@@ -11,10 +11,9 @@ from rapidfuzz.distance import Levenshtein
 from logtopics.formats import codes
 from logtopics.formats.fields import KEY_SLOTS
 from logtopics.scanner.scanner import Scanner
-from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.shapes import WILDCARD, Span
 from logtopics.values.kernels.pick import mask_line
 
-Span = tuple[int, int]
 Anchor = tuple[int, int]  # an edge of the scanner's masks, and an offset from it
 
 _MASK = "\0"  # the scanner leaves none in a line

@@ -48,6 +48,17 @@ def test_small_logs_are_grouped_by_statement(rows, distance):
         ("user login checked res={}", "1", "0"),
         ("peer sent SIP/2.0 {} for the call", "200", "486"),
         ("volume data is mounted {}", "rw", "ro"),
+        ("INFO worker 7 left with reason={}", "normal", "segfault"),
+        ("INFO request 7 to the backend ({})", "cached", "timed out"),
+        ("INFO [{}] nightly backup of volume 7", "JobSucceeded", "JobFailed"),
+        ('level=info msg="container went away" reason={}', "Normal", "OOMKilled"),
+        (
+            '{{"level":"info","msg":"container went away","reason":"{}"}}',
+            "Normal",
+            "CrashLoopBackOff",
+        ),
+        ('{{"msg":"helper ended","rc":{}}}', "0", "1"),
+        ("helper ended ret={}", "0", "137"),
         ("links: | uplink | {} |", "up", "down"),
     ],
 )

@@ -245,6 +245,12 @@ def test_any_damage_to_a_line_leaves_the_counts_sane(seed):
     assert counted > 300
 
 
+def test_forgetting_a_shape_leaves_the_values_of_one_that_it_starts_with():
+    pipeline = kept(["request 1 failed", "request 1 failed [retry budget]"])
+    pipeline.values.forget({2})
+    assert [place.pattern for place in pipeline.values.places.values()] == ["request <*> failed"]
+
+
 def test_a_wildcard_that_shows_in_part_still_has_values():
     line = "accepted key from 192.0.2.{} with SHA256:abc{}def"
     lines = [f"{logs.stamp(n)} {line.format(n % 2, n % 3)}" for n in range(30)]

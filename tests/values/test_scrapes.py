@@ -41,6 +41,19 @@ def test_one_message_is_one_novelty_whatever_it_brings(host):
     assert len(host.feed(crash("/login", "KeyError: 'name'"))) == 1
 
 
+def test_a_new_host_in_an_error_is_new_and_stays_out_of_a_default_scrape(host):
+    host.log(*["error: cannot connect to host postgres"] * 12)
+    (novelty,) = host.log("error: cannot connect to host redis")
+    assert "redis" not in str(novelty)
+
+
+def test_what_routine_messages_held_does_not_vouch_for_an_error(host):
+    line = "2026-03-04 10:00:00 {} lookup of {} returned nothing"
+    host.feed([line.format("INFO", f"gud{a}{b}do") for a in "aeiou" for b in "bdfgklmnp"])
+    assert len(host.feed([line.format("ERROR", "database")] * 12)) == 1
+    assert len(host.feed([line.format("ERROR", "cache")])) == 1
+
+
 def test_a_new_value_of_a_field_is_new(host):
     def failure(queue):
         return json.dumps({"level": "error", "msg": "cannot publish", "queue": queue})

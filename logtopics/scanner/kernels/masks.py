@@ -36,7 +36,7 @@ VALUE, _WILDCARD, _END = 2, 4, 6  # even, so no word has these hashes
 START, STOP, HASH, _NODE, CHOICE = range(5)
 KEEP, TAKE = 1, 2
 EVERY_SOURCE = -1  # a root
-PROTECTED = 1  # bit in the value of a known word
+PROTECTED, OUTCOME_WORD = 1, 2  # bits in the value of a known word
 _STEP = 56
 _non_ascii = byte_class(b"\x80\xff")
 

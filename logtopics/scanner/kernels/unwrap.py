@@ -39,10 +39,11 @@ from logtopics.scanner.kernels.machine import (
     copy_block,
     trailing_zeros,
 )
-from logtopics.scanner.kernels.masks import PROTECTED
+from logtopics.scanner.kernels.masks import OUTCOME_WORD, PROTECTED
 from logtopics.scanner.kernels.timestamps import is_digit, read_number
 
 # A known key's value in the table is rank << 8 | slot << 1; the lowest rank fills a slot.
+_LONGEST_OUTCOME = 40
 SLOTS = OUTCOME + 8
 _START, _END, _RANK, _KEY = range(4)
 _UNSET = 1 << 30
@@ -132,9 +133,8 @@ def _find_fields(
         if entered and slot == MESSAGE and byte_at(text, start) == ord('"'):
             slots[entered, _START], slots[entered, _END], entered = start, stop, 0
         rank = (entry >> 8) + depth * 100
-        if slot == 0 and depth == 1 and 3 < stop - start < 16:
-            word = look_up(known, word_key(text, start + 1, stop - 1, WORD_KEY))
-            slot = OUTCOME if word != MISSING and word & PROTECTED else 0
+        if slot == 0 and depth == 1 and 3 < stop - start < _LONGEST_OUTCOME:
+            slot = OUTCOME if _tells_outcome(text, start + 1, stop - 1, known) else 0
         if slot == OUTCOME and outcomes < SLOTS:
             slot, outcomes = outcomes, outcomes + 1
             entered = slot if depth == 1 and byte_at(text, start) == ord("{") else entered
@@ -144,6 +144,21 @@ def _find_fields(
         if rank < slots[slot, _RANK]:
             slots[slot, _START], slots[slot, _END] = start, stop
             slots[slot, _RANK], slots[slot, _KEY] = rank, key
+
+
+@inline_step
+def _tells_outcome(text: np.ndarray, start: int, end: int, known: np.ndarray) -> bool:
+    """Whether it is a protected word, or letters with an outcome word among their humps."""
+    part, found = start, 0
+    for position in range(start + 1, end + 1):
+        if not ord("a") <= byte_at(text, position - 1) | 32 <= ord("z"):
+            return False
+        if position == end or byte_at(text, position) < ord("a") <= byte_at(text, position - 1):
+            word = look_up(known, word_key(text, part, position, WORD_KEY))
+            wanted = PROTECTED if position - part == end - start else OUTCOME_WORD
+            found |= word & wanted  # MISSING has neither bit
+            part = position
+    return found != 0
 
 
 @inline_step

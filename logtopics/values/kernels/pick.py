@@ -86,7 +86,9 @@ def pick(
             room = min(len(picker.cells) - progress.cells, len(picker.fresh) - progress.fresh)
             if room <= MOST_FOUND:
                 return FULL
-            miss, count = _find(work, lines, index, objects, object_starts, picker)
+            miss, count = _find(
+                work, lines, index, own.level >= WARNING, objects, object_starts, picker
+            )
             if miss != DONE:
                 return miss
             _count(work.text, objects, count, line, weight, picker)
@@ -110,6 +112,7 @@ def _find(
     work: Workspace,
     lines: np.ndarray,
     index: int,
+    is_severe: bool,
     objects: np.ndarray,
     object_starts: np.ndarray,
     picker: Picker,
@@ -119,7 +122,7 @@ def _find(
     is_object = len(object_starts) > 0 and byte_at(objects, object_starts[index]) == ord("{")
     for turn in range(1 + (head.exception >= 0)):
         part = head.exception if turn else index
-        key = mix(head.form, lines[part].form if turn else -1 - is_object)
+        key = mix(2 * head.form + is_severe, lines[part].form if turn else -1 - is_object)
         number = look_up(picker.table, key)
         if number == MISSING:
             progress.key, progress.part = key, part
