@@ -93,6 +93,7 @@ def measure(state: Path, user: str | None) -> None:
         "changes",
         "changes --since 1d",
         "changes --since 31d",  # every cluster is new
+        "report --output -",
     ):
         seconds = []
         for _ in range(RUNS):

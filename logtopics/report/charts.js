@@ -3,8 +3,8 @@
 const across = (share) => `${100 * share}%`;
 
 function levelLayers(list) {
-  const colourOf = ({ level }) => (isAtLeast(level, "error") ? "red" : level === "warning" ? "gold" : "accent");
-  const groups = Map.groupBy(list, colourOf);
+  const colourName = ({ level }) => (isAtLeast(level, "error") ? "red" : level === "warning" ? "gold" : "accent");
+  const groups = Map.groupBy(list, colourName);
   return ["red", "gold", "accent"].map((name) => ({ colour: `var(--${name})`, series: groups.get(name) ?? [] }));
 }
 

@@ -37,8 +37,8 @@ function storyTimes(story) {
 
 function storyText(story) {
   const lines = story.steps.flatMap((step) => {
-    const { kind, program, level, template, value } = step.finding;
-    const facts = joined(kind, program, level, stepFacts(step, story), value, ...step.standouts);
+    const { kind, program, level, template } = step.finding;
+    const facts = joined(kind, program, level, stepFacts(step, story), ...standouts(step));
     const text = (step.line?.text ?? template).split("\n").map((line) => `          ${line}`);
     return [`${stepTime(step, story).padEnd(8)}  ${facts}`, ...text];
   });

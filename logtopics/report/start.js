@@ -5,7 +5,8 @@ function drawPage() {
   const wanted = allSeries.filter((series) => series.isWanted);
   const [message, stories, storiesAtAnyTime] = [countOf(wanted), wantedStories(chosenPeriod()), wantedStories(null)];
   const groups = groupsBy("cluster", wanted).filter(({ name }) => name);
-  const topic = groupsBy("topic", wanted).filter(({ name }) => topicOf.has(name)).length;
+  const [topic, ofAnyTopic] = [topicGroups(wanted).length, allSeries.filter((series) => passes(series, "topic"))];
+  assignColours(topicGroups(ofAnyTopic));
   keepingPlace(() => {
     drawAbout(storiesAtAnyTime);
     drawFigures({ incident: stories.length, message, cluster: groups.length, ...(topicOf.size && { topic }) });
@@ -15,7 +16,7 @@ function drawPage() {
     fill(byId("timeline"), timeline(wanted, storiesAtAnyTime));
     fill(byId("incidents"), incidents(stories));
     fill(byId("changes"), changes());
-    fill(byId("topics"), topics());
+    fill(byId("topics"), topics(ofAnyTopic));
     fill(byId("clusters"), clusters(groups, message - sum(groups.map(({ count }) => count))));
     drawDendrogram(groups);
   });

@@ -71,9 +71,19 @@ function stepTime({ finding }, story) {
   return content.period ? (dayOf(time) === firstDay ? clockOf(time, 19) : localTime(time, 19).slice(5)) : "";
 }
 
+// The values that stand out from the time before, or else the names that all its messages share.
+function standouts({ finding, standouts, values }) {
+  const isTold = standouts.some((text) => text.includes(finding.value));
+  const told = [isTold ? "" : finding.value, ...standouts].filter(Boolean);
+  const shared = values
+    .filter((place) => !place.unit && place.messages > 2 && place.values[0]?.count === place.messages)
+    .map(({ context, position, values: [{ value }] }) => (position ? value : `${context}=${value}`))
+    .filter((value) => /\p{L}|\d\D+\d/u.test(value) && !value.includes("<*>"));
+  return told.length || !shared.length ? told : [`all have ${shared.slice(0, 4).join(", ")}`];
+}
+
 function stepRow(step, story, bars) {
-  const { finding, standouts } = step;
-  const isTold = finding.value && standouts.some((text) => text.includes(finding.value));
+  const { finding } = step;
   const isContext = finding.kind === "context";
   const chart =
     bars && !isContext && entryOf.has(finding.cluster) && plot("small", bars, levelLayers(seriesIn(story, step)));
@@ -89,7 +99,7 @@ function stepRow(step, story, bars) {
       clusterLink(finding.cluster, template(finding.template, step.fillings)),
       div(
         "standouts",
-        [isTold ? "" : finding.value, ...standouts].map((text) => text && html("mark", {}, text)),
+        standouts(step).map((text) => html("mark", {}, text)),
       ),
     ),
     chart,

@@ -1,16 +1,24 @@
-// A card for each topic, with its words. The largest topics have a colour each.
+// A card for each topic, with its words.
 
 const COLOURS = 8;
 const topicOf = new Map(content.topics.map((topic, rank) => [String(topic.id), { ...topic, rank }]));
+let colourOf = new Map();
 
 function topicName(id) {
   const topic = topicOf.get(id);
   return topic ? (topic.name ?? topic.title) : "no topic";
 }
 
+// The largest in the view have a colour each. Those that are large in the whole report keep their own.
+function assignColours(groups) {
+  const leading = groups.slice(0, COLOURS).map(({ name }) => topicOf.get(name));
+  const free = [...Array(COLOURS).keys()].filter((colour) => leading.every(({ rank }) => rank !== colour));
+  colourOf = new Map(leading.map(({ id, rank }) => [String(id), rank < COLOURS ? rank : free.shift()]));
+}
+
 function topicColour(id) {
-  const rank = topicOf.size ? topicOf.get(id)?.rank : 0;
-  return rank < COLOURS ? `var(--topic-${rank})` : "var(--other)";
+  const colour = topicOf.size ? colourOf.get(id) : 0;
+  return colour === undefined ? "var(--other)" : `var(--topic-${colour})`;
 }
 
 // The likelier a word, the larger it is, and the nearer the middle.
@@ -41,9 +49,11 @@ function topicCard({ name: id, series, count }, total, bars) {
   );
 }
 
-function topics() {
-  const all = allSeries.filter((series) => passes(series, "topic"));
-  const groups = groupsBy("topic", all).filter(({ name }) => topicOf.has(name));
+const topicGroups = (list) => groupsBy("topic", list).filter(({ name }) => topicOf.has(name));
+
+// Of the series that pass every filter but the topic.
+function topics(all) {
+  const groups = topicGroups(all);
   if (!groups.length) return null;
   const [bars, total] = [content.period && barsInView(60), countOf(all)];
   const first = Math.max(isNarrow() ? 4 : COLOURS, groups.findIndex(({ name }) => name === view.topic) + 1);

@@ -24,6 +24,8 @@ def test_an_incident_is_a_story_in_order_of_time(page, sample):
     assert page.text(".story pre") == first
     assert any(re.match(r'could not extend file "base/\d+', t) for t in page.texts(".step code"))
 
+    assert any("/checkout" in text and "status=502" in text for text in page.texts(".step mark"))
+
     # The charts are of its own hours, so the errors spread out and the silence shows.
     assert "02:00" in page.texts(".story .axis span")
     charts = dict(zip(page.texts(".step b"), bars_of(page, ".step svg"), strict=True))
@@ -96,6 +98,8 @@ def test_a_spike_narrows_the_whole_page(page, sample, start):
     assert len(rows(page)) >= min(len(counts), 25) and set(rows(page)) <= set(counts)
     assert numbers(page.texts(".topic .soft"))[0] == ask("topics", *period)["topics"][0]["count"]
     assert len(page.texts(".story")) == 1
+    colours = page.each(".topic .swatch", "node.style.background")[:8]
+    assert len(set(colours)) == len(colours) > 4 and "var(--other)" not in colours
     assert all(
         row in counts
         for row in zip(page.texts(".leaf .what"), numbers(page.texts(".leaf .count")), strict=True)
