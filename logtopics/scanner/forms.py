@@ -24,7 +24,7 @@ from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import Origin, Shape
 
 _MOST_FORMS = 40_000
-_MOST_ENTRIES = 500_000
+MOST_ENTRIES = 500_000
 _STRICT_LAYOUTS = (ISO, DAY_AND_NAME)  # nothing else can be read by these
 
 Fold = Callable[[str, str], tuple[str, str]]  # masks the open places in a text and its display
@@ -58,6 +58,7 @@ class Forms:
         self._buffer, self._outcomes, self._fold = buffer, outcomes, fold
         self._reader = Reader(outcomes, buffer.unwrap_line)
         self.cache = Cache()
+        self.series = Cache()  # apart, since it grows with the sources and is cheap to fill again
         self.masks = Masks(self.cache, buffer)
         self.forms = np.zeros(1024, FORM)
         self.envelopes = np.zeros(256, ENVELOPE)
@@ -74,8 +75,7 @@ class Forms:
     @property
     def is_full(self) -> bool:
         return (
-            len(self.readings) > _MOST_FORMS
-            or self.cache.size - self.masks.familiar > _MOST_ENTRIES
+            len(self.readings) > _MOST_FORMS or self.cache.size - self.masks.familiar > MOST_ENTRIES
         )
 
     def add_envelope(self, key: int, kind: int, text: bytes) -> None:

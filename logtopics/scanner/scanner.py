@@ -17,13 +17,14 @@ from logtopics.formats.user_rules import UserRules
 from logtopics.globs import matcher
 from logtopics.jit import with_fixed_types
 from logtopics.scanner.buffer import Buffer
-from logtopics.scanner.forms import Fold, Forms
+from logtopics.scanner.cache import Cache
+from logtopics.scanner.forms import MOST_ENTRIES, Fold, Forms
 from logtopics.scanner.kernels import records
 from logtopics.scanner.kernels.assemble import ALL_HEADLESS, assemble
 from logtopics.scanner.kernels.recognise import recognise
 from logtopics.scanner.kernels.records import LINKS, NO_TIME, PADDING, Cursor, Line
 from logtopics.scanner.kernels.single import UNKNOWN, WANTS_EXAMPLE, count_line
-from logtopics.scanner.kernels.tally import EXCLUDED, HELD, Tally, tally
+from logtopics.scanner.kernels.tally import EXCLUDED, HELD, Tally, find_missing, tally
 from logtopics.scanner.partials import Partials, last_pieces
 from logtopics.scanner.streams import Carry, HeldLine, OpenMessage
 from logtopics.settings import Settings
@@ -125,6 +126,8 @@ class Scanner:
         """
         if self.forms.is_full:
             self.forget_forms()
+        if not self._streams or self.forms.series.size > MOST_ENTRIES:
+            self.forms.series = Cache()
         stream = self._stream(source)
         if stream.last_alone:
             stream.carry.reopen(*stream.last_alone)
@@ -186,6 +189,7 @@ class Scanner:
             int(time.time()),
             buffer.work,
             forms.cache.table,
+            forms.series.table,
             buffer.known,
             forms.forms,
             forms.envelopes,
@@ -337,27 +341,25 @@ class Scanner:
         carry.time, stream.is_dated = int(times[-1]), True
 
     def _count(self, stream: _Stream, lines: np.ndarray, is_latest: bool) -> None:
-        ledger, cache = self._ledger, self.forms.cache
+        ledger, cache = self._ledger, self.forms.series
         ledger.begin_chunk(len(lines), is_latest, is_dated=stream.carry.time is not None)
         while not _tally(lines, stream.number, cache.table, ledger.tally):
-            index, key, *_ = ledger.tally.progress.item()
-            series = self._series_of(stream, lines, Line._make(lines.item(index)))
-            cache.put(key, series)
+            rows, seen = np.empty((len(lines), 6), np.int64), Cache(len(lines)).table
+            rows = rows[: find_missing(lines, stream.number, cache.table, seen, rows)]
+            found = [self._series_of(stream, *row) for row in rows[:, 1:].tolist()]
+            cache.put_all(rows[:, 0], found)
         ledger.end_chunk(lines, self.buffer.work.text)
 
-    def _series_of(self, stream: _Stream, lines: np.ndarray, head: Line) -> int:
+    def _series_of(self, stream: _Stream, envelope: int, form: int, *links: int) -> int:
         ledger, forms, excluded = self._ledger, self.forms, self._settings.input.exclude_programs
-        origin = forms.origin_of(stream.label, head.envelope, head.form)
+        origin = forms.origin_of(stream.label, envelope, form)
         if excluded and matcher(excluded)(origin.program):
             return EXCLUDED
-        links: tuple[int, ...] = head.exception, head.cause, head.detail
-        if max(links) >= 0:
-            links = tuple(int(lines[link]["form"]) if link >= 0 else -1 for link in links)
-        shape = forms.shape_of(head.envelope, head.form, links)
+        shape = forms.shape_of(envelope, form, links)
         stream.has_words = stream.has_words or bool(_WORD.search(shape.text))
         series = ledger.series_of(shape, origin)
         if series == OVERFLOW:
-            forms.note_overflow(stream.number, head.envelope, ledger.shapes.values())
+            forms.note_overflow(stream.number, envelope, ledger.shapes.values())
         else:
             forms.masks.note_known([shape.text])
         return series

@@ -27,7 +27,7 @@ _COUNTS = ["count", "first", "last"]
 
 class Ledger:
     def __init__(self, store: Store, limits: LimitSettings, keeps_history: bool) -> None:
-        self._store, self.limits = store, limits
+        self._store, self.limits, self._keeps_history = store, limits, keeps_history
         connection = store.connection
         totals = store.records("totals").get("lines", msgspec.msgpack.encode((0, 0)))
         self.lines, self.cut_lines = msgspec.msgpack.decode(totals, type=tuple[int, int])
@@ -83,22 +83,18 @@ class Ledger:
         return self._series.keys[series][0] if series in self._series.keys else OVERFLOW
 
     def series_of(self, shape: Shape, origin: Origin) -> int:
-        if self._store.is_on_disk and any(workload_of(origin.source)):  # it outlives the pods
-            origin = origin._replace(source=without_replica(origin.source))
-        shape_count = len(self.shapes)
+        shape_count, numbers = len(self.table.shapes), self._series.numbers
         number = self.table.number_of(shape, origin.program or origin.source)
         if number == OVERFLOW:
             return OVERFLOW
-        if origin not in self.origins.numbers and len(self.origins) < _MOST_ORIGINS:
-            self._unsaved_origins.add(self.origins.add(origin))
-        key = (number, self.origins.numbers.get(origin, 0), shape.level)
-        if key not in self._series.numbers and len(self._series) >= self.limits.series:
-            key = (number, 0, shape.level)
-        is_new_series = key not in self._series.numbers
-        series = self._series_number(key)
-        if is_new_series and len(self.shapes) == shape_count:
-            self.tally.series["next_example"][series] = _LATER_EXAMPLE
-        return series
+        key = number, self.origins.numbers.get(origin) or self._origin_number(origin), shape.level
+        if key not in numbers and len(self._series) >= self.limits.series:
+            key = number, 0, shape.level
+        if key not in numbers:
+            series = self._series_number(key)
+            if len(self.table.shapes) == shape_count and self._keeps_history:
+                self.tally.series["next_example"][series] = _LATER_EXAMPLE
+        return numbers[key]
 
     def begin_chunk(self, line_count: int, is_latest: bool, is_dated: bool) -> None:
         """Make room for whatever the kernel may record of this many lines.
@@ -107,7 +103,7 @@ class Ledger:
         """
         progress, tally = self._progress, self.tally
         progress["line"], progress["is_latest"] = 0, is_latest
-        if progress["keeps_history"]:
+        if self._keeps_history:
             cells = with_room(tally.cells, self.unsaved_cells + line_count)
             self.tally = tally._replace(cells=cells, examples=with_room(tally.examples, line_count))
         progress["keeps_arrivals"] = self.keeps_arrivals and is_dated
@@ -227,6 +223,13 @@ class Ledger:
         self._freed_origins.clear()
         self._saved_lines, self._saved_clock = self.lines, self._host_clock
 
+    def _origin_number(self, origin: Origin) -> int:
+        if self._store.is_on_disk and any(workload_of(origin.source)):  # it outlives the pods
+            origin = origin._replace(source=without_replica(origin.source))
+        if origin not in self.origins.numbers and len(self.origins) < _MOST_ORIGINS:
+            self._unsaved_origins.add(self.origins.add(origin))
+        return self.origins.numbers.get(origin, 0)
+
     def _series_number(self, key: tuple[int, int, int]) -> int:
         if key in self._series.numbers:
             return self._series.numbers[key]
@@ -242,7 +245,7 @@ class Ledger:
         return number
 
     def _oldest(self) -> int:
-        if self._progress["keeps_history"]:
+        if self._keeps_history:
             hours = self.tally.cells["minute"][: self.unsaved_cells] // 60
             hours = hours[np.diff(hours, prepend=0) != 0]
             hours = np.append(latest_hours(self._store.connection), hours)

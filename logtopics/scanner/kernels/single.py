@@ -22,6 +22,7 @@ def count_line(
     now: int,
     work: Workspace,
     table: np.ndarray,
+    series: np.ndarray,
     known: np.ndarray,
     forms: np.ndarray,
     envelopes: np.ndarray,
@@ -55,6 +56,6 @@ def count_line(
     progress.keeps_arrivals = cursor.run_count > 0 and len(counts.arrivals) > 0
     if progress.keeps_arrivals and progress.arrivals >= len(counts.arrivals):
         return UNKNOWN
-    if not tally(work.lines[:1], source, table, counts) or work.lines[0].series < 0:
+    if not tally(work.lines[:1], source, series, counts) or work.lines[0].series < 0:
         return UNKNOWN
     return int(work.lines[0].series << 1 | progress.examples)

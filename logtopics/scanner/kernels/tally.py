@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from logtopics.jit import inline_step, kernel
-from logtopics.scanner.kernels.hashing import MISSING, SERIES_KEY, look_up, mix
+from logtopics.scanner.kernels.hashing import MISSING, SERIES_KEY, insert, look_up, mix
 from logtopics.scanner.kernels.machine import unsigned
 
 HELD, EXCLUDED = -2, -3  # in place of a line's series: still open; not to be counted
+_EXAMPLE_SECONDS = 300  # between the latest examples of a series; each is searched for secrets
 
 LIVE_SERIES = np.dtype(
     [
@@ -31,7 +32,6 @@ PROGRESS = np.dtype(
         (name, "i8")
         for name in (
             "line",
-            "key",
             "touched",
             "cells",
             "examples",
@@ -63,15 +63,9 @@ def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> b
         line = lines[unsigned(index)]
         if line.head != index or line.series != -1:
             continue
-        exception = lines[line.exception].form if line.exception >= 0 else -1
-        cause = lines[line.cause].form if line.cause >= 0 else -1
-        forms = (cause << 42) + (exception << 21) + line.form
-        if line.detail >= 0:
-            forms = mix(forms, lines[line.detail].form)
-        key = mix(forms, (source << 40) + (line.envelope << 8) + SERIES_KEY)
-        number = look_up(table, key) if line.weight else EXCLUDED
+        number = look_up(table, _key(lines, index, source)) if line.weight else EXCLUDED
         if number == MISSING:
-            progress.line, progress.key = index, key
+            progress.line = index
             return False
         line.series = number
         if number == EXCLUDED:
@@ -95,9 +89,48 @@ def tally(lines: np.ndarray, source: int, table: np.ndarray, counts: Tally) -> b
         for index in range(len(lines) - 1, -1, -1):
             line = lines[index]
             is_new = line.series >= 0 and line.weight
-            if is_new and line.time >= counts.series[line.series].example_time + 60:
+            if is_new and line.time >= counts.series[line.series].example_time + _EXAMPLE_SECONDS:
                 _pick(counts, line.series, index, line.time)
     return True
+
+
+@kernel
+def find_missing(
+    lines: np.ndarray, source: int, table: np.ndarray, seen: np.ndarray, rows: np.ndarray
+) -> int:
+    """Fill a row for each series that `table` lacks: its key, envelope, form and linked forms.
+
+    `seen` is an empty table with room for the lines. Gives the number of rows.
+    """
+    count = 0
+    for index in range(len(lines)):
+        line, key = lines[index], _key(lines, index, source)
+        is_due = line.head == index and line.series == -1 and line.weight
+        if is_due and look_up(seen, key) == MISSING and look_up(table, key) == MISSING:
+            insert(seen, key, 0)
+            row, count = rows[count], count + 1
+            row[0], row[1], row[2], row[3] = (
+                key,
+                line.envelope,
+                line.form,
+                _form(lines, line.exception),
+            )
+            row[4], row[5] = _form(lines, line.cause), _form(lines, line.detail)
+    return count
+
+
+@inline_step
+def _key(lines: np.ndarray, index: int, source: int) -> int:
+    line = lines[unsigned(index)]
+    forms = (_form(lines, line.cause) << 42) + (_form(lines, line.exception) << 21) + line.form
+    if line.detail >= 0:
+        forms = mix(forms, lines[line.detail].form)
+    return mix(forms, (source << 40) + (line.envelope << 8) + SERIES_KEY)
+
+
+@inline_step
+def _form(lines: np.ndarray, index: int) -> int:
+    return int(lines[unsigned(index)].form) if index >= 0 else -1
 
 
 @inline_step
