@@ -105,14 +105,19 @@ class _Endings(dict[int, bytes]):
         return self[series]
 
     def render(self, lines: Labelled, values: Iterable[Masked] | None) -> bytes:
-        pairs = zip((lines.numbers + 1).tolist(), lines.series.tolist(), strict=True)
-        if values is None:
-            return b"".join([b'{"line":%d%b' % (number, self[series]) for number, series in pairs])
-        encode, fill = msgspec.json.encode, self._filler.of_series
-        return b"".join(
-            b'{"line":%d%b,"values":%b}\n' % (number, self[series][:-2], encode(fill(series, line)))
-            for (number, series), line in zip(pairs, values, strict=False)
-        )
+        numbers, series = (lines.numbers + 1).tolist(), lines.series.tolist()
+        endings, encode = list(map(self.__getitem__, series)), msgspec.json.encode
+        if values is not None:
+            filled = map(encode, map(self._filler.of_series, series, values))
+            endings = [
+                b'%b,"values":%b}\n' % (ending[:-2], own)
+                for ending, own in zip(endings, filled, strict=True)
+            ]
+        pieces = [b'{"line":'] * (
+            3 * len(numbers)
+        )  # a format for each line would take twice as long
+        pieces[1::3], pieces[2::3] = encode(numbers)[1:-1].split(b",")[: len(numbers)], endings
+        return b"".join(pieces)
 
 
 def _growing_pieces(chunk: bytes, lines_so_far: int) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """From a line to its cluster, template and topic."""
 
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,12 +32,15 @@ class SeriesLabels(dict[int, Label]):
     """Labels by series, made when first asked for. Clear it once the engines have moved on."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+        self._ledger, self._of_shape = pipeline.ledger, cache(partial(label_of, pipeline))
 
     def __missing__(self, series: int) -> Label:
-        shape = self._pipeline.ledger.shape_of(series) if series >= 0 else OVERFLOW
-        self[series] = label_of(self._pipeline, shape)
+        self[series] = self._of_shape(self._ledger.shape_of(series) if series >= 0 else OVERFLOW)
         return self[series]
+
+    def clear(self) -> None:
+        super().clear()
+        self._of_shape.cache_clear()
 
 
 class Labelled(NamedTuple):

@@ -9,7 +9,7 @@ from logtopics.scanner.kernels.hashing import MISSING, SERIES_KEY, insert, look_
 from logtopics.scanner.kernels.machine import unsigned
 
 HELD, EXCLUDED = -2, -3  # in place of a line's series: still open; not to be counted
-_EXAMPLE_SECONDS = 300  # between the latest examples of a series; each is searched for secrets
+_EXAMPLE_SECONDS = 60  # between the latest examples of a series; each is searched for secrets
 
 LIVE_SERIES = np.dtype(
     [
