@@ -11,14 +11,17 @@ import argparse
 from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.lda_corpora import share_right
-from logtopics.cli.files import batches_of, open_pipeline
+from logtopics.cli.files import open_pipeline
 from logtopics.settings import Settings
+from logtopics.topics import model
 
 FIRST_LINE_OF_A_BOOT = "Linux version"
+LINES_AT_A_TIME = 25
 
 
 class Result(NamedTuple):
@@ -28,12 +31,17 @@ class Result(NamedTuple):
 
 
 def learn(file: Path, seed: int, online: bool) -> Result:
-    """Online, the topics are those that the daemon has when it has caught up."""
+    """Online, the log comes a few lines at a time, and then falls silent."""
     with open_pipeline(Settings(seed=seed), None, online) as pipeline:
-        messages, ledger = [], pipeline.ledger
-        for batch in batches_of(pipeline, str(file), None):
+        messages, ledger, lines = [], pipeline.ledger, file.read_bytes().splitlines(keepends=True)
+        step, written = LINES_AT_A_TIME if online else len(lines), file.stat().st_mtime
+        for start in range(0, len(lines), step):
+            batch = pipeline.feed("log", b"".join(lines[start : start + step]), written)
             messages.append(batch.lines[["time", "series"]][batch.lines["series"] > 0])
-        pipeline.rebuild() if online else pipeline.finish()
+            pipeline.sync()
+        with patch.object(model, "GAP_SECONDS", 0):
+            pipeline.topics.let_time_pass() if online else pipeline.finish()
+        pipeline.rebuild()
         timed, assigned = np.concatenate(messages), pipeline.assignments()
         shapes = ledger.series["shape"][timed["series"]]
         first_lines = [

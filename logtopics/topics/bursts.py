@@ -21,25 +21,28 @@ if TYPE_CHECKING:
     from logtopics.state.ledger import Ledger
 
 MOST_RUNS = 1 << 17
+_LONGEST_SILENCE = 16 * BURST_SECONDS
 # `head` is its latest run, from which links lead back to the others.
 _SPAN = np.dtype([("start", "i8"), ("end", "i8"), ("head", "i4"), ("host", "i4")], align=True)
 
 
 @kernel
-def _extend(arrivals: np.ndarray, runs: np.ndarray, count: int, latest: np.ndarray) -> int:
+def _extend(
+    arrivals: np.ndarray, runs: np.ndarray, count: int, latest: np.ndarray, silence: int
+) -> int:
     """Add each arrival to its series' `latest` run or to a new one. Returns the number of runs."""
     for arrival in arrivals:
         series, time = np.uint32(arrival.series), arrival.time
         run = runs[latest[series]]
         first, last = min(run.first, time), max(run.last, time)
-        is_near = last - first - (run.last - run.first) <= BURST_SECONDS
+        is_near = last - first - (run.last - run.first) <= silence
         goes_on = is_near & (run.series == series) & (latest[series] < count)
         if goes_on & (last - first < run.longest):
             run.first, run.last = first, last
             run.count += arrival.count
         else:
             new, latest[series] = runs[np.uint32(count)], count
-            new.longest = max(BURST_SECONDS, 2 * run.longest * goes_on)
+            new.longest = max(silence, 2 * run.longest * goes_on)
             new.first, new.last, new.count = time, time, arrival.count
             new.series, new.host = series, WAITING
             count += 1
@@ -137,6 +140,7 @@ class RunLog:
         self._latest = np.zeros(stored["series"].max(initial=0) + 1, np.uint32)
         no_surplus = np.zeros(len(self._latest), np.int64)
         self._count = _thin(self._room[: len(stored)], no_surplus, self._latest)
+        self._silence = BURST_SECONDS  # the longest that does not end a run
         self._closed = 0  # no run before this one is waiting
 
     @property
@@ -154,11 +158,17 @@ class RunLog:
     def extend(self, arrivals: np.ndarray, series_count: int) -> np.ndarray:
         """Returns the arrivals for which there may be no room."""
         self._latest, free = with_room(self._latest, series_count), MOST_RUNS - self._count
-        self._count = _extend(arrivals[:free], self._room, self._count, self._latest)
+        self._count = _extend(arrivals[:free], self._room, self._count, self._latest, self._silence)
         return arrivals[free:]
 
     def thin(self) -> None:
-        """Free half of the room: the series with the most runs lose their oldest."""
+        """Free half of the room: the series with the most runs lose their oldest.
+
+        If a run began more often than every other second, longer silences end none from now on.
+        """
+        starts = self.runs["first"][MOST_RUNS // 2 :]
+        silence = int(self._silence * 2 * len(starts) / (np.ptp(starts) + 1))
+        self._silence = min(max(silence, BURST_SECONDS), _LONGEST_SILENCE)
         counts = np.bincount(self.runs["series"], minlength=len(self._latest))
         with_more = len(counts) - np.bincount(counts).cumsum()  # series, by number of runs
         most = with_more.cumsum().searchsorted(MOST_RUNS // 2, "right")

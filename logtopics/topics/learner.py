@@ -7,6 +7,7 @@ import numpy as np
 from logtopics.settings import TopicSettings
 from logtopics.topics.records import ID_LIMIT, NONE, Stored
 from logtopics.topics.reservoir import Reservoir, is_new_kind
+from logtopics.topics.sampler import cross_table
 from logtopics.topics.structure import Revision
 from logtopics.topics.wordings import Wordings
 
@@ -58,7 +59,7 @@ class Learner:
         since = header.offered - header.revised_at
         is_due = len(sampler) > 0 and (
             since > header.revised_at
-            or header.unsettled > _REVISION_SHARE * sampler.chain.topic_total.sum()
+            or self._is_unsettled()
             or (
                 header.opened > 0 and since > min(_REVISION_SHARE * header.offered, _MOST_UNREVISED)
             )
@@ -74,15 +75,20 @@ class Learner:
     def revise(self, is_final: bool = False) -> None:
         """Split, merge and resample the components, group them, and label all wordings anew."""
         reservoir, header, table = self.reservoir, self._header, self.wordings.table
+        is_unsettled = self._is_unsettled()
         header.unsettled, header.opened, header.revised_at = 0, 0, header.offered
         if len(reservoir.sampler):
             # Some components stay free for new kinds of message.
             limit = reservoir.cap - (0 if self._is_count_given else reservoir.cap // 8)
             revision = Revision(reservoir.sampler, limit, fill=self._is_count_given and is_final)
-            # Bursts start in more components than they need, but a batch of lines in a few.
+            # Bursts can start in more components than they need; lines give no such start.
             is_of_lines = np.count_nonzero(table["lines"]) > np.count_nonzero(table["bursts"])
-            must_search = is_final and (self._is_count_given or is_of_lines)
-            revision.search() if must_search else revision.revise()
+            if not is_of_lines and (is_final or is_unsettled):
+                reservoir.start_afresh()
+            if is_final and (self._is_count_given or is_of_lines):
+                revision.search()
+            else:
+                revision.revise(rounds=2 if is_of_lines else 1)
         wordings, shares = reservoir.shares()
         group = self._groups(wordings, shares)
         totals = shares @ (group[:, None] == np.arange(len(group)))
@@ -120,6 +126,10 @@ class Learner:
             topics[np.array(is_new, bool)] = self._next_id()
         return topics
 
+    def _is_unsettled(self) -> bool:
+        tokens = self.reservoir.sampler.chain.topic_total.sum()
+        return bool(self._header.unsettled > _REVISION_SHARE * tokens)
+
     def _label(self, wordings: np.ndarray, topics: np.ndarray) -> None:
         table = self.wordings.table
         table["topic"][wordings], table["is_learned"][wordings] = topics, 1
@@ -152,7 +162,7 @@ class Learner:
         rows, size = self.wordings.table[wordings], len(self.reservoir.ids)
         ids, old = np.unique(np.where(rows["is_learned"], rows["topic"], NONE), return_inverse=True)
         weights = np.log2(1 + np.maximum(rows["bursts"], rows["lines"]).clip(1))
-        common = np.bincount(old * size + groups, weights, len(ids) * size).reshape(-1, size)
+        common = cross_table(old, groups, size, weights)
         common[ids == NONE] = 0
         larger = np.maximum(common.sum(axis=1, keepdims=True), common.sum(axis=0))
         olds, news = (common > _MIN_OVERLAP * larger).nonzero()

@@ -10,8 +10,8 @@ import numpy as np
 
 GAP_SECONDS = 10  # a longer silence ends a burst
 BURST_SECONDS = 60  # and so does this length
-# A stretch of one series' messages that has no silence longer than BURST_SECONDS. One that never
-# pauses is cut at that length, and then at twice the length each time.
+# A stretch of one series' messages that has no silence longer than BURST_SECONDS, as a rule. One
+# that never pauses is cut at that length, and then at twice the length each time.
 RUN = np.dtype(
     [
         *((name, "<i8") for name in ("first", "last", "count", "longest")),

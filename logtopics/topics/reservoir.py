@@ -10,7 +10,7 @@ from logtopics.settings import TopicSettings
 from logtopics.topics import folding
 from logtopics.topics.bursts import Burst
 from logtopics.topics.records import NONE, Stored, weights_of
-from logtopics.topics.sampler import WORDS, Sampler
+from logtopics.topics.sampler import OPENING_ALPHA, WORDS, Sampler, cross_table
 from logtopics.topics.wordings import Wordings
 
 DOCUMENTS, TOKENS = 8192, 1 << 17
@@ -142,6 +142,28 @@ class Reservoir:
         if gone.any():
             self._keep(~gone, np.ones(0, bool))
 
+    def start_afresh(self) -> None:
+        """Give a component to each group of wordings that came first in the same document.
+
+        Early merges, made on little evidence, are undone. Past the cap, the smallest groups join
+        those that have most of their words.
+        """
+        sampler, chain = self.sampler, self.sampler.chain
+        first = np.zeros(len(self._wordings.table), np.int64)
+        first[self.token_wordings[::-1]] = sampler.by_token(np.arange(len(sampler)))[::-1]
+        groups = first[self.token_wordings]
+        sizes = np.bincount(groups, sampler.by_token(chain.weight))
+        topics = (-sizes).argsort(kind="stable").argsort()[groups]
+        if (rest := topics >= self.cap).any():
+            by_word = cross_table(chain.words, topics.clip(max=self.cap), self.cap + 1)[:, :-1]
+            words, shares = chain.words[rest], by_word.max(axis=1) / by_word.sum(axis=1).clip(1)
+            votes = cross_table(
+                groups[rest], by_word.argmax(axis=1)[words], self.cap, shares[words]
+            )
+            topics[rest] = votes.argmax(axis=1)[groups[rest]]
+        chain.alpha[:] = sampler.alpha_topics or OPENING_ALPHA
+        sampler.assign(topics)
+
     def shares(self, first_token: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The wordings of the tokens from one on, and how often each was in each component."""
         chain, size = self.sampler.chain, len(self.ids)
@@ -150,10 +172,8 @@ class Reservoir:
         wordings = np.bincount(owners).nonzero()[0]
         rows = np.zeros(len(self._wordings.table), np.int64)
         rows[wordings] = np.arange(len(wordings))
-        cells = rows[owners] * size + chain.topics[first_token:]
-        return wordings, np.bincount(cells, weights[first_token:], len(wordings) * size).reshape(
-            -1, size
-        )
+        topics = chain.topics[first_token:]
+        return wordings, cross_table(rows[owners], topics, size, weights[first_token:])
 
     def fixed(self) -> folding.Fixed:
         """The components as they are now; good until the next change."""

@@ -119,3 +119,12 @@ class Sampler:
         return folding.topics_from(
             *counts, self.chain.alpha, self.alpha_words, self.vocabulary_size
         )
+
+
+def cross_table(
+    rows: np.ndarray, columns: np.ndarray, width: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """How often each row comes with each column."""
+    rows = rows.astype(np.int64, copy=False)
+    cells = np.bincount(rows * width + columns, weights, (rows.max(initial=-1) + 1) * width)
+    return cells.reshape(-1, width)

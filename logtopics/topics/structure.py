@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logtopics.topics import halves
-from logtopics.topics.sampler import Sampler
+from logtopics.topics.sampler import Sampler, cross_table
 
 # A split must gain so many nats and a merge may lose none, so that components do not come and go.
 SPLIT_GAIN = 10.0
@@ -38,7 +38,7 @@ class Revision:
         self._sampler, self._limit, self._fill = sampler, limit, fill
         self._documents = sampler.by_token(np.arange(len(sampler), dtype=np.int32))
 
-    def revise(self, rounds: int = 2) -> None:
+    def revise(self, rounds: int) -> None:
         """So many rounds, unless two running gain next to nothing."""
         idle = 0
         for _ in range(rounds):
@@ -121,9 +121,8 @@ class Revision:
         """Disjoint pairs of components that share the most words or documents."""
         chain, components = self._sampler.chain, self._sampler.open_components()
         size, overlap = len(chain.alpha), 0.0
-        for rows in (chain.words.astype(np.int32), self._documents):
-            table = np.bincount(rows * size + chain.topics, minlength=(rows.max() + 1) * size)
-            table = table.reshape(-1, size)[:, components].astype(np.float32)
+        for rows in (chain.words, self._documents):
+            table = cross_table(rows, chain.topics, size)[:, components].astype(np.float32)
             roots = np.sqrt(table / table.sum(axis=0))
             overlap = overlap + roots.T @ roots
         loss = -np.asarray(overlap)

@@ -101,6 +101,14 @@ def test_bursts_are_the_same_when_few_runs_can_wait(monkeypatch):
     assert documents() == expected
 
 
+def test_a_very_busy_host_gets_longer_runs_and_so_keeps_more_of_its_past(monkeypatch):
+    monkeypatch.setattr(bursts, "MOST_RUNS", 2048)
+    events = [(time, f"{'abcdefghij'[time % 10]}{'klmnopqrst'[time // 10 % 10]}: {kind}")
+              for time in range(4000) for kind in ("Lease renewed", "Probe sent")]  # fmt: skip
+    runs = learned(stamped(events), online=False, batch=8000).model.timeline().runs
+    assert runs["count"].sum() > 4000  # of 8,000, each of which would be a run by itself
+
+
 def test_a_busy_host_gives_the_sampler_few_words():
     rng, subjects = random.Random(0), "disk mail queue cache timer socket index lease".split()
     verbs = "opened closed checked renewed flushed moved locked scanned".split()

@@ -101,6 +101,19 @@ def test_shapes_beyond_the_reservoir_have_the_right_topic(monkeypatch):
     assert len(host.records()["documents/0"]) and "documents/3" not in host.records()
 
 
+def test_a_fresh_start_parts_what_early_revisions_merged():
+    learner = learner_of_lines(TopicSettings(max_count=2), 0, [])
+    texts = ["disk nearly full", "volume checked", "mail queue sent", "mail bounced", "mail held"]
+    wordings, held = learner.wordings.enter(texts), learner.reservoir
+    for key, members in enumerate([[0, 1], [2, 3], [4]]):
+        held.offer(key, wordings[members])
+    held.take_in()
+    held.sampler.assign(np.zeros_like(held.sampler.chain.topics))
+    held.start_afresh()
+    main = held.shares()[1].argmax(axis=1)
+    assert main[0] == main[1] != main[2] == main[3] == main[4]
+
+
 def test_a_burst_longer_than_the_vocabulary_is_taken_in_parts():
     lines = [" ".join(f"w{row}x{column}" for column in range(60)) for row in range(400)]
     learner = learner_of_lines(TopicSettings(), 0, [])
