@@ -176,6 +176,8 @@ def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
         levels = (text[item.start : item.end] for item in fields if item.kind == "L")
         header.is_record = text.startswith('{"') or any(map(str.isupper, levels))
         return
+    if kinds in ("wT", "nT") and fields[0].after > fields[0].end and fields[1].after == len(text):
+        return  # a field of a message, such as "Date: ..." among HTTP's headers
     count, stated = anchors.end(), header.level
     for item in fields[:count]:
         header.take_stamp(item.stamp)

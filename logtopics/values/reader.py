@@ -203,7 +203,11 @@ class Period:
         connection = self._reader.connection
         stored = values.read_blocks(connection, table, unsaved.dtype, self.since, self.until)
         for cells in chain(stored, [values.within(unsaved, self.since, self.until)]):
-            yield cells if self._wanted is None else cells.compress(self._wanted[cells["series"]])
+            yield (
+                cells
+                if self._wanted is None
+                else cells.compress(self._wanted.take(cells["series"]))
+            )
 
 
 def _target(place: StoredPlace, fillings: list[str] | None) -> tuple[int | str, str, str] | None:

@@ -161,3 +161,12 @@ def test_a_failure_without_a_header_is_not_lost_in_a_harmless_message():
 def test_where_most_lines_have_no_header_they_are_messages():
     lines = 5 * [*["order shipped"] * 50, f"{HEAD} INFO worker booted"]
     assert len(read(lines)) == len(lines)
+
+
+def test_a_date_among_the_lines_of_a_message_starts_no_other():
+    lines = [
+        "2026-03-04 12:30:45 DEBUG got the reply",
+        "Date: Wed, 04 Mar 2026 10:30:45 GMT",
+        "Connection: close",
+    ]
+    assert texts_and_levels(lines) == [("got the reply", "debug")]

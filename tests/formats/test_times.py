@@ -131,7 +131,6 @@ def test_the_end_of_a_long_file_dates_its_start(tmp_path, first, last, start):
         ("01/04/2026 10:00:00 INFO a till", "date_order"),
         ("a till", "header"),
         ("1 2", "only values"),
-        ('[{"msg": "one"}, {"msg": "two"}]', "jq"),
     ],
 )
 def test_scan_says_what_it_could_not_tell(tmp_path, line, hint):

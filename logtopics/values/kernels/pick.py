@@ -48,6 +48,7 @@ from logtopics.values.kernels.spelling import (
 
 _WHOLE_MESSAGES = 16  # of a series in a minute, before a backlog's are sampled
 _NAMES_PER_SIGHTING = 8  # with each so many names in a day, the next takes one more sighting
+_ID_SIGHTINGS = 8  # before an id gets a name; that of a request comes a few times
 _IDENTIFIER_STREAK, _IDENTIFIER_PROBE = 1024, 16
 _KEPT_BITS = 5  # of a number's mantissa: the error is at most 1 in 64
 _ROUNDED_BITS = 23 - _KEPT_BITS
@@ -251,10 +252,11 @@ def _sight(text: np.ndarray, found: np.void, minute: int, picker: Picker) -> int
     if place.day != minute // 1440:
         place.day, place.named_today = minute // 1440, 0
     distinct, place.distinct = place.distinct, min(place.distinct + 1, FEW + 1)
-    if distinct >= FEW or looks_like_id(text, start, stop):
+    is_id = looks_like_id(text, start, stop)
+    if distinct >= FEW or is_id:
         sightings = _candidate(picker.candidates, key)
         place.strangers = place.strangers + 1 if sightings < 2 else 0
-        if sightings < 2 + place.named_today // _NAMES_PER_SIGHTING:
+        if sightings < (_ID_SIGHTINGS if is_id else 2) + place.named_today // _NAMES_PER_SIGHTING:
             return value
         place.named_today += 1
     insert(picker.names, key, NAMED)
