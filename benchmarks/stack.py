@@ -16,7 +16,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from tests.daemon import append, wait_until
-from tests.signals.paging import free_port
+from tests.signals.paging import reserved_port
 
 JOB_SECONDS = 90
 _NGINX = """daemon off; pid nginx.pid; error_log logs/nginx-error.log; events {{}}
@@ -43,7 +43,7 @@ class Stack(contextlib.ExitStack):
         super().__init__()
         self.folder, self.logs = folder, folder / "logs"
         self.logs.mkdir(parents=True)
-        self._port, self._app_port, self._database_port = (free_port() for _ in range(3))
+        self._port, self._app_port, self._database_port = (reserved_port(self) for _ in range(3))
         self._database = f"postgresql://{{}}@127.0.0.1:{self._database_port}/postgres"
         self._owner = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         folder.chmod(0o777)

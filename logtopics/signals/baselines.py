@@ -1,6 +1,7 @@
 """How one run differs from good ones, judged by how much those differ among themselves."""
 
 from collections.abc import Collection, Sequence
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -63,8 +64,15 @@ class Comparison:
         starts = runs.first[:-1].min(axis=1, initial=_NEVER, keepdims=True)
         self._offsets = np.median(runs.first[:-1] - starts, axis=0)
         is_debug = self._subjects.levels[rows] == DEBUG
-        is_dump = [not findings.is_prose(snapshot.clusters.templates[row]) for row in rows.tolist()]
-        self.missing = rows[np.lexsort((rows, self._offsets[rows], is_debug, is_dump))]
+        shapes = snapshot.series["shape"][self._subjects.largest[rows]].tolist()
+        by_number = snapshot.shapes(shapes)
+        # A line without the header that most have is the rest of some other message.
+        usual = mode(by_number[n].layout for n in shapes) if shapes else ""
+        is_dump = [
+            by_number[n].layout != usual or not findings.is_prose(by_number[n].display)
+            for n in shapes
+        ]
+        self.missing = rows[np.lexsort((rows, self._offsets[rows], is_debug, np.array(is_dump)))]
 
     def findings(self) -> list[Finding]:
         new, others = self._new(), [*self._surges(), *self._missing()]
@@ -122,11 +130,17 @@ class Comparison:
         time = min(start + int(self._offsets[row]), end)
         finding = self._subjects.finding("missing", row, time, end, end)
         finding.count, finding.expected = len(self.missing), float(self.expected[row])
-        runs_with = self._has.sum(axis=0)
-        usual = self._most_of_one_run(~self._has & (runs_with == len(self._has) - 1))
-        by_chance = _MISSING_BY_CHANCE * np.count_nonzero(runs_with == len(self._has))
-        was_frequent = bool(np.isin(self.missing, self.drops()).any())
-        finding.alerts = was_frequent or finding.count > max(trends.TIMES_PEAK * usual, by_chance)
+        runs_with, is_missing = self._has.sum(axis=0), self.runs.counts[-1] == 0
+        finding.alerts = bool(np.isin(self.missing, self.drops()).any())
+        # Debug messages vary far more between good runs, and must not hide the others.
+        levels = self._subjects.levels[:-1]
+        for is_counted in (levels < WARNING, (levels < WARNING) & (levels > DEBUG)):
+            usual = self._most_of_one_run(
+                ~self._has & (runs_with == len(self._has) - 1) & is_counted
+            )
+            is_common = is_counted & (runs_with == len(self._has))
+            limit = max(trends.TIMES_PEAK * usual, _MISSING_BY_CHANCE * is_common.sum())
+            finding.alerts |= bool(np.count_nonzero(is_common & is_missing) > limit)
         return [finding]
 
     def _most_of_one_run(self, is_peculiar: np.ndarray) -> int:

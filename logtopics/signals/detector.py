@@ -61,9 +61,7 @@ class Detector:
             _add(found, finding)
         period = self._start * 60, self._since, self._until
         parts = Parts(self._snapshot, self._subjects, *period, self._least_past, self._start_ups)
-        for finding in found:
-            if finding.alerts and (not finding.value or finding.share):
-                parts.explain(finding)
+        parts.explain([f for f in found if f.alerts and (not f.value or f.share)])
         for finding in parts.findings():
             _add(found, finding)
         if not self._snapshot.is_live or self._snapshot.has_steady_clock:

@@ -183,7 +183,8 @@ def _order(finding: Finding) -> tuple[object, ...]:
         finding.kind != "context",
         finding.rank,
         finding.noticed,
-        -finding.level,
+        bool(finding.facts),  # within a second, an exception or a status is more often the effect
+        finding.count,
         finding.number * (finding.kind == "new"),
         finding.template,
     )

@@ -3,6 +3,7 @@
 A value is a word of its shape or stands behind a mask. `values.is_news` judges both.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -119,6 +120,9 @@ class Novelties:
     ) -> bool:
         """By what the catalogue and the peers have held there."""
         (shape, value, place, template), pipeline = novelty, self._pipeline
+        label = place if isinstance(place, str) else label_in(template.split(WILDCARD)[place - 1])
+        if not is_news(template, label, value, sys.maxsize, 1):  # whatever they have held
+            return False
         if entry := self._entry(shape):
             if entry.knows(value):
                 return False
@@ -134,7 +138,7 @@ class Novelties:
                 masked.update((pattern, slot_of(mark)) for mark in marks)
                 if not marks:
                     held[peer] = fillings[place - 1]
-        seen, known = seen + self._messages(list(held), time), set(held.values())
+        known = set(held.values())
         for own_seen, own_distinct, texts in (
             (pipeline.values.held_by(*at) for at in masked) if pipeline.values else ()
         ):
@@ -142,13 +146,13 @@ class Novelties:
                 return False
             seen += own_seen
             known.update(texts)
-        label = place if isinstance(place, str) else label_in(template.split(WILDCARD)[place - 1])
+        seen += self._messages(list(held), time) if held and value not in known else 0
         return value not in known and is_news(template, label, value, seen, distinct + len(known))
 
     def _messages(self, shapes: list[int], time: int) -> int:
         """About how many they had by then. A replay has counted the later ones too."""
         series = self._pipeline.ledger.series
-        own = series.compress(np.isin(series["shape"], shapes))
+        own = series.compress(np.isin(series["shape"], shapes, kind="table"))
         past = np.clip((time + 1 - own["first"]) / (own["last"] + 1 - own["first"]), 0, 1)
         return int(np.ceil(own["count"] @ past))
 

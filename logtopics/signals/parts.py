@@ -11,6 +11,7 @@ from logtopics.signals.subjects import Subjects
 from logtopics.signals.trends import DAY, HOUR, WINDOW
 from logtopics.state.snapshot import Snapshot
 from logtopics.state.values import VALUE_CELL, fine_from, read_cells
+from logtopics.tokens.levels import WARNING
 from logtopics.tokens.value_kinds import Kind, is_chosen_by_strangers, is_code
 from logtopics.values.reader import Place, ValueReader
 
@@ -66,14 +67,22 @@ class Parts:
             for row, _, surge in self._surges(keys[is_slow], cells[is_slow]):
                 yield from self._confirmed(row, surge)
 
-    def explain(self, finding: Finding) -> None:
-        """Give it the value that stands out in it, if one does."""
-        row = self._snapshot.row_of[finding.cluster]
-        if finding.count >= _LEAST_FOR_A_SHARE and finding.time >= self._start:
+    def explain(self, findings: list[Finding]) -> None:
+        """Give each the value that stands out in it, if one does. Batch work is only listed."""
+        batches = []
+        for finding in findings:
+            if finding.count < _LEAST_FOR_A_SHARE or finding.time < self._start:
+                continue
             start, end = finding.time // 60, min(finding.end // 60, finding.time // 60 + WINDOW)
-            standouts = values.standing_out(*self._places(row, start, start, end))
-            for standout in [standout for standout in standouts if standout.share > 0.5][:1]:
+            now, before = self._places(self._snapshot.row_of[finding.cluster], start, start, end)
+            batches += [finding] * (_is_rare_routine(finding) and values.is_batch(now))
+            for standout in [s for s in values.standing_out(now, before) if s.share > 0.5][:1]:
                 _about(finding, standout.value, standout.place).share = round(standout.share, 2)
+        for finding in filter(_is_rare_routine, findings):
+            finding.alerts = not any(
+                b.program == finding.program and b.time <= finding.end and finding.time <= b.end
+                for b in batches
+            )
 
     def _confirmed(self, row: int, surge: trends.Surge) -> Iterator[Finding]:
         first = max(surge.noticed, surge.start + 1)
@@ -154,8 +163,13 @@ def _role_of(kind: Kind) -> int:
     return _TIMING if kind.is_timing else _CODE if is_code(kind.label) else _OTHER
 
 
+def _is_rare_routine(finding: Finding) -> bool:
+    return finding.level < WARNING and finding.expected < 1
+
+
 def _is_worth_a_page(slow: values.Slowdown) -> bool:
-    return slow.quantile == 0.5 and bool(slow.seconds > values.paging_limit(slow.usual_seconds))
+    """Among quick and slow routes, the median may jump from one to the other by chance."""
+    return slow.quantile == 0.5 and bool(slow.seconds > values.paging_limit(slow.usual_upper))
 
 
 def _about(finding: Finding, value: str, place: Place) -> Finding:

@@ -50,6 +50,7 @@ class Slowdown(NamedTuple):
     seconds: float  # that quantile, now and usually
     usual_seconds: float
     slow_messages: int
+    usual_upper: float  # the upper quartile
 
     def __str__(self) -> str:
         now, usual = (duration_text(s, self.place) for s in (self.seconds, self.usual_seconds))
@@ -84,6 +85,11 @@ def standing_out(now: Sequence[Place], before: Sequence[Place]) -> list[Standout
             if evidence >= _EVIDENCE / 2:  # it only explains a finding, and raises none
                 found.append(Standout(place, value, share, usual.counts[value] / usual.messages))
     return sorted(found, key=lambda s: (not s.place.kind.is_route, (s.usual_share or 0) - s.share))
+
+
+def is_batch(places: Sequence[Place]) -> bool:
+    """Whether the messages go through many names, as an upgrade does and a crash loop does not."""
+    return any(sum(not _SERIAL.match(v) for v in place.counts) >= FEW for place in places)
 
 
 def risen(now: Sequence[Place], before: Sequence[Place], value: str) -> list[tuple[str, Place]]:
@@ -178,7 +184,8 @@ def _slower(
         slow, seconds = now.above(limit), now.quantile(quantile)
         evidence = _evidence(slow, now.total, usual.above(limit), usual.total)
         if seconds > limit and slow >= _LEAST_TIMINGS and evidence >= _EVIDENCE:
-            yield Slowdown(place, route, quantile, seconds, usual.quantile(quantile), slow)
+            before, upper = usual.quantile(quantile), usual.quantile(0.75)
+            yield Slowdown(place, route, quantile, seconds, before, slow, upper)
             return
 
 

@@ -42,9 +42,9 @@ _ABOUT_A_USER = _words("account exists invalid name password session unknown")
 _VERBAL = re.compile(r"[a-z]{4,}(?:ed|tion|tions)|[a-z]{5,}ing")
 PROGRAMS = _words("""
     anacron apache apt auditd ceph chronyd containerd cron crond dbus dhclient dmesg dnf docker
-    dockerd dovecot dpkg etcd exim haproxy httpd journald kafka kern kubelet libvirtd logind mariadb
-    mongod mongodb mysql mysqld networkd nginx php podman polkitd postfix postgres postgresql redis
-    rsyslogd smtpd snapd sshd su timesyncd udevd
+    dockerd dovecot dpkg etcd exim gunicorn haproxy httpd journald kafka kern kubelet libvirtd
+    logind mariadb mongod mongodb mysql mysqld networkd nginx php podman polkitd postfix postgres
+    postgresql redis rsyslogd smtpd snapd sshd su supervisord timesyncd udevd uvicorn uwsgi
 """)
 
 _TOKEN = re.compile(r"<\*>|<redacted>|[/~]?\w+(?:(?:[-.@/\\'+$!#%&*^~]+|://)\w+)*|\s+|.", re.S)

@@ -16,9 +16,12 @@ from tests.tools import require
 CONFIG = Path(__file__).parents[2] / "config"
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+def reserved_port(stack):
+    """Bound until the stack is closed, so that the system gives it to no other program."""
+    holder = stack.enter_context(socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 class Pager(ExitStack):
@@ -42,7 +45,7 @@ class Pager(ExitStack):
         receiver = self.enter_context(HTTPServer(("127.0.0.1", 0), Receiver))
         threading.Thread(target=receiver.serve_forever, daemon=True).start()
         self.callback(receiver.shutdown)
-        self._address = f"127.0.0.1:{free_port()}"
+        self._address = f"127.0.0.1:{reserved_port(self)}"
         routing = (CONFIG / "alertmanager.yml").read_text()
         targets = ", ".join(f'"127.0.0.1:{port}"' for port in daemon_ports)
         scraping = (CONFIG / "prometheus.yml").read_text().replace('"127.0.0.1:9744"', targets)

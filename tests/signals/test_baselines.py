@@ -54,6 +54,14 @@ def test_a_run_that_stopped_early_is_one_finding(compare):
     assert len(compare("changes", STEPS[:10], "--limit", "0")["changes"]) == 25
 
 
+def test_what_is_missing_is_named_by_a_message_that_says_something(tmp_path):
+    dump = ["Connection: keep-alive", "Accept-Ranges: bytes"]
+    good = [stamped(0, STEPS[0]), stamped(1, "0x1f 0x20"), *dump, stamped(2, STEPS[1])]
+    files = write_log(tmp_path / "good", good), write_log(tmp_path / "bad", good[:1])
+    (incident,) = ask("incidents", "--baseline", *files)["incidents"]
+    assert incident["findings"][0]["template"] == STEPS[1]
+
+
 def test_a_new_error_and_what_is_missing_are_one_incident(compare):
     texts = [*STEPS[:10], "error: the linker crashed"]
     (incident,) = compare("incidents", texts)["incidents"]

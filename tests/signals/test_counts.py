@@ -128,6 +128,14 @@ def test_a_crash_loop_at_level_info_is_noticed_within_three_minutes():
     assert minute_of(incident.noticed) - 200.5 < 3
 
 
+def test_an_upgrade_of_many_packages_is_no_crash_loop():
+    names = [f"lib{a}{b}q" for a in "bdfgz" for b in "aeiou"]
+    hooks = ("dpkg: running the triggers", [0, *burst(200, 5, 5)])
+    each = [(f"dpkg: unpacking {name}", [200 + n / 5]) for n, name in enumerate(names)]
+    assert not incidents(("dpkg: unpacking libzzq", [0]), *each, hooks, until=220)
+    assert incidents(hooks, until=220)
+
+
 @pytest.mark.parametrize("lasts", [1, 6])
 def test_a_known_reboot_is_no_incident_unless_its_errors_go_on(lasts):
     boots = [0, 40 * DAY]
