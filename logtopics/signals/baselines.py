@@ -58,21 +58,11 @@ class Comparison:
         self.runs = runs = Runs.of(snapshot, rows, good)
         self.expected = runs.scaled().mean(axis=0)
         self._has = runs.counts[:-1] > 0
-        # In the order in which they should have come, but debug messages and dumps say the least.
         is_routine = ~self._subjects.is_problem[:-1]
-        rows = np.flatnonzero(self._has.all(axis=0) & (runs.counts[-1] == 0) & is_routine)
         starts = runs.first[:-1].min(axis=1, initial=_NEVER, keepdims=True)
         self._offsets = np.median(runs.first[:-1] - starts, axis=0)
-        is_debug = self._subjects.levels[rows] == DEBUG
-        shapes = snapshot.series["shape"][self._subjects.largest[rows]].tolist()
-        by_number = snapshot.shapes(shapes)
-        # A line without the header that most have is the rest of some other message.
-        usual = mode(by_number[n].layout for n in shapes) if shapes else ""
-        is_dump = [
-            by_number[n].layout != usual or not findings.is_prose(by_number[n].display)
-            for n in shapes
-        ]
-        self.missing = rows[np.lexsort((rows, self._offsets[rows], is_debug, np.array(is_dump)))]
+        is_missing = self._has.all(axis=0) & (runs.counts[-1] == 0) & is_routine
+        self.missing = self._most_telling_first(np.flatnonzero(is_missing))
 
     def findings(self) -> list[Finding]:
         new, others = self._new(), [*self._surges(), *self._missing()]
@@ -86,6 +76,18 @@ class Comparison:
     def drops(self) -> np.ndarray:
         """The rows that are far below every good run's rate."""
         return np.flatnonzero(trends.is_drop(self.runs.counts[-1], self.runs.scaled().min(axis=0)))
+
+    def _most_telling_first(self, rows: np.ndarray) -> np.ndarray:
+        """In the order in which they should have come, but for those that say little."""
+        subjects, snapshot = self._subjects, self._snapshot
+        numbers = snapshot.series["shape"][subjects.largest[rows]].tolist()
+        shapes = list(map(snapshot.shapes(numbers).__getitem__, numbers))
+        # A line without the header that most have is the rest of some other message.
+        usual = mode(shape.layout for shape in shapes) if shapes else ""
+        is_dump = np.array([s.layout != usual or not findings.is_prose(s.display) for s in shapes])
+        programs = subjects.programs[rows]
+        is_stray, is_debug = np.bincount(programs)[programs] == 1, subjects.levels[rows] == DEBUG
+        return rows[np.lexsort((rows, self._offsets[rows], is_debug, is_stray, is_dump))]
 
     def _new(self) -> list[Finding]:
         """New warnings alert only if there are more than any good run has to itself."""
