@@ -112,48 +112,37 @@ class Detector:
     def _share_surges(self) -> Iterator[Finding]:
         """Problems that have come to fill their program's log, as when all fail at a quiet hour."""
         activity, subjects, start = self._activity, self._subjects, self._fine_start
-        since = max(self._since // 60, start + self._least_past)
+        since, ready = self._since // 60, start + self._least_past
         cells = np.flatnonzero(activity.minutes >= since - 2 * WINDOW)
-        rows, counts = activity.rows[cells], activity.counts[cells]
-        by_program = subjects.programs[rows] << 32 | activity.minutes[cells]
-        minutes, places = np.unique(by_program, return_inverse=True)
-        traffic = trends.window_sums(minutes, np.bincount(places, counts), WINDOW)[places]
-        sums = trends.window_sums(self._keys[cells], counts, WINDOW)
-        is_much = sums * _SHARE_OF >= np.maximum(traffic, _SHARE_OF) * trends.LEAST_MESSAGES / 2
-        for row in np.unique(rows[is_much & subjects.is_problem[rows]]).tolist():
-            own, counts = (
-                part[activity.cells_of(row)] for part in (activity.minutes, activity.counts)
-            )
+        sums = trends.window_sums(self._keys[cells], self._shares(cells), WINDOW)
+        rows = np.unique(activity.rows[cells[sums >= trends.LEAST_MESSAGES / 2]])
+        for row in rows[subjects.is_problem[rows]].tolist():
+            own = activity.cells_of(row)
+            minutes, counts = activity.minutes[own], activity.counts[own]
             # Unless it has risen too, it is only the rest that has gone quiet.
-            now, hour = (
-                trends.window_sums(own, counts, length) for length in (WINDOW, HOUR + WINDOW)
-            )
-            past = np.clip(own - start + 1 - WINDOW, 0, HOUR)
-            rates = (hour - now) / np.maximum(past, 1)
-            has_risen = (past > WINDOW) & (now >= trends.TIMES_PEAK * WINDOW * rates)
+            rates, has_risen = trends.against_last_hour(minutes, counts, start)
             if not has_risen.any():
                 continue
-            is_own = subjects.programs[activity.rows] == subjects.programs[row]
-            minutes, places = np.unique(activity.minutes[is_own], return_inverse=True)
-            traffic = trends.window_sums(
-                minutes, np.bincount(places, activity.counts[is_own]), WINDOW
-            )
-            shares = counts * np.minimum(_SHARE_OF / traffic[minutes.searchsorted(own)], 1)
-            ready = start + self._least_past
-            for surge in trends.surges(own, shares, self._start_ups, start, ready, True):
-                cells = np.flatnonzero((own >= surge.start) & (own <= surge.last))
-                risen = cells[has_risen[cells]]
-                if (
-                    len(risen)
-                    and surge.last >= since
-                    and surge.start >= subjects.first[row] // 60 + WINDOW
-                ):
-                    noticed = max(surge.noticed, int(own[risen[0]]))
-                    expected = float(rates[cells[0]]) * (surge.last + 1 - surge.start)
-                    surge = trends.Surge(
-                        surge.start, noticed, surge.last, int(counts[cells].sum()), expected
+            cells = np.flatnonzero(subjects.programs[activity.rows] == subjects.programs[row])
+            shares = self._shares(cells)[activity.rows[cells] == row]
+            for surge in trends.surges(minutes, shares, self._start_ups, start, ready, True):
+                is_in = (minutes >= surge.start) & (minutes <= surge.last)
+                is_known = surge.start >= subjects.first[row] // 60 + WINDOW
+                if len(risen := minutes[is_in & has_risen]) and is_known and surge.last >= since:
+                    surge = surge._replace(
+                        noticed=max(surge.noticed, int(risen[0])),
+                        messages=int(counts[is_in].sum()),
+                        expected=float(rates[is_in][0]) * (surge.last + 1 - surge.start),
                     )
                     yield subjects.surge("returned", row, surge, self._until)
+
+    def _shares(self, cells: np.ndarray) -> np.ndarray:
+        """Their counts, had no program more than _SHARE_OF of these messages in a window."""
+        activity, programs = self._activity, self._subjects.programs
+        keys = programs[activity.rows[cells]] << 32 | activity.minutes[cells]
+        places = (minutes := np.unique(keys)).searchsorted(keys)
+        traffic = trends.window_sums(minutes, np.bincount(places, activity.counts[cells]), WINDOW)
+        return np.asarray(activity.counts[cells] * np.minimum(_SHARE_OF / traffic[places], 1))
 
     def stops(self) -> Iterator[Finding]:
         activity, since, until = self._activity, self._since // 60, self._until // 60

@@ -1,5 +1,6 @@
 """Findings on a part of a cluster: one value that surges, or one route that has become slow."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -17,6 +18,7 @@ from logtopics.values.reader import Place, ValueReader
 
 _SLOW_WINDOW = 3  # minutes, most of whose messages must be slow
 _LEAST_FOR_A_SHARE = 5  # messages
+_MOST_EXPLAINED = 5  # of the findings that begin in one minute; a page has no room for more
 _ENOUGH_BEFORE = 100  # messages
 _OTHER, _CODE, _TIMING = 1, 2, 3  # what a place holds
 _MIXER = 0x2545F4914F6CDD1D
@@ -69,11 +71,13 @@ class Parts:
 
     def explain(self, findings: list[Finding]) -> None:
         """Give each the value that stands out in it, if one does. Batch work is only listed."""
-        batches = []
-        for finding in findings:
-            if finding.count < _LEAST_FOR_A_SHARE or finding.time < self._start:
-                continue
+        batches, explained = [], Counter[int]()
+        for finding in sorted(findings, key=lambda f: (-f.level, f.template)):
             start, end = finding.time // 60, min(finding.end // 60, finding.time // 60 + WINDOW)
+            is_few = finding.count < _LEAST_FOR_A_SHARE
+            if is_few or finding.time < self._start or explained[start] == _MOST_EXPLAINED:
+                continue
+            explained[start] += 1
             now, before = self._places(self._snapshot.row_of[finding.cluster], start, start, end)
             batches += [finding] * (_is_rare_routine(finding) and values.is_batch(now))
             for standout in [s for s in values.standing_out(now, before) if s.share > 0.5][:1]:

@@ -63,6 +63,16 @@ def window_sums(minutes: np.ndarray, counts: np.ndarray, window: int) -> np.ndar
     return np.asarray(totals[1:] - totals[minutes.searchsorted(minutes - window, "right")])
 
 
+def against_last_hour(
+    minutes: np.ndarray, counts: np.ndarray, born: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each minute, the rate in the hour before its window, and whether that has doubled."""
+    now, hour = (window_sums(minutes, counts, length) for length in (WINDOW, HOUR + WINDOW))
+    past = np.clip(minutes - born + 1 - WINDOW, 0, HOUR)
+    rates = (hour - now) / np.maximum(past, 1)
+    return rates, (past > WINDOW) & (now >= TIMES_PEAK * WINDOW * rates)
+
+
 def departures(keys: np.ndarray, counts: np.ndarray, usual: np.ndarray, born: int) -> np.ndarray:
     """The cells, of many counts at once, at which a count's first surge could begin.
 
