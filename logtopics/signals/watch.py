@@ -11,7 +11,7 @@ from logtopics.signals.findings import Finding
 from logtopics.signals.keeper import Keeper
 from logtopics.state.snapshot import snapshot_beside_writer
 
-_LEAST_PAUSE, _LONGEST_PAUSE, _SHARE_OF_TIME = 5.0, 90.0, 0.004
+_LEAST_PAUSE, _LONGEST_PAUSE, _SHARE_OF_TIME = 5.0, 90.0, 0.003
 _SETTLING_SECONDS = 3.0  # for a backlog to show as lag, or for its end to be committed
 
 Look = tuple[list[Finding], int, int]  # what was found, since when, and until when

@@ -141,7 +141,7 @@ def test_three_daemons_under_prometheus(tmp_path, catalogue):
         assert not query(firing)
 
         append(logs[0], [syslog("error: checksum mismatch in block 7")])
-        wait_until(lambda: query(firing))
+        wait_until(lambda: query(firing) and query('ALERTS{alertname="LogIncident"}'))
         for daemon in daemons[:2]:
             daemon.restart()
         append(logs[0], [syslog("error: checksum mismatch in block 8")])

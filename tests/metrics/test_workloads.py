@@ -74,6 +74,7 @@ def test_a_new_replica_is_no_new_source_of_anything(host):
     (novelty,), *first = deploy("checkout-7d9f8b6c54-x2k4p")
     assert novelty.items() >= (CHECKOUT | {"program": "checkout"}).items()
     assert deploy("checkout-5c6b7d8f49-9vvgw") == ([], *first)
+    wait_until(lambda: host.samples("logtopics_incident_info"))
     for name in (MESSAGES, "logtopics_incident_info"):
         assert {s.labels["workload"] for s in host.samples(name)} == {"checkout"}
     host.log("not from a pod")
