@@ -28,9 +28,10 @@ class Result(NamedTuple):
     topics: np.ndarray  # by cluster: that of most of its messages
     count: int
     boot_share: float  # in the three largest topics of the boots
+    clusters: np.ndarray  # by message
 
 
-def learn(file: Path, seed: int, online: bool) -> Result:
+def learn(file: Path, seed: int, online: bool, clusters: np.ndarray | None = None) -> Result:
     """Online, the log comes a few lines at a time, and then falls silent."""
     with open_pipeline(Settings(seed=seed), None, online) as pipeline:
         messages, ledger, lines = [], pipeline.ledger, file.read_bytes().splitlines(keepends=True)
@@ -47,7 +48,8 @@ def learn(file: Path, seed: int, online: bool) -> Result:
         first_lines = [
             n for n, shape in ledger.shapes.items() if FIRST_LINE_OF_A_BOOT in shape.text
         ]
-    clusters = np.unique(assigned["cluster"][shapes], return_inverse=True)[1]
+    if clusters is None:
+        clusters = np.unique(assigned["cluster"][shapes], return_inverse=True)[1]
     topics = np.unique(assigned["topic"][shapes], return_inverse=True)[1]
     table = np.zeros((clusters.max() + 1, topics.max() + 1))
     np.add.at(table, (clusters, topics), 1)
@@ -55,7 +57,7 @@ def learn(file: Path, seed: int, online: bool) -> Result:
     elsewhere = ~((since_boot >= -60) & (since_boot <= 300)).any(axis=1)
     at_boots = np.sort(table[np.bincount(clusters, elsewhere) == 0].sum(axis=0))
     share = at_boots[-3:].sum() / at_boots.sum() if at_boots.any() else np.nan
-    return Result(table.argmax(axis=1), table.shape[1], share)
+    return Result(table.argmax(axis=1), table.shape[1], share, clusters)
 
 
 def main() -> None:
@@ -66,9 +68,9 @@ def main() -> None:
     print("| Log | Topics | Daemon | Agreement | Daemon | With each other | Boot | Daemon |")
     print("|---" * 8 + "|")
     for file in given.logs:
-        both = [
-            [learn(file, seed, online) for seed in range(given.seeds)] for online in (False, True)
-        ]
+        clusters = learn(file, 0, online=False).clusters  # their numbers differ online
+        seeds = range(given.seeds)
+        both = [[learn(file, seed, online, clusters) for seed in seeds] for online in (False, True)]
         pairings = [*(combinations(runs, 2) for runs in both), product(*both)]
         shares = [np.mean([share_right(a.topics, b.topics) for a, b in p]) for p in pairings]
         shares += [np.mean([run.boot_share for run in runs]) for runs in both]

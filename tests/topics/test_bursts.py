@@ -132,8 +132,7 @@ def test_on_a_busy_service_steady_traffic_is_a_topic_and_a_fault_another(online)
     events = [(second, rng.choice(steady)) for second in range(1200)]
     events += [(second, rng.choice(fault)) for second in range(900, 1200, 3)]
     hosts = [learned(stamped(events), online, 2000, seed=seed) for seed in range(7)]
-    assert all(len(set(host.topics(steady))) == 1 for host in hosts)
-    assert sum(are_apart(host, [steady, fault]) for host in hosts) >= 4
+    assert all(are_apart(host, [steady, fault]) for host in hosts)
 
 
 def test_a_new_kind_of_message_has_its_own_topic_on_arrival():
