@@ -125,8 +125,7 @@ def held_out_nats(texts: list[str], topics: int, seed: int, sweeps: int) -> list
     learner = learner_of_lines(settings, seed, [])
     for text in training:
         learner.offer_lines(learner.wordings.enter([text]))
-        if learner.take_in_and_check():
-            learner.revise()
+        learner.keep_up()
     online = learner.reservoir.fixed().complete(held_out)
     learner.settle()
     peer = peer_model([text.split() for text in training], topics, seed)

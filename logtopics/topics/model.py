@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class TopicModel:
-    """Online, it samples each document as it comes. Otherwise it does so at `settle`."""
+    """Online, it samples the documents of each batch. Otherwise it does so at `settle`."""
 
     def __init__(
         self, settings: Settings, ledger: "Ledger", records: Mapping[str, bytes], online: bool
@@ -264,7 +264,8 @@ class TopicModel:
         wordings[: 0 if self._by_bursts else None] = NONE
         for burst in self._runs.close(fronts, hosts, wordings, self._wordings.table):
             self._reservoir.offer_burst(burst)
-        self._has_arrivals, self._view = True, None
+            self._view = None
+        self._has_arrivals = True
         if self._reservoir.waiting or header.unsettled != unsettled:
             self._note_change()
 
