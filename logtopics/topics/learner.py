@@ -50,20 +50,13 @@ class Learner:
 
     def keep_up(self) -> bool:
         """`take_in`, and revise if that is due. True if a topic may have changed."""
-        header, sampler, has_new = (
-            self._header,
-            self.reservoir.sampler,
-            bool(self.reservoir.waiting),
-        )
+        header, has_new = self._header, bool(self.reservoir.waiting)
         self.take_in()
-        since = header.offered - header.revised_at
-        is_due = len(sampler) > 0 and (
-            since > header.revised_at
-            or self._is_unsettled()
-            or (
-                header.opened > 0 and since > min(_REVISION_SHARE * header.offered, _MOST_UNREVISED)
-            )
-        )
+        most: float = header.revised_at
+        if header.opened:
+            most = min(most, _REVISION_SHARE * header.offered, _MOST_UNREVISED)
+        is_stale = header.offered - header.revised_at > most
+        is_due = len(self.reservoir.sampler) > 0 and (is_stale or self._is_unsettled())
         if is_due:
             self.revise()
         return has_new or is_due
