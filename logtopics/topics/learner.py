@@ -73,7 +73,8 @@ class Learner:
         if len(reservoir.sampler):
             # Some components stay free for new kinds of message.
             limit = reservoir.cap - (0 if self._is_count_given else reservoir.cap // 8)
-            revision = Revision(reservoir.sampler, limit, fill=self._is_count_given and is_final)
+            least = self._is_count_given * (limit if is_final else limit * 7 // 8)
+            revision = Revision(reservoir.sampler, limit, least)
             # Bursts can start in more components than they need; lines give no such start.
             is_of_lines = np.count_nonzero(table["lines"]) > np.count_nonzero(table["bursts"])
             if not is_of_lines and (is_final or is_unsettled):

@@ -31,11 +31,11 @@ class Division(NamedTuple):
 class Revision:
     """Moves on a chain that has documents, while none come or go.
 
-    It ends with `limit` components at most. With `fill`, it makes that many if it can.
+    It ends with `limit` components at most, and with `least` if it can make so many.
     """
 
-    def __init__(self, sampler: Sampler, limit: int, fill: bool) -> None:
-        self._sampler, self._limit, self._fill = sampler, limit, fill
+    def __init__(self, sampler: Sampler, limit: int, least: int) -> None:
+        self._sampler, self._limit, self._least = sampler, limit, least
         self._documents = sampler.by_token(np.arange(len(sampler), dtype=np.int32))
 
     def revise(self, rounds: int) -> None:
@@ -52,10 +52,13 @@ class Revision:
 
         They go past the limit, since it is easier to merge well than to split well.
         """
-        forced = Revision(self._sampler, len(self._sampler.chain.alpha), fill=True)
-        for _ in range(FORCED_ROUNDS + 2 * self._fill):
+        size = len(self._sampler.chain.alpha)
+        forced = Revision(self._sampler, size, size)
+        for _ in range(FORCED_ROUNDS + 2 * bool(self._least)):
             forced._round()
         self.revise(MAX_ROUNDS)
+        if self._least:  # the last sweeps may have emptied a component
+            self._split_all([])
 
     def _round(self) -> float:
         """Returns what its moves gained."""
@@ -77,7 +80,7 @@ class Revision:
             merges, topics = self.weigh(self._close_pairs()), sampler.chain.topics.copy()
             # Few at a time, since the last of the disjoint pairs are poor ones.
             forced = math.ceil((count - self._limit) / 4)
-            due = max(0 if self._fill else sum(merge.gain < 0 for merge in merges), forced)
+            due = max(min(sum(merge.gain < 0 for merge in merges), count - self._least), forced)
             if due <= 0:
                 return merges, gained
             for merge in merges[:due]:
@@ -95,10 +98,10 @@ class Revision:
             if split.components[0] in busy or not 0 < share < 1:
                 continue
             busy.update(split.components)
-            if np.count_nonzero(alpha) < self._limit:
-                if not self._fill and split.gain < SPLIT_GAIN:
+            if (count := np.count_nonzero(alpha)) < self._limit:
+                if count >= self._least and split.gain < SPLIT_GAIN:
                     break
-                gained += math.inf if self._fill else split.gain
+                gained += math.inf if count < self._least else split.gain
             else:
                 merge = next((m for m in merges if busy.isdisjoint(m.components)), None)
                 if not merge or split.gain < SWAP_MARGIN * max(merge.gain, 0) + SPLIT_GAIN:

@@ -78,5 +78,5 @@ def test_the_gain_of_two_components_is_the_rise_of_the_joint_probability():
         gammaln(0.4 + lengths) - gammaln(0.4) - gammaln(0.8 + lengths) + gammaln(0.8)
     ).sum()
     expected = np.log(chances[np.ravel_multi_index(sides, [2] * 10)] / chances[0]) + all_zeros
-    (merge,) = Revision(sampler, 2, fill=False).weigh(np.array([[0, 1]]))
+    (merge,) = Revision(sampler, 2, least=0).weigh(np.array([[0, 1]]))
     assert merge.gain == pytest.approx(expected)

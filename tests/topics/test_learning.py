@@ -83,6 +83,12 @@ def test_a_given_count_is_reached_if_there_are_shapes_enough():
     assert len(set(settled(subjects(3, 0, lines=400)[0], count=12).reservoir.ids) - {-1}) == 12
 
 
+def test_online_most_of_a_given_count_is_reached():
+    host = Host(engine="lda", topics__count=12)
+    host.feed(subjects(3, 0, lines=400)[0], batch=20)
+    assert 7 <= len(host.model.view.ids) <= 12
+
+
 def test_random_words_stay_within_the_caps_and_spare_frequent_lines():
     rng = random.Random(0)
     words = ["".join(rng.choices(string.ascii_lowercase, k=9)) for _ in range(48_000)]
