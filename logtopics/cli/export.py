@@ -1,14 +1,12 @@
 """`logtopics export`."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import click
 
 from logtopics.cli.options import config_option, reading_options, state_option
 from logtopics.cli.query_options import files_argument
-from logtopics.errors import LogtopicsError
 
 
 @click.command()
@@ -31,10 +29,13 @@ def export(files: tuple[str, ...], output: str | None, **flags: Any) -> None:
     import msgspec
 
     from logtopics.cli.asking import open_snapshot
+    from logtopics.cli.output import spare, write_file
     from logtopics.clusters.catalogue import Catalogue, read_catalogue
     from logtopics.queries.catalogue import catalogue_of
 
     with open_snapshot(files, flags, is_slow=True) as snapshot:
+        if output:
+            spare(output, [*files, *(origin.source for origin in snapshot.origins)])
         own = snapshot.settings.catalogue
         catalogue = catalogue_of(snapshot, read_catalogue(own) if own else Catalogue())
     encoded = msgspec.json.format(msgspec.json.encode(catalogue)).decode()
@@ -42,10 +43,7 @@ def export(files: tuple[str, ...], output: str | None, **flags: Any) -> None:
     if not output:
         click.echo(text.encode(), nl=False)
         return
-    try:
-        Path(output).write_text(text, "utf-8")
-    except OSError as error:
-        raise LogtopicsError(f"cannot write {output}: {error.strerror}; check --output") from None
+    write_file(output, text)
 
 
 def _escaped(character: str) -> str:

@@ -73,3 +73,6 @@ def main() -> None:
     except LogtopicsError as error:
         message = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(error))
         sys.exit(f"logtopics: {message}")
+    except OSError as error:  # such as a full disk under standard output
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit would fail again
+        sys.exit(f"logtopics: {error.strerror}" + f": {error.filename!r}" * bool(error.filename))

@@ -1,8 +1,6 @@
 """The `report` command."""
 
-import os
 import sys
-from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -47,16 +45,17 @@ def report(files: tuple[str, ...], output: str | None, output_format: str, **fla
       logtopics report --baseline good-1/ --baseline good-2/ failed/
     """
     from logtopics.cli import asking, incident_views, list_views, terminal
+    from logtopics.cli.output import spare, write_file
     from logtopics.report.content import content_of
     from logtopics.report.page import page_of
 
     output = output or ("-" if output_format == "json" else "logtopics-report.html")
-    _spare(output, files)
+    spare(output, files)
     baselines = asking.baseline_runs(files, flags)
     if baselines and asking.are_baselines(files, flags):
         raise LogtopicsError("the baseline is the file itself; name two different logs")
     with asking.open_snapshot(files, flags, is_slow=True, baselines=baselines) as snapshot:
-        _spare(output, [origin.source for origin in snapshot.origins])
+        spare(output, [origin.source for origin in snapshot.origins])
         content = content_of(snapshot, asking.filters_from(flags), baselines)
         if not content.messages:
             raise LogtopicsError(list_views.why_empty(asking.select(snapshot, flags)))
@@ -67,17 +66,5 @@ def report(files: tuple[str, ...], output: str | None, output_format: str, **fla
         sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()
         return
-    try:
-        # Like the logs that it quotes, it is not for every user of the host.
-        with open(output, "wb", opener=lambda path, mode: os.open(path, mode, 0o640)) as file:
-            file.write(text.encode())
-    except OSError as error:
-        raise LogtopicsError(
-            f"cannot write {output}: {error.strerror}; choose another --output"
-        ) from None
+    write_file(output, text, 0o640)  # like the logs that it quotes, it is not for every user
     terminal.write(terminal.visible(f"Wrote {output}") + "\n")
-
-
-def _spare(output: str, logs: Iterable[str]) -> None:
-    if os.path.realpath(output) in set(map(os.path.realpath, logs)):
-        raise LogtopicsError(f"{output} is one of the logs; choose another --output")

@@ -16,6 +16,8 @@ from logtopics.tokens.shapes import Origin
 
 ORIGIN_FIELDS = ("program", "host", "source", *Workload._fields)
 
+_FILTERED = {"program": "writer"}  # the name that an incident gives
+
 
 @dataclass(frozen=True)
 class Filters:
@@ -73,7 +75,7 @@ def totals(rows: np.ndarray, counts: np.ndarray, size: int) -> np.ndarray:
 def passes(filters: Filters, origin: Origin, level: int) -> bool:
     """For a message that is read again, and so has no stored series."""
     return level >= LEVELS.index(filters.level or LEVELS[0]) and all(
-        _is_named(name_in(origin, field), globs, field)
+        _is_named(name_in(origin, _FILTERED.get(field, field)), globs, field)
         for field in ORIGIN_FIELDS
         if (globs := getattr(filters, field))
     )
@@ -100,7 +102,7 @@ def _wanted(snapshot: Snapshot, filters: Filters) -> np.ndarray:
         wanted &= _has_text(snapshot, filters.text.casefold(), _period(snapshot, filters))
     for field in ORIGIN_FIELDS:
         if globs := getattr(filters, field):
-            names, places = snapshot.names_of_series(field)
+            names, places = snapshot.names_of_series(_FILTERED.get(field, field))
             wanted &= np.take([_is_named(name, globs, field) for name in names], places)
     return wanted
 

@@ -1,15 +1,13 @@
 """A finding is one thing that is out of the ordinary. Those of a state are stored with it."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import msgspec
 
-from logtopics.sources.names import Workload, workload_of
+from logtopics.sources.names import Workload
 from logtopics.state.marks import Mute
-from logtopics.tokens.shapes import Origin
 
 SECTION = "findings"
 PROGRESS, JUDGED = "signals", "judged"  # the record of the time up to which counts are judged
@@ -109,12 +107,6 @@ def revised(
             old.end = min(old.end, max(since, old.noticed))
         kept.append(old)
     return kept + [f for rest in fresh.values() for f in rest if f.kind != "new"]
-
-
-def program_of(origin: Origin) -> str:
-    """With no program in the line, the workload or else the file names it."""
-    name = origin.program or workload_of(origin.source).workload
-    return name or os.path.basename(origin.source).partition(".log")[0]
 
 
 def is_prose(template: str) -> bool:

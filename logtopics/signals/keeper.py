@@ -14,6 +14,7 @@ from logtopics.signals.findings import JUDGED, PROGRESS, SECTION, Finding
 from logtopics.signals.novelty import Novelties, Novelty
 from logtopics.sources.names import workload_of
 from logtopics.state import clock
+from logtopics.state.snapshot import name_in
 from logtopics.state.staging import Changes
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import Origin
@@ -125,7 +126,7 @@ class Keeper:
     def _finding(self, novelty: Novelty, series: int, first: int) -> Finding:
         shape, origin = self._pipeline.ledger.shapes[novelty.shape], self._origin(series)
         text, facts = self._pipeline.grouper.shown_text(shape), findings.telling_facts(shape.facts)
-        about = shape.level, findings.program_of(origin), text, origin.host, facts
+        about = shape.level, name_in(origin, "writer"), text, origin.host, facts
         clusters = self._pipeline.clusters
         cluster = clusters.id_of(int(clusters.numbers(np.array(novelty.shape))))
         finding = Finding("new", cluster, first, first, first, *about, *novelty[1:], count=1)

@@ -6,7 +6,7 @@ from logtopics.signals import findings
 from logtopics.signals.findings import Finding, Kind
 from logtopics.signals.trends import Surge
 from logtopics.sources.names import workload_of
-from logtopics.state.snapshot import Snapshot
+from logtopics.state.snapshot import Snapshot, name_in
 from logtopics.tokens.levels import WARNING
 
 
@@ -23,7 +23,7 @@ class Subjects:
         self.largest = np.zeros(size, int)  # its series
         order = np.argsort(series["count"], kind="stable")
         self.largest[row_of_series[order]] = order
-        names = [findings.program_of(origin) for origin in snapshot.origins]
+        names = [name_in(origin, "writer") for origin in snapshot.origins]
         origins = series["origin"][self.largest] if len(series) else self.largest
         self.programs = np.unique(names, return_inverse=True)[1][origins]  # a number for each
 
@@ -33,7 +33,7 @@ class Subjects:
         hosts = {snapshot.origins[o].host for o in series["origin"][self.rows == row].tolist()}
         (shape,) = snapshot.shapes([int(series["shape"][self.largest[row]])]).values()
         origin = snapshot.origins[int(series["origin"][self.largest[row]])]
-        about = int(self.levels[row]), findings.program_of(origin), templates[row]
+        about = int(self.levels[row]), name_in(origin, "writer"), templates[row]
         host, facts = hosts.pop() if len(hosts) == 1 else "", findings.telling_facts(shape.facts)
         finding = Finding(kind, ids[row], time, noticed, end, *about, host, facts)
         finding.is_tagged = bool(origin.host and origin.program)

@@ -1,5 +1,6 @@
 """A state as the queries see it. Each part is read when it is first needed."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -224,5 +225,8 @@ def _rows_of(assigned: np.ndarray, numbers: list[int]) -> np.ndarray:
 
 
 def name_in(origin: Origin, field: str) -> str:
-    """A field of the origin, or of its source's workload."""
+    """A field of the origin, or of its source's workload, or else the "writer"."""
+    if field == "writer":  # with no program in the line, the workload or the file names it
+        name = origin.program or workload_of(origin.source).workload
+        return name or os.path.basename(origin.source).partition(".log")[0]
     return str(getattr(origin if field in Origin._fields else workload_of(origin.source), field))

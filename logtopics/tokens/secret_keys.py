@@ -53,7 +53,7 @@ _QUOTE = r"""(?:\\{0,7}["']|%22|&quot;)"""
 _ASSIGNMENT = re.compile(
     rf"""(?P<closing>{_QUOTE}?\]?)(?:
         (?P<sign>(?:</\w+>|[,;\s])\s*{_QUOTE}?<?value{_QUOTE}?\s*[:=>]\s*
-          | (?:\ [\w:]+="[^"<>]*")*> | \((?={_QUOTE})
+          | :\ [a-z]+\ value\ (?=[\["'<]) | (?:\ [\w:]+="[^"<>]*")*> | \((?={_QUOTE})
           | [ \t]*(?:=>|:=|->|={{1,3}}|:(?!:)|%3[ad])[ \t]*)
       | (?P<comma>,\ ?(?=b?{_QUOTE}))
       | (?P<verb>\ (?:is|was|(?:is\ |was\ |has\ been\ )?(?:set|reset|changed)\ to):?\ +)

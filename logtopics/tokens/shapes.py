@@ -1,11 +1,13 @@
 """The plain data that flows from the scanner to the engines, the store and the queries."""
 
+import re
 from typing import NamedTuple
 
 import msgspec
 
 WILDCARD = "<*>"
 MASKABLE = r"\w+(?:[-.@/+%~]+\w+)*"  # a word, as the scanner masks it
+STATUS_CLASS = re.compile("[1-5]xx")
 CUT_MARK = "…"  # in a text that was cut; only outcome words follow it
 TEXT_LIMIT = 600  # characters of a message that are compared; outcome words count beyond it
 TITLE_WORDS = 6  # of a topic, in place of a template when LDA runs alone

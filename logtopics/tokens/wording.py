@@ -7,7 +7,7 @@ round: a word is hidden if it could be a name.
 import re
 from functools import lru_cache
 
-from logtopics.tokens.shapes import WILDCARD
+from logtopics.tokens.shapes import STATUS_CLASS, WILDCARD
 from logtopics.tokens.vocabulary import (
     GRAMMAR,
     HTTP_METHOD,
@@ -72,7 +72,7 @@ def wording_only(text: str, allowed: frozenset[str] = frozenset()) -> str:
             start, end = match.span()
             is_name = place.holds_name(token.lower(), text[end : end + 1] == "=")
             if is_name or not _may_show(text, start, end, allowed):
-                token = WILDCARD
+                token = token if STATUS_CLASS.fullmatch(token) else WILDCARD
         else:
             place.pass_mark(token, text, match.start())
             token = WILDCARD if token == "<redacted>" or not token.isascii() else token

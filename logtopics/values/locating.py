@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from logtopics.formats import codes
 from logtopics.formats.fields import KEY_SLOTS
 from logtopics.scanner.scanner import Scanner
-from logtopics.tokens.shapes import WILDCARD, Span
+from logtopics.tokens.shapes import STATUS_CLASS, WILDCARD, Span
 from logtopics.values.kernels.pick import mask_line
 
 Anchor = tuple[int, int]  # an edge of the scanner's masks, and an offset from it
@@ -21,7 +21,6 @@ _MOST_COMPARED = 4000  # bytes of a message; its text is far shorter
 _WORD = r"[\w\x80-\xff]+"
 _PIECE = re.compile(rf"\0|{_WORD}(?:[-.@/+%~]+{_WORD})*|[!-\[\]-~]", re.ASCII)  # of a pattern
 _TOKEN = re.compile(rf"\0+(?:[:.,/|-]*\0+)*|{_PIECE.pattern}", re.ASCII)
-_STATUS_CLASS = re.compile("[1-5]xx")
 _JSON_PAIR = re.compile(r'"([^"\\]{1,64})" ?: ?(?:"((?:[^"\\]|\\.)*+)"|([^\s,{}\[\]"]+))')
 _PAIR = re.compile(r'(?<![^ \x1f])([\w.@/-]{1,64})=(?:"((?:[^"\\]|\\.)*+)"|([^ \x1f]*))', re.ASCII)
 _QUOTED_OR_PAIR = re.compile(rf'{_PAIR.pattern}|"(?:[^"\\]|\\.)*+"', re.ASCII)
@@ -86,7 +85,7 @@ class Body:
         for word, span in zip(wanted, _aligned(wanted, tokens), strict=True):
             if word == _MASK:
                 wildcards.append(span)
-            elif span and _STATUS_CLASS.fullmatch(word):
+            elif span and STATUS_CLASS.fullmatch(word):
                 fields.setdefault("status", span)
         header = self.reading.header
         if header.status:

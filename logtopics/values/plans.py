@@ -67,7 +67,7 @@ class Plans:
     def add_field(self, key: int, number: int, name: str, value: str) -> None:
         """A field of a JSON object."""
         pattern = self._patterns[number]
-        is_shown = f" {name}={WILDCARD}" in pattern.text
+        is_shown = re.search(rf" {re.escape(name)}=(?:<\*>|[1-5]xx)", pattern.text)
         is_kept = is_wanted(name) and len(name) <= _LONGEST_KEY and not is_shown
         self.cache.put(key, self._field(pattern, name, value) if is_kept else UNWANTED)
 

@@ -13,7 +13,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.daemon import LOGTOPICS
-from tests.queries.asking import ask, environment, run, stamped, state_of
+from tests.queries.asking import ask, environment, refusal, run, stamped, state_of, write_log
 
 QUERIES = ["clusters", "topics", "tree", "changes", "status"]
 HOSTILE = [
@@ -112,3 +112,26 @@ def test_quick_queries_import_no_slow_library(sample):
         result = subprocess.run([LOGTOPICS, *command, sample], capture_output=True, env=env)
         imported = set(re.findall(rb"\| +(\w+)", result.stderr))
         assert b"numpy" in imported and not imported & {b"numba", b"scipy", b"rich"}
+
+
+@pytest.mark.parametrize("command", ["export", "report"])
+def test_no_output_replaces_a_log_or_a_state(tmp_path, command):
+    log = write_log(tmp_path / "app.log", [stamped(0, "tick")])
+    run("scan", log, "--state", tmp_path / "state")
+    for target in (log, tmp_path / "state/state.db"):
+        before = target.read_bytes()
+        assert "another --output" in refusal(command, "--state", tmp_path / "state", "-o", target)
+        assert target.read_bytes() == before
+
+
+def test_a_full_disk_under_the_output_is_one_line(hostile):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [LOGTOPICS, "clusters", hostile], stdout=full, stderr=subprocess.PIPE
+        )
+    assert (done.returncode, done.stderr) == (1, b"logtopics: No space left on device\n")
+
+
+def test_a_file_names_the_program_that_its_lines_do_not(tmp_path):
+    log = write_log(tmp_path / "orders.log", ["2026-03-04 12:30:45 ERROR query failed"])
+    assert len(ask("clusters", "--program", "orders", log)["clusters"]) == 1

@@ -65,6 +65,7 @@ password was changed to §
 passphrase: correct horse § staple
   password: two §
 <password>two §</password>
+Field error in object 'user' on field 'password': rejected value [§]; codes [Size]
 <password><![CDATA[§]]></password>
 <wsse:Password Type="text">§</wsse:Password>
 <property name="password" value="§"/>

@@ -256,3 +256,8 @@ def test_a_wildcard_that_shows_in_part_still_has_values():
     lines = [f"{logs.stamp(n)} {line.format(n % 2, n % 3)}" for n in range(30)]
     client, key = places_of(kept(lines).store, "SHA256:<*>").values()
     assert client.counts == {"192.0.2.0": 15, "192.0.2.1": 15} and key.counts.total() == 30
+
+
+def test_a_status_in_json_is_counted_once():
+    places = places_of(kept(['{"msg": "request completed", "status": 200}'] * 3).store)
+    assert places["status"].counts == {"200": 3}

@@ -131,3 +131,8 @@ def test_values_stay_within_the_budget_of_series(new_host):
     exported += len(host.samples(BUCKETS)) + len(host.samples(LEADING))
     assert values and host.samples(BUCKETS)
     assert exported == host.samples("logtopics_series")[0].value <= 200
+
+
+def test_a_label_shows_the_class_of_a_status(host):
+    host.log("request completed status=503")
+    assert 'template="request completed status=5xx"' in host.exporter.render()
