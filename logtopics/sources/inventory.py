@@ -210,6 +210,8 @@ class Inventory:
                 self.files[key] = LogFile(entry, self.open_files, lambda: self._settings, self._now)
                 self.files[key].read_up_at = self.complete_at
             file = self.files[key]
+            if file.position and file.entry.real_path != entry.real_path:
+                self._check_move(file, entry)
             entry = self._attributed(entry, file.position)
             moved = file.entry[:-1] != entry[:-1]
             file.entry, file.listed = entry, True
@@ -217,6 +219,14 @@ class Inventory:
                 file.pending = True
             if moved and file.position:
                 self._attach(file, file.position)
+
+    def _check_move(self, file: LogFile, entry: Entry) -> None:
+        """What looks like a move may be a new log that got the inode of a deleted one."""
+        before, file.entry = file.entry, entry
+        with suppress(OSError):  # reading will meet it too, and report it
+            if not file.is_intact():
+                self.disown(file, self._now)
+        file.entry = before
 
     def _attributed(self, entry: Entry, position: Position | None) -> Entry:
         """A log's content stays that log's, under whatever name it is found."""

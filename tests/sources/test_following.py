@@ -322,3 +322,13 @@ def test_an_unreadable_subfolder_is_reported(follow, user_folder, pattern):
     tail = follow(user_folder / pattern)
     assert "private: Permission denied" in tail.health(user_folder / pattern).error
     (user_folder / "private").chmod(0o700)
+
+
+def test_a_log_that_gets_the_inode_of_a_deleted_one_keeps_its_own_name(follow, log, tmp_path):
+    append(log, ["from the old log"])
+    tail, new = follow(tmp_path / "*.log"), tmp_path / "other.log"
+    tail.settle()
+    log.rename(new)  # as a file system does it, when no process has the deleted file open
+    new.write_text("a line of quite another log\n")
+    tail.settle()
+    assert tail.by_source[str(new)] == ["a line of quite another log"]
