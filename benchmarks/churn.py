@@ -1,6 +1,6 @@
 """Replays months of pods that come and go on one Kubernetes node, through the running daemon.
 
-python -m benchmarks.churn
+python -m benchmarks.churn [flags of `logtopics run`]
 
 Each day brings new pods, whose files replace those of the day before. Each week a release
 rewords a part of every workload's statements. It fails on any overflow, on any message under
@@ -16,15 +16,18 @@ import time
 import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
-from benchmarks.footprint import LINES, counter, megabytes
+from benchmarks.footprint import counter, megabytes
+from logtopics.state.reader import read_state
+from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.vocabulary import listed_words
 from tests.daemon import Daemon, append, wait_until
 
 DAY = 86400
 WORKLOADS, STATEMENTS, REWORDED = 30, 40, 0.5  # statements of each, and their share in a week
-LINES_PER_POD = 200
+LINES_PER_POD = 50
 GENERATED = "bcdfghjklmnpqrstvwxz2456789"
 WORDS = sorted(word for word in listed_words() if len(word) > 3)
 ENDINGS = ("", "in {n} ms", "for {name}", "from 10.0.{n}.7", "id={id}", "on {pod}", "{n} of 300")
@@ -68,14 +71,21 @@ class Workload:
         return "".join(self._draw.choices(GENERATED, k=length))
 
 
-def replay(folder: Path, days: int, pods_a_day: int) -> list[str]:
+def has_stored(daemon: Daemon, lines: int) -> bool:
+    """Asks the state, since constant scraping would be most of the daemon's work."""
+    time.sleep(0.2)
+    with read_state(daemon.state) as connection:
+        return Snapshot(connection).lines >= lines
+
+
+def replay(folder: Path, days: int, pods_a_day: int, flags: list[str]) -> list[str]:
     """Gives what went wrong."""
     draw, logs = random.Random(0), folder / "pods"
     workloads = [Workload(number, draw) for number in range(WORKLOADS)]
     start, written, resident, pods, other = int(time.time()) - days * DAY, 0, [], [], 0.0
     logs.mkdir()
-    print("day     lines  clusters  sources  series  other  overflow   MB")
-    with Daemon(folder, logs) as daemon:
+    print("day     lines  clusters  shapes  sources  series  other  overflow   MB")
+    with Daemon(folder, logs, *flags) as daemon:
         for day in range(days):
             for workload in workloads if day and day % 7 == 0 else ():
                 workload.release()
@@ -86,7 +96,7 @@ def replay(folder: Path, days: int, pods_a_day: int) -> list[str]:
                 for number in range(pods_a_day)
             ]
             written += pods_a_day * LINES_PER_POD
-            wait_until(lambda: time.sleep(0.5) or counter(daemon, LINES) >= written, 600)  # noqa: B023
+            wait_until(partial(has_stored, daemon, written), 600)
             resident.append(megabytes(daemon, "VmRSS"))
             if day % 7 == 6 or day == days - 1:
                 daemon.wait_for("logtopics_messages_total", written)
@@ -95,7 +105,8 @@ def replay(folder: Path, days: int, pods_a_day: int) -> list[str]:
                     other, daemon.total("logtopics_cluster_messages_total", cluster="other")
                 )
                 print(
-                    f"{day + 1:3} {written:9,} {status['clusters']:9,} {len(status['sources']):8,} "
+                    f"{day + 1:3} {written:9,} {status['clusters']:9,} "
+                    f"{status['caps']['shapes']['used']:7,} {len(status['sources']):8,} "
                     f"{series:7,.0f} {other:6,.0f} {status['overflow']:9,} {resident[-1]:4.0f}",
                     flush=True,
                 )
@@ -116,9 +127,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--days", type=int, default=90)
     parser.add_argument("--pods", type=int, default=150, help="new ones a day")
-    options = parser.parse_args()
+    options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
-        if faults := replay(Path(folder), options.days, options.pods):
+        if faults := replay(Path(folder), options.days, options.pods, flags):
             sys.exit(f"failed: {', '.join(faults)}")
 
 

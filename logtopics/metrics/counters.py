@@ -187,7 +187,8 @@ class Counters:
     def _retire(self, most: int) -> bool:
         """Drop the slots that have been idle the longest, if there are enough to be worth it."""
         totals = self._totals[: len(self._slots)]
-        idle = np.flatnonzero(totals["last"] < self._pipeline.ledger.newest - IDLE_SECONDS)
+        is_idle = totals["last"] < self._pipeline.ledger.newest - IDLE_SECONDS
+        idle = np.flatnonzero(is_idle & (totals["cluster"] >= 0))
         if len(idle) <= self.budget // 100:
             return False
         going = set(idle[np.argsort(totals["last"][idle])[:most]].tolist())

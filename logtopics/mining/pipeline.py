@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 _CELLS_IN_MEMORY = 2_000_000
 _SYNC_SECONDS = 0.5  # at most between syncs, for a caller of `maintain`
 _EXPIRY_SECONDS = 600
+_BACKLOG_EXPIRY_SECONDS = 10  # once a day of messages has passed
 _IDLE_STEP_SECONDS = 30
 
 
@@ -71,7 +72,8 @@ class Pipeline:
             self.catalogue = read_catalogue(settings.catalogue, settings.clusters.outcome_words)
         self.dendrogram: LiveDendrogram | None = None
         self.topics: TopicModel | None = None
-        self._next_sync = self._next_expiry = 0.0
+        self._next_sync = 0.0
+        self._expired_at = (float("-inf"), 0.0)  # by the clock, and by message time
         self._last_message = self._last_idle = time.monotonic()
         self._others_version = -1
         self._folded_size = 0
@@ -182,9 +184,11 @@ class Pipeline:
         if (version := self.store.others_version()) != self._others_version:
             self._others_version = version
             self._follow_operator()
-        if clock >= self._next_expiry:
-            self._next_expiry = clock + _EXPIRY_SECONDS
+        last, newest = self._expired_at
+        is_backlog = self._online and self.ledger.newest > newest + 86400
+        if clock >= last + (_BACKLOG_EXPIRY_SECONDS if is_backlog else _EXPIRY_SECONDS):
             self.sync()
+            self._expired_at = clock, self.ledger.newest
             self._make_room()
             if self.ledger.fold_stale_series():
                 self.scanner.forget_forms()

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
 from logtopics.sources.fingerprint import Fingerprint
+from logtopics.sources.names import workload_of
 
 POSITIONS = "positions"  # the section of the records
 _FILE, _BEGINNING = "file/", "beginning"
@@ -69,9 +72,10 @@ class Positions:
             return  # tidying up is no reason for an idle daemon to write
         surplus = len(self.orphans) - _MOST_ORPHANS
         for rank, (position, since) in enumerate(list(self.orphans.items())):
-            if now - since < _ORPHAN_SECONDS:
+            is_gone = _went_with_its_pod(position)
+            if now - since < _ORPHAN_SECONDS and not is_gone:
                 continue
-            if rank >= surplus and _may_return(position):
+            if rank >= surplus and not is_gone and _may_return(position):
                 self.orphans[position] = now
             else:
                 del self.orphans[position]
@@ -84,6 +88,16 @@ class Positions:
 
     def committed(self) -> None:
         self._changes.clear()
+
+
+def _went_with_its_pod(position: Position) -> bool:
+    """A pod's folder is deleted with all its generations, and its name is never used again."""
+    path = os.fsdecode(position.path)
+    if not workload_of(path).workload or os.path.exists(os.path.dirname(path)):
+        return False
+    with suppress(OSError, IndexError):  # the folder of all pods may be unmounted
+        return Path(path).parents[2].stat().st_dev == position.device
+    return False
 
 
 def _may_return(position: Position) -> bool:

@@ -9,6 +9,9 @@ from datetime import UTC, datetime
 import pytest
 
 from logtopics.sources.names import without_replica, workload_of
+from logtopics.sources.positions import POSITIONS, Positions
+from logtopics.state.reader import read_state
+from logtopics.state.snapshot import Snapshot
 from logtopics.tokens.vocabulary import listed_words
 from tests.daemon import LOGTOPICS, Daemon, append, wait_until
 
@@ -122,6 +125,12 @@ def test_the_daemon_and_its_queries_go_by_workload(tmp_path):
         shutil.rmtree(old.parents[1])
         lines = daemon.run("show", orders["id"], "--lines", "--workload", "checkout").splitlines()
         assert len(lines) == 1 and lines[0].endswith("order 3 placed")
+
+        def has_forgotten_the_old_pod():
+            with read_state(daemon.state) as connection:
+                return len(Positions(Snapshot(connection).records(POSITIONS), 0).orphans) == 3
+
+        wait_until(has_forgotten_the_old_pod, 60)
 
 
 def test_one_pod_can_be_the_baseline_of_another(tmp_path):
