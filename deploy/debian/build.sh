@@ -85,4 +85,4 @@ Description: sorts a machine's logs into clusters and topics, for Prometheus
 END
 mkdir -p dist
 rm -f dist/logtopics_*.deb
-dpkg-deb --root-owner-group -Zxz -z1 --build "$root" dist
+dpkg-deb --root-owner-group -Zgzip -z4 --build "$root" dist

@@ -41,15 +41,17 @@ git archive $released | tar -xC "$root/srv/released"
 "$work/tools/bin/pip" download --quiet --constraint deploy/requirements.txt \
     --dest "$root/srv/wheels" setuptools "$root/srv/released"
 # It ends with a query, which fails, as nothing is running yet.
-inside PIP_NO_INDEX=1 PIP_FIND_LINKS=/srv/wheels /srv/released/systemd/install.sh >/dev/null || true
+inside PIP_NO_INDEX=1 PIP_FIND_LINKS=/srv/wheels /srv/released/systemd/install.sh &>/dev/null || true
 precompile logtopics
 
 dpkg-deb --extract "$package" "$work/package"
 mv "$work/package/usr/lib/logtopics" "$root/usr/lib"
+touch "$work/before"
 precompile /usr/lib/logtopics/bin/logtopics
 rm -r "$root/usr/lib/logtopics"
-# One is left for the package's service to compile, in its sandbox.
-find "$root/var/cache/precompiled" -name 'gibbs.count_words*' -delete
+# The smallest is left for the package's service to compile, in its sandbox.
+find "$root/var/cache/precompiled" -name '*.nbc' -newer "$work/before" -printf '%s %p\n' |
+    sort -n | sed -n '1s/^[0-9]* //p' | xargs rm
 install -Dm644 /dev/stdin "$root/etc/systemd/system/logtopics.service.d/precompiled.conf" <<END
 [Service]
 CacheDirectory=precompiled
@@ -59,22 +61,24 @@ END
 cp "$package" "$root/srv/logtopics.deb"
 cp tests/systemd/checks.py "$root/srv"
 printf '[metrics]\nlearning_period = "0"\n' >>"$root/etc/logtopics/logtopics.toml"
+echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/speed"
 echo guest >"$root/etc/hostname"
 cat >"$root/etc/systemd/system/checks.service" <<END
 [Unit]
 After=multi-user.target
 [Service]
 ExecStart=/usr/bin/python3 -u /srv/checks.py
-StandardOutput=file:/dev/ttyS1
+StandardOutput=file:/dev/ttyS0
 END
 inside systemctl --quiet add-wants multi-user.target checks.service
 inside systemctl --quiet disable prometheus
-mke2fs -q -t ext4 -d "$root" "$work/disk" 6G
+mke2fs -q -t ext4 -d "$root" "$work/disk" 6G >/dev/null
 
 echo "Booting"
-timeout 2h qemu-system-x86_64 -nodefaults -display none -nic none -m 3G -smp 2 -cpu Nehalem \
+speed="mitigations=off init_on_alloc=0 tsc=reliable" # the defaults are very slow to emulate
+timeout 2h qemu-system-x86_64 -nodefaults -display none -nic none -m 3G -cpu Nehalem \
     -kernel "$root"/boot/vmlinuz-* -initrd "$root"/boot/initrd.img-* \
-    -append "root=/dev/vda rw console=ttyS0 quiet panic=0" \
+    -append "root=/dev/vda rw quiet console=ttyS0 systemd.mask=serial-getty@ttyS0.service $speed" \
     -drive "file=$work/disk,format=raw,if=virtio,cache=unsafe" \
-    -serial null -serial file:/dev/stdout </dev/null | tee "$work/results"
+    -serial file:/dev/stdout </dev/null | tee "$work/results"
 grep -q ' passed, 0 failed' "$work/results"

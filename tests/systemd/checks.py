@@ -11,6 +11,7 @@ import sys
 import time
 import traceback
 import urllib.request
+from functools import partial
 from pathlib import Path
 
 SETTINGS, LOG = Path("/etc/logtopics/logtopics.toml"), Path("/var/log/shop.log")
@@ -19,7 +20,7 @@ INSTALL = "DEBIAN_FRONTEND=noninteractive apt-get install --yes --reinstall /srv
 WRITER = f"""
 [Service]
 SyslogIdentifier=shop
-ExecStart=/bin/sh -c 'while sleep 0.2; do n=$((n+1)); echo order $$n placed; \
+ExecStart=/bin/sh -c 'while sleep 1; do n=$((n+1)); echo order $$n placed; \
     echo parcel $$n shipped >>{LOG}; done'
 [Install]
 WantedBy=multi-user.target
@@ -41,7 +42,7 @@ def wait_until(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(2)
+        time.sleep(5)
     return result
 
 
@@ -59,14 +60,19 @@ def cluster(word):
     return next((own for own in found if word in own["template"].split()), {"count": 0})
 
 
+def count_of(word, at_least):
+    count = cluster(word)["count"]
+    return count if count >= at_least else None
+
+
 def assert_counts_are_exact(with_file=True):
     run("systemctl stop shop && journalctl --sync")
     written = {"placed": int(run("journalctl --output cat --identifier shop | wc -l"))}
     if with_file:
         written["shipped"] = len(LOG.read_text().splitlines())
     for word, count in written.items():
-        wait_until(lambda: cluster(word)["count"] >= count)  # noqa: B023
-        assert cluster(word)["count"] == count > 0, (word, cluster(word)["count"], count)
+        counted = wait_until(partial(count_of, word, at_least=count))
+        assert counted == count, (word, counted, count)
     run("systemctl start shop")
     return written
 
@@ -92,8 +98,8 @@ def the_package_takes_over_its_state_and_settings():
 
 
 def a_child_has_compiled_in_the_sandbox():
-    assert "compiling" in run(f"journalctl _SYSTEMD_INVOCATION_ID={unit('InvocationID')}")
-    assert run("find /var/cache/precompiled -name 'gibbs.count_words*'")
+    said = run(f"journalctl _SYSTEMD_INVOCATION_ID={unit('InvocationID')}")
+    assert "compiling" in said and "cannot keep" not in said
     peak = int(run(f"awk '/VmHWM/ {{print $2}}' /proc/{unit('MainPID')}/status")) // 1000
     assert peak < 250, peak
     return f"the daemon's peak is {peak} MB"
