@@ -111,6 +111,8 @@ def live(folder: Path, fault: str) -> str:
         origin = time.time()
         for second in range(START + LASTS + WATCHED):
             time.sleep(max(0, origin + second - time.time()))
+            if second == 60:
+                assert "status=200" in (stack.logs / "shop.log").read_text(), "the shop is not up"
             if second in (20, 110):
                 stack.report_kill("convert", 4000 + second)
             if second in starts:

@@ -6,6 +6,7 @@ Only the kernel's lines are written here, since a benchmark must not run its hos
 import contextlib
 import os
 import random
+import shutil
 import signal
 import subprocess
 import threading
@@ -65,10 +66,9 @@ class Stack(contextlib.ExitStack):
         wait_until(lambda: self.sql("SELECT 1"), 120)
 
     def start_application(self) -> None:
-        flags = f"--bind=127.0.0.1:{self._app_port}", f"--pythonpath={Path(__file__).parent}"
-        self.gunicorn = self._start(
-            "gunicorn", *flags, "--workers=2", "--threads=4", "shop:app", log="gunicorn.log"
-        )
+        shutil.copy(Path(__file__).with_name("shop.py"), self.folder)
+        flags = f"--bind=127.0.0.1:{self._app_port}", "--workers=2", "--threads=4"
+        self.gunicorn = self._start("gunicorn", *flags, "shop:app", log="gunicorn.log")
 
     def sql(self, query: str) -> str:
         command = "psql", "-Atc", query, self._database.format("admin")

@@ -103,11 +103,17 @@ def _read_files(
 
     settings = settings_from(flags)
     limits = msgspec.structs.replace(settings.limits, retention=_FOR_EVER)
+    if flags.get("only_incidents"):
+        limits = msgspec.structs.replace(limits, examples=0)
     settings = msgspec.structs.replace(settings, limits=limits)
     paths = files_to_read([*flags.get("baseline", ()), *files], settings)
     known = set().union(*baselines)
     paths.sort(key=lambda path: source_name(path) not in known)
     with open_pipeline(settings, None, keeps_history=True, baseline=known) as pipeline:
+        if pipeline.values and flags.get("only_incidents"):
+            from logtopics.signals.values import tells_of_routine
+
+            pipeline.values.is_wanted = tells_of_routine
         problem = read_files(pipeline, paths)
         pipeline.commit()
         yield Snapshot(pipeline.store.connection)

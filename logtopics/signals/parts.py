@@ -80,8 +80,11 @@ class Parts:
             explained[start] += 1
             now, before = self._places(self._snapshot.row_of[finding.cluster], start, start, end)
             batches += [finding] * (_is_rare_routine(finding) and values.is_batch(now))
-            for standout in [s for s in values.standing_out(now, before) if s.share > 0.5][:1]:
-                _about(finding, standout.value, standout.place).share = round(standout.share, 2)
+            for place, value, share, _ in values.standing_out(now, before):
+                is_telling = finding.level >= WARNING or values.tells_of_routine(place.kind, value)
+                if is_telling and share > 0.5:
+                    _about(finding, value, place).share = round(share, 2)
+                    break
         for finding in filter(_is_rare_routine, findings):
             finding.alerts = not any(
                 b.program == finding.program and b.time <= finding.end and finding.time <= b.end

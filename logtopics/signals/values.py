@@ -12,7 +12,7 @@ import numpy as np
 
 from logtopics.tokens.levels import LEVELS
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.value_kinds import FEW, is_chosen_by_strangers, is_code
+from logtopics.tokens.value_kinds import FEW, Kind, is_chosen_by_strangers, is_code
 from logtopics.tokens.vocabulary import ACCOUNTS, GRAMMAR, is_common
 from logtopics.tokens.wording import PROGRAMS
 from logtopics.values.histogram import Histogram
@@ -25,6 +25,7 @@ _TIMES_SLOWER = 3.0
 _LEAST_DELAY, _NOTICEABLE_DELAY = 0.05, 0.25  # seconds
 _LEAST_TIMINGS, _LEAST_USUAL_TIMINGS = 5, 10
 _REPEATS = 10  # of a place's values, on average, for any other to be a surprise
+_ID_DIGITS = 6
 _MOST_WORDS = 6  # more are free text, such as a query
 _SERIAL = re.compile(r"(?:\D*\d){4}|[\W\d_]*$|0x|-?[\d.]+\D{0,3}$")
 _WORDS = re.compile(r"[^\W\d]+\d?(?:[-.@ ]+[^\W\d]+\d?)*")
@@ -87,9 +88,15 @@ def standing_out(now: Sequence[Place], before: Sequence[Place]) -> list[Standout
     return sorted(found, key=lambda s: (not s.place.kind.is_route, (s.usual_share or 0) - s.share))
 
 
+def tells_of_routine(kind: Kind, value: str) -> bool:
+    """Whether a finding on a routine message may use it. Ids, numbers and paths say little."""
+    is_name = value[:1].isalpha() and sum(map(str.isdigit, value)) < _ID_DIGITS
+    return is_name or kind.is_route or kind.is_timing or is_code(kind.label)
+
+
 def is_batch(places: Sequence[Place]) -> bool:
     """Whether the messages go through many names, as an upgrade does and a crash loop does not."""
-    return any(sum(not _SERIAL.match(v) for v in place.counts) >= FEW for place in places)
+    return any(sum(tells_of_routine(Kind(""), v) for v in place.counts) >= FEW for place in places)
 
 
 def risen(now: Sequence[Place], before: Sequence[Place], value: str) -> list[tuple[str, Place]]:

@@ -21,7 +21,7 @@ from logtopics.state.values import VALUE_CELL, StoredPlace
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.secrets import secret_spans
 from logtopics.tokens.shapes import CUT_MARK
-from logtopics.tokens.value_kinds import FEW, as_word
+from logtopics.tokens.value_kinds import FEW, Kind, as_word
 from logtopics.values.kernels import pick, records
 from logtopics.values.kernels.records import FOUND, HIDDEN, NAMED, ROW_WIDTH, UNWANTED, Picker
 from logtopics.values.plans import Plans
@@ -66,6 +66,8 @@ class ValueKeeper:
         self._connection, self._ledger, self._scanner = connection, ledger, scanner
         self.places: dict[int, StoredPlace] = {}
         self.listeners: list[Callable[[np.ndarray], None]] = []  # get the cells of each chunk
+        # Of a place in a routine message, by its first value.
+        self.is_wanted: Callable[[Kind, str], bool] = lambda *_: True
         self.first_sights: deque[FirstSight] = deque(maxlen=MOST_PLACES)  # for signals to take
         self._numbers: dict[tuple[str, int | str, bool], int] = {}
         self._live = np.zeros(256, records.PLACE)
@@ -229,7 +231,9 @@ class ValueKeeper:
         if names:
             pick.enter_names(self._names.table, np.array(names, np.int64), NAMED)
 
-    def _number_of(self, place: StoredPlace) -> int:
+    def _number_of(self, place: StoredPlace, value: str) -> int:
+        if not (place.is_severe or self.is_wanted(place.kind, value)):
+            return UNWANTED
         if place.key not in self._numbers and len(self.places) < MOST_PLACES:
             self._enter(self._next_number, place)
             self._next_number += 1

@@ -34,7 +34,7 @@ class _Pattern(NamedTuple):
 class Plans:
     """Valid as long as the scanner's forms are. `number_of` gives a place its number."""
 
-    def __init__(self, scanner: Scanner, number_of: Callable[[StoredPlace], int]) -> None:
+    def __init__(self, scanner: Scanner, number_of: Callable[[StoredPlace, str], int]) -> None:
         self._scanner, self._number_of = scanner, number_of
         self.forms, self.cache = scanner.forms, Cache()
         self.plans, self.steps = np.zeros(256, PLAN), np.zeros(1024, STEP)
@@ -81,7 +81,7 @@ class Plans:
             if span and not _DATE.match(value := body.decoded(*span)):
                 kind = kind_of(literals[slot], value, literals[slot + 1], in_request)
                 in_request |= kind.is_route
-                places.append((self._number_of(pattern.place(slot, kind)), span))
+                places.append((self._number_of(pattern.place(slot, kind), value), span))
         places += [
             (self._field(pattern, key, body.decoded(*span)), span) for key, span in fields.items()
         ]
@@ -98,4 +98,4 @@ class Plans:
         if is_clock or (key not in known and len(known) >= _MOST_FIELDS):
             return UNWANTED
         known.add(key)
-        return self._number_of(pattern.place(key, kind))
+        return self._number_of(pattern.place(key, kind), value)

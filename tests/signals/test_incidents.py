@@ -70,6 +70,16 @@ def test_a_status_is_an_effect_when_another_error_comes_with_it():
     assert len(incident.findings) == 2 and incident.summary.startswith(FAILED)
 
 
+def test_a_replay_names_the_unit_of_a_crash_loop_among_many(tmp_path):
+    units = [f"z{a}{b}qd" for a in "aeiouy" for b in "bdfgkmp"]
+    started = [(f"init: spawned job {unit} as pid 7", [n]) for n, unit in enumerate(units)]
+    loop = ("init: spawned job shopd as pid 7", burst(200, 6, 12))
+    (incident,) = ask("incidents", write_log(tmp_path / "log", lines_of(*started, loop)))[
+        "incidents"
+    ]
+    assert "shopd" in incident["summary"]
+
+
 def test_a_miners_state_has_its_new_errors(tmp_path):
     miner = Miner()
     miner.add_many(lines_of((SERVED, range(200)), (FAILED, [150])))
