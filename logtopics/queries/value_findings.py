@@ -46,7 +46,7 @@ def with_values(
         now = period.places(template, np.flatnonzero(is_own & is_now))
         earlier, finding = np.flatnonzero(is_own & is_before), findings.get(row)
         before = usual.places(template, earlier) if row in timed or row in risen else []
-        slow = "; ".join(map(str, slowdowns(now, before)[:_LISTED]))
+        slow = "; ".join(dict.fromkeys(map(str, slowdowns(now, before)[:_LISTED])))
         if finding:
             notes = [*map(str, standing_out(now, before)[: row in risen]), slow]
             findings[row] = finding._replace(why="; ".join(filter(None, (finding.why, *notes))))

@@ -16,11 +16,12 @@ from logtopics.signals.trends import DAY, HOUR, MEMORY, WINDOW
 from logtopics.state.activity import read_activity
 from logtopics.state.marks import read_mutes
 from logtopics.state.snapshot import Snapshot
-from logtopics.tokens.levels import WARNING
+from logtopics.tokens.levels import ERROR, WARNING
 
 _START_UP_CLUSTERS = 30  # routine ones that wake within two minutes
 _LEAD = 2  # minutes before an incident in which to look for its context
 _MOST_CONTEXT = 5
+_LONG_WINDOW = 30  # minutes
 _SHARE_OF = 50  # messages of a program, among which a problem's are counted
 
 
@@ -57,7 +58,7 @@ class Detector:
     def findings(self, known: Sequence[Finding]) -> list[Finding]:
         """With copies of the known new messages that are still coming, counted up to now."""
         found = [*self._counted(known), *self.surges()]
-        for finding in self._share_surges():
+        for finding in (*self._share_surges(), *self._slow_returns()):
             _add(found, finding)
         period = self._start * 60, self._since, self._until
         parts = Parts(self._snapshot, self._subjects, *period, self._least_past, self._start_ups)
@@ -90,6 +91,24 @@ class Detector:
                 if surge.last >= self._since // 60 and not is_new:
                     kind: Kind = "returned" if is_problem and surge.expected < 1 else "surging"
                     yield subjects.surge(kind, row, surge, self._until)
+
+    def _slow_returns(self) -> Iterator[Finding]:
+        """Errors that were all but absent, and come too slowly to fill a window."""
+        activity, subjects, ready = self._activity, self._subjects, self._start + DAY
+        cells = np.flatnonzero(activity.minutes >= self._since // 60 - 2 * _LONG_WINDOW)
+        is_minute = np.ones(len(cells))
+        busy = trends.window_sums(self._keys[cells], is_minute, _LONG_WINDOW) >= _LONG_WINDOW / 2
+        rows = np.unique(activity.rows[cells[busy]])
+        hours = np.count_nonzero(activity.hourly, axis=0) + np.diff(activity.bounds) / HOUR
+        is_rare = hours[rows] <= (self._until // 60 - self._start) / HOUR / 4
+        for row in rows[is_rare & (subjects.levels[rows] >= ERROR)].tolist():
+            minutes, counts = self._counts(row)
+            for surge in trends.surges(
+                minutes, counts, self._start_ups, self._start, ready, True, _LONG_WINDOW
+            ):
+                is_known = surge.start >= subjects.first[row] // 60 + _LONG_WINDOW
+                if is_known and surge.last >= self._since // 60:
+                    yield subjects.surge("returned", row, surge, self._until)
 
     def _may_surge(self, window: int) -> np.ndarray:
         """The rows that are worth judging one by one."""

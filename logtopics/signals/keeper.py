@@ -16,7 +16,6 @@ from logtopics.sources.names import workload_of
 from logtopics.state import clock
 from logtopics.state.snapshot import name_in
 from logtopics.state.staging import Changes
-from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import Origin
 
 _MOST = 5000  # findings in a daemon's state
@@ -103,7 +102,7 @@ class Keeper:
     def _new_shapes(self, update: Update) -> list[tuple[Novelty, int, int]]:
         """Judged in the order in which they were written. Each has its first series and time."""
         series, shapes = self._pipeline.ledger.series, self._pipeline.ledger.shapes
-        if not (problems := [n for n in update.new_shapes if shapes[n].level >= WARNING]):
+        if not (problems := [n for n in update.new_shapes if shapes[n].is_problem]):
             return []
         numbers = update.series[np.isin(series["shape"][update.series], problems)]
         is_judged = [not self._is_known(number) for number in numbers.tolist()]

@@ -14,7 +14,6 @@ from logtopics.clusters.catalogue import Entry
 from logtopics.clusters.statements import Statement
 from logtopics.mining.pipeline import Pipeline
 from logtopics.signals.values import is_news
-from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import OVERFLOW, WILDCARD
 from logtopics.tokens.templates import merge_templates
 from logtopics.tokens.tokeniser import DATA, tokenise
@@ -182,7 +181,7 @@ class Novelties:
             self._statements.clear()
             self._shapes.clear()
             for number, shape in shapes.items():
-                if shape.level >= WARNING and number not in new_shapes:
+                if shape.is_problem and number not in new_shapes:
                     self._enter(number, grouper.statement_of(shape))
 
     def _enter(self, shape: int, statement: Statement) -> None:

@@ -157,6 +157,7 @@ def is_news(template: str, label: str, value: str, seen: int, distinct: int) -> 
         return False
     is_name = not _SERIAL.match(value.replace(WILDCARD, "")) or _ENDPOINT.search(value)
     is_telling = (is_name and value.count(" ") < _MOST_WORDS) or (value and is_code(label))
+    is_telling = is_telling and not (value.startswith("/") and "client" in template)  # a probe
     label = "" if is_wording and label in GRAMMAR else label  # "waiting for the cache"
     return bool(is_telling) and not is_chosen_by_strangers(template, label)
 

@@ -8,6 +8,7 @@ import msgspec
 WILDCARD = "<*>"
 MASKABLE = r"\w+(?:[-.@/+%~]+\w+)*"  # a word, as the scanner masks it
 STATUS_CLASS = re.compile("[1-5]xx")
+SERVER_FAILURE = "5xx"
 CUT_MARK = "…"  # in a text that was cut; only outcome words follow it
 TEXT_LIMIT = 600  # characters of a message that are compared; outcome words count beyond it
 TITLE_WORDS = 6  # of a topic, in place of a template when LDA runs alone
@@ -30,6 +31,11 @@ class Shape(msgspec.Struct, array_like=True, gc=False):
     @property
     def key(self) -> tuple[str, str, str]:
         return self.text, self.facts, self.layout
+
+    @property
+    def is_problem(self) -> bool:
+        """A warning or an error, or a server's failure, which many log as info."""
+        return not self.facts.startswith("info") or SERVER_FAILURE in self.facts
 
 
 class Origin(NamedTuple):

@@ -20,6 +20,7 @@ from logtopics.values.locating import Body, Located, is_wanted
 EXCEPTION = "exception"  # the field that holds the line of a trace which names it
 _MOST_FIELDS = 32  # of one pattern
 _LONGEST_KEY = 64
+_CODE_KEYS, _LINE_NUMBER = ("caller", "source", "file"), re.compile(r"\.[a-z]+:\d+$")
 _DATE = re.compile(rf"\d{{4}}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d|(?:\d+[ /])?(?:{MONTH}|{WEEKDAY})\b")
 
 
@@ -94,8 +95,9 @@ class Plans:
     def _field(self, pattern: _Pattern, key: str, value: str) -> int:
         kind = kind_of(f"{key}=", value)
         is_clock = _DATE.match(value) or (key == "time" and not kind.seconds)
+        is_line_of_code = key in _CODE_KEYS and _LINE_NUMBER.search(value)  # each deploy moves it
         known = self._fields[pattern]
-        if is_clock or (key not in known and len(known) >= _MOST_FIELDS):
+        if is_clock or is_line_of_code or (key not in known and len(known) >= _MOST_FIELDS):
             return UNWANTED
         known.add(key)
         return self._number_of(pattern.place(key, kind), value)

@@ -126,9 +126,7 @@ def test_no_output_replaces_a_log_or_a_state(tmp_path, command):
 
 def test_a_full_disk_under_the_output_is_one_line(hostile):
     with open("/dev/full", "w") as full:
-        done = subprocess.run(
-            [LOGTOPICS, "clusters", hostile], stdout=full, stderr=subprocess.PIPE
-        )
+        done = subprocess.run([LOGTOPICS, "clusters", hostile], stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (1, b"logtopics: No space left on device\n")
 
 

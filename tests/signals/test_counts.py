@@ -143,3 +143,15 @@ def test_a_known_reboot_is_no_incident_unless_its_errors_go_on(lasts):
     errors = (ERROR, [*burst(0, 1, 30), *burst(boots[1], lasts, 30)])
     found = incidents(*banners, errors, ("clock: tick", range(0, 41 * DAY, 10)))
     assert len(found) == (lasts > 1)
+
+
+def test_an_error_that_returns_slowly_is_one_incident(either_history):
+    (incident,) = incidents((ERROR, [10, 20, *range(3 * DAY, 3 * DAY + 360)]), until=4 * DAY)
+    assert story(incident) == [("returned", "error: no route to the shard")]
+    assert not incidents((ERROR, range(0, 4 * DAY)), until=4 * DAY)
+
+
+def test_a_first_5xx_is_new_though_it_is_logged_as_info():
+    served = "api: INFO request completed status={}"
+    (incident,) = incidents((served.format(200), range(300)), (served.format(500), [200, 201]))
+    assert story(incident) == [("new", "request completed status=5xx")]

@@ -136,3 +136,17 @@ def test_values_stay_within_the_budget_of_series(new_host):
 def test_a_label_shows_the_class_of_a_status(host):
     host.log("request completed status=503")
     assert 'template="request completed status=5xx"' in host.exporter.render()
+
+
+def test_a_line_of_code_that_a_deploy_moves_is_no_news(host):
+    def warning(line):
+        return json.dumps({"level": "warn", "caller": f"srv/pool.go:{line}", "msg": "pool is low"})
+
+    assert len(host.feed([warning(88)] * 30)) == 1
+    assert not host.feed([warning(93)])
+
+
+def test_a_path_that_a_client_asks_for_is_no_news(host):
+    line = 'error: open() "/srv/{}" failed, client: 192.0.2.1'
+    host.log(*[line.format("favicon.ico")] * 30)
+    assert not host.log(line.format("wp-login.php"))

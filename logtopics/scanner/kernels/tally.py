@@ -21,11 +21,10 @@ LIVE_SERIES = np.dtype(
         ("example_time", "i8"),
         ("minute", "i8"),
         ("cell", "i8"),  # where that minute is being counted
-        ("arrival", "i8"),  # where its latest second is being counted
     ],
     align=True,
 )
-# The messages of a series in one second, if they have a time of their own.
+# A message that has a time of its own.
 ARRIVAL = np.dtype([("time", "<i8"), ("series", "<i4"), ("count", "<i4")])
 PROGRESS = np.dtype(
     [
@@ -143,15 +142,10 @@ def _pick(counts: Tally, number: int, index: int, time: int) -> None:
 
 @inline_step
 def _note_arrival(counts: Tally, number: int, time: int, weight: int) -> None:
-    progress, series = counts.progress[0], counts.series[unsigned(number)]
-    spare = counts.arrivals[unsigned(progress.arrivals)]
-    spare.time, spare.series, spare.count = time, number, 0
-    place = min(series.arrival, progress.arrivals)
-    known = counts.arrivals[unsigned(place)]
-    is_new = (known.time != time) | (known.series != number) | (place == progress.arrivals)
-    series.arrival = progress.arrivals if is_new else place
-    progress.arrivals += is_new
-    counts.arrivals[unsigned(series.arrival)].count += weight
+    progress = counts.progress[0]
+    arrival = counts.arrivals[unsigned(progress.arrivals)]
+    arrival.time, arrival.series, arrival.count = time, number, weight
+    progress.arrivals += 1
 
 
 @inline_step
