@@ -139,3 +139,10 @@ def test_one_pod_can_be_the_baseline_of_another(tmp_path):
     command = [LOGTOPICS, "incidents", "--baseline", good, bad, "--format", "json"]
     (incident,) = json.loads(subprocess.check_output(command))["incidents"]
     assert incident["findings"][0]["program"] == "checkout"
+
+
+def test_a_backlog_is_tidied_by_its_own_time(host, monkeypatch):
+    monkeypatch.setattr("logtopics.mining.pipeline._BACKLOG_EXPIRY_SECONDS", 0)
+    host.feed([cri("cache warmed", 60)])
+    host.feed([cri("order placed", hours / 24) for hours in range(240, 0, -1)])
+    assert len(host.pipeline.ledger.table.dormant) == 1
