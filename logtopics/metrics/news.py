@@ -168,7 +168,10 @@ class News:
         return _FAMILY_OF[finding.kind], labels(**shared, **about)
 
     def _summary_labels(self, incident: Incident, told: str) -> str:
-        first = min(incident.alerting, key=lambda f: (f.incident != told, f.served, f.noticed))
+        # The number settles ties for good: another cause would be another alert.
+        first = min(
+            incident.alerting, key=lambda f: (f.incident != told, f.served, f.noticed, f.number)
+        )
         listed = " | ".join(describe(f, self._quote) for f in incident.findings[:_LISTED])
         summary = summary_of(incident, self._quote)
         own = first.workload.labels()

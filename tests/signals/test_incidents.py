@@ -64,6 +64,11 @@ def test_what_merely_lasts_does_not_swallow_a_graver_fault():
     assert [i.level for i in incidents(loop, (FAILED, [215]), until=250)] == ["info", "error"]
 
 
+def test_a_new_error_that_goes_on_now_and_then_does_not_swallow_an_outage():
+    sporadic = ("search: error: no such article", range(200, 230))
+    assert len(incidents(sporadic, (FAILED, burst(215, 3, 20)), until=240)) == 2
+
+
 def test_a_status_is_an_effect_when_another_error_comes_with_it():
     answered = ('nginx: 192.0.2.1 - - [01/Jan/2024:00:00:00 +0000] "GET /a HTTP/1.1" 502 7', [200])
     (incident,) = incidents(answered, (FAILED, [200.1]), until=210)
