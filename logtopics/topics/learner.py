@@ -82,7 +82,7 @@ class Learner:
             if is_final and (self._is_count_given or is_of_lines):
                 revision.search()
             else:
-                revision.revise(rounds=2 if is_of_lines else 1)
+                revision.revise(rounds=5 if is_of_lines else 1)
         wordings, shares = reservoir.shares()
         group = self._groups(wordings, shares)
         totals = shares @ (group[:, None] == np.arange(len(group)))

@@ -131,8 +131,9 @@ class Reservoir:
             header.unsettled += int(sampler.by_token(sampler.chain.weight)[token:].sum())
             start = header.cursor if header.cursor < first else 0
             until = int(sampler.chain.start[start]) + REJUVENATED * (len(sampler) - first)
-            header.cursor = min(int(sampler.chain.start.searchsorted(until)), first)
-            sampler.sweep(1, start, header.cursor)
+            end = min(int(sampler.chain.start.searchsorted(until)), first)
+            sampler.sweep(1, start, end)
+            header.cursor = end if end < first else 0  # or it would trail the arrivals for good
             sampler.close_empty()
         return earliest
 

@@ -136,3 +136,15 @@ def test_extreme_priors_still_label_every_shape(prior):
     host.pipeline.finish()
     assert set(host.topics(lines)) <= set(host.model.view.ids)
     assert np.isfinite(host.model.signals()).all()
+
+
+def test_lines_that_come_one_by_one_have_every_older_one_resampled(monkeypatch):
+    lines, swept = planted(5, 0)[0][:200], set()
+    learner = learner_of_lines(TopicSettings(count=5), 0, [])
+    for number, line in enumerate(lines):
+        if number == 100:
+            spy = lambda times, first, end=0: swept.update(range(first, end))  # noqa: E731
+            monkeypatch.setattr(learner.reservoir.sampler, "sweep", spy)
+        learner.offer_lines(learner.wordings.enter([line]))
+        learner.take_in()
+    assert swept >= set(range(100))
