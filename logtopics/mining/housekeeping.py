@@ -12,6 +12,8 @@ from logtopics.state.shape_table import share_of
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import OVERFLOW
 
+_MANY_DORMANT = 500
+
 ClusterOf = Callable[[int], Hashable]  # of a shape's number
 
 
@@ -33,14 +35,15 @@ def fold_shapes(ledger: Ledger, places: Places, cluster_of: ClusterOf) -> dict[i
 def shed_shapes(
     ledger: Ledger, cluster_of: ClusterOf, marked: Container[Hashable]
 ) -> dict[int, int]:
-    """Dormant shapes beyond their own cap, each with the shape that takes over its counts.
+    """Dormant shapes that can go, each with the shape that takes over its counts.
 
-    First go those whose cluster lives on in another shape. Only then does a whole cluster go to
-    OVERFLOW: never a named or muted one, and first the rarest of the most prolific programs.
+    Routine ones whose cluster lives on in another shape go once they are many. Beyond their own
+    cap the other such shapes follow, and only then does a whole cluster go to OVERFLOW: never a
+    named or muted one, and first the rarest of the most prolific programs.
     """
     table = ledger.table
     excess = len(table.dormant) - table.cap
-    if excess <= 0:
+    if excess <= 0 and len(table.dormant) < _MANY_DORMANT:
         return {}
     counts = np.bincount(ledger.series["shape"], ledger.series["count"], table.highest_number + 1)
     shares = Counter(share_of(table.shapes[number]) for number in table.dormant)
@@ -54,6 +57,9 @@ def shed_shapes(
     for number in sorted(table.shapes, key=worth):
         members[cluster_of(number)].append(number)
     spare = {n: own[-1] for own in members.values() for n in own[:-1] if n in table.dormant}
+    if excess <= 0:
+        routine = {n: kept for n, kept in spare.items() if not table.shapes[n].is_problem}
+        return routine if len(routine) >= max(_MANY_DORMANT, len(table.shapes) // 20) else {}
     last = [own[-1] for cluster, own in members.items() if cluster not in marked]
     order = [*sorted(spare, key=worth), *sorted(table.dormant.intersection(last), key=worth)]
     going = set(order[: excess + table.cap // 10])

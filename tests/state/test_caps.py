@@ -109,3 +109,13 @@ def test_a_known_cluster_is_counted_with_another_optional_field(new_host):
     host.log(*free_text(300))
     host.log("request done method=GET dur=3 trace=x")
     assert totals(host)["request done method=GET dur=<*>"] == 2
+
+
+def test_the_shapes_of_a_routine_cluster_become_one_once_they_are_dormant(new_host):
+    host, generator = new_host(engine="dendrogram"), random.Random(0)
+    lines = [f"{text} for {letters(generator, 7)}" for text in free_text(70) for _ in range(12)]
+    host.log(*lines, ago=100 * DAY)
+    before, shapes = totals(host), len(host.pipeline.ledger.shapes)
+    pass_a_day(host, 2 * DAY)
+    assert len(host.pipeline.ledger.shapes) < shapes / 4
+    assert before.items() <= totals(host).items()
