@@ -152,7 +152,7 @@ def test_three_daemons_under_prometheus(tmp_path, catalogue):
         assert values('changes(ALERTS_FOR_STATE{incident!=""}[10m])') == [0, 0]  # with LogIncident
 
         for expression in dashboard_queries():
-            assert query(expression), expression
+            wait_until(partial(query, expression), describe=partial(str, expression))
 
 
 def test_a_target_with_a_cluster_label_of_its_own(tmp_path):
