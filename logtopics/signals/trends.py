@@ -137,7 +137,10 @@ def surges(
         begin = max(place, int(minutes.searchsorted(minutes[at] - window, "right")))
         # A minute that was only a little above the usual is not its beginning.
         begin += int(np.argmax(counts[begin : at + 1] * 4 >= counts[begin : at + 1].max()))
-        raised = np.flatnonzero(counts[begin:] * window >= limit) + begin
+        # After a large one, a minute that chance explains does not keep it going.
+        by_chance = ceiling(mean[at] / window, np.ones(1), is_problem)
+        least = np.minimum(np.maximum.accumulate(counts[begin:]) / _TIMES_FEWER, by_chance)
+        raised = np.flatnonzero(counts[begin:] >= np.maximum(limit / window, least)) + begin
         raised = raised[: run_length(minutes[raised], window)] if len(raised) else np.array([at])
         begin, place = min(int(raised[0]), at), max(int(raised[-1]), at) + 1
         start, end = int(minutes[begin]), int(minutes[place - 1])

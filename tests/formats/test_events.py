@@ -170,3 +170,12 @@ def test_a_date_among_the_lines_of_a_message_starts_no_other():
         "Connection: close",
     ]
     assert texts_and_levels(lines) == [("got the reply", "debug")]
+
+
+def test_a_chain_may_start_with_an_exception_that_has_no_frames():
+    lines = [
+        *("2026-03-04 12:30:45 ERROR request failed", "OSError: no room", ""),
+        *("During handling of the above exception, another exception occurred:", ""),
+        *("Traceback (most recent call last):", '  File "a.py", line 1, in f', "KeyError: 3"),
+    ]
+    assert texts_and_levels(lines) == [("request failed [KeyError, OSError]", "error")]

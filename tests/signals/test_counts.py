@@ -155,3 +155,11 @@ def test_a_first_5xx_is_new_though_it_is_logged_as_info():
     served = "api: INFO request completed status={}"
     (incident,) = incidents((served.format(200), range(300)), (served.format(500), [200, 201]))
     assert story(incident) == [("new", "request completed status=5xx")]
+
+
+def test_a_usual_trickle_of_errors_does_not_join_two_outages():
+    trickle = [*burst(0, 60, 0.5), *burst(62, 30, 2)]
+    assert starts(incidents((ERROR, [*trickle, *burst(60, 2, 60), *burst(70, 2, 60)])))[:2] == [
+        60,
+        70,
+    ]

@@ -134,7 +134,7 @@ def _continued(
     if trace == _PYTHON_FRAMES and (kind == role.NAME or kind == role.EXCEPTION):
         head.cause, head.exception = head.exception if head.cause < 0 else head.cause, index
         return _PYTHON_NAMED if head.series == -1 else _SEPARATE
-    if trace == _PYTHON_NAMED and kind == role.PYTHON_CHAIN:
+    if kind == role.PYTHON_CHAIN and (trace == _PYTHON_NAMED or (trace == _FRAMES and is_bare)):
         return _PYTHON_CHAINED
     follows_header = is_bare and not _is_bare(lines, forms, envelopes, opened[0].head)
     if kind == role.GO_FRAME and (trace == _GO or follows_header):
