@@ -174,7 +174,7 @@ class Generated(Bench):
         """Until the daemon serves again."""
         log, folder = self.statements(RESTART_SHAPES), self.folder / "restart"
         with Daemon(folder, log, config="[limits]\nshapes = 200000") as daemon:
-            daemon.wait_for(footprint.LINES, 10 * RESTART_SHAPES)
+            daemon.wait_for(footprint.LINES, 10 * RESTART_SHAPES, seconds=1800)
             daemon.stop()
             started = time.perf_counter()
             daemon.start()
