@@ -4,8 +4,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "logtopics"
 # Each may import those before it.
 LAYERS = """
-    errors arrays durations globs jit settings tokens formats sources scanner topics state values
-    clusters mining signals queries metrics report service api cli __init__ __main__
+    errors arrays durations globs jit sieve settings tokens formats sources scanner topics state
+    values clusters mining signals queries metrics report service api cli __init__ __main__
 """.split()
 
 

@@ -1,5 +1,6 @@
 """Runs files through a pipeline once, for every command that takes them."""
 
+import gc
 import os
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -42,6 +43,7 @@ def open_pipeline(
 
             pipeline.observers.append(Keeper(pipeline, baseline))
         pipeline.tidy()
+        gc.freeze()  # what has been imported stays, and need not be searched for cycles
         yield pipeline
     finally:
         store.close()

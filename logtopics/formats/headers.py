@@ -11,6 +11,7 @@ Text is Latin-1 here, so that offsets are byte offsets.
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from logtopics.formats import codes
@@ -30,7 +31,7 @@ _WHOLE, _RECORDS = (Layer.PYTHON, Layer.OTHER), (Layer.TRANSPORT, Layer.ACCESS, 
 _ISO = re.compile(r"\d{4}-\d\d-\d\dT\S+?(?P<offset>[+-]\d\d:?\d\d)?")
 _SLOG_OFFSET = re.compile(r"(?<=[A-Z])\+\d$")
 
-_BRACKETS = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*\]|\([^()]*\)|<\w+>"
+_BRACKETS = r"\[(?:[^\[\]]++|\[(?:[^\[\]]++|\[[^\[\]]*\])*\])*\]|\([^()]*\)|<\w+>"
 _FIELD = re.compile(
     rf"(?:(?P<B>{_BRACKETS})|(?P<S>\||(?:-{{1,3}}|[:*#>]|=>)(?=\s|$))"
     rf"|(?P<word>[^\s|\[]+?(?:\[\d+\])?(?=:?(?:[\s|\[]|$))))(?P<colon>:(?=[\s|\[]|$))?",
@@ -38,6 +39,7 @@ _FIELD = re.compile(
 )
 _TWO_WORDS = re.compile(r"([A-Za-z][A-Za-z-]*):? ([A-Za-z]+)(?:[:,.]? |\.?$)")
 _GAP = re.compile(r"[ \t]*")
+_IN_BRACKETS = re.compile(r"[\s:/]+")
 _CHANNEL = re.compile(r"\w+\.([A-Z]+)")  # and level, as in "production.ERROR"
 _DIGIT = re.compile(r"\d")
 _NAME = re.compile(
@@ -205,7 +207,7 @@ def _read_fields(text: str, header: Header, outcomes: Outcomes) -> None:
         count = _take_trailing(text, fields, kinds, count, outcomes)
     if count:
         header.end = fields[count - 1].after + (text[fields[count - 1].after :][:1] in (" ", "\t"))
-        header.layout += "".join(dict.fromkeys(re.sub("[^TL]", "", kinds[:count])))
+        header.layout += "".join(kind for kind in dict.fromkeys(kinds[:count]) if kind in "TL")
         header.layout += Layer.LOGGER * (
             fields[count - 1].kind in "DNnw" and text[header.end - 2] == ":"
         )
@@ -224,7 +226,7 @@ def _is_sentence(text: str, start: int) -> bool:
 def _split_fields(text: str, position: int) -> list[_Field]:
     fields: list[_Field] = []
     kinds = ""
-    while len(fields) < _MOST_FIELDS and _MAY_GO_ON.fullmatch(kinds):
+    while len(fields) < _MOST_FIELDS and _may_go_on(kinds):
         position = _GAP.match(text, position).end()  # type: ignore[union-attr]
         stamp = match_time(text, position)
         # After a whole header, ten digits are a count.
@@ -241,14 +243,20 @@ def _split_fields(text: str, position: int) -> list[_Field]:
     return fields
 
 
+@lru_cache(maxsize=1 << 10)
+def _may_go_on(kinds: str) -> bool:
+    return bool(_MAY_GO_ON.fullmatch(kinds))
+
+
 def _classify(text: str, match: re.Match[str]) -> _Field:
     start, after = match.span()
-    end = after - bool(match["colon"])
-    if match["S"]:
+    bracketed, separator, word, colon = match.groups()
+    end = after - bool(colon)
+    if separator:
         return _Field("S", start, end, after)
-    if match["B"]:
+    if bracketed:
         stamp = match_time(text, start + 1)
-        words = re.split(r"[\s:/]+", text[stamp.end if stamp else start + 1 : end - 1].strip())
+        words = _IN_BRACKETS.split(text[stamp.end if stamp else start + 1 : end - 1].strip())
         named = words if stamp or words[0].isupper() else words[-1:] if len(words) < 3 else []
         level = next((found for word in named[:3] if (found := _level(word)) is not None), None)
         if level is None and len(words) == 1 and words[0].isupper():
@@ -256,23 +264,26 @@ def _classify(text: str, match: re.Match[str]) -> _Field:
         return _Field(
             "T" if stamp else "B" if level is None else "L", start, end, after, stamp, level
         )
-    word = match["word"]
-    if match["colon"] and (channel := _CHANNEL.fullmatch(word)):
+    kind, level = _classify_word(word, bool(colon), text.startswith(":  ", end))
+    return _Field(kind, start, end, after, None, level)
+
+
+@lru_cache(maxsize=1 << 10)
+def _classify_word(word: str, has_colon: bool, is_label: bool) -> tuple[str, int | None]:
+    if has_colon and (channel := _CHANNEL.fullmatch(word)):
         word = channel[1] if channel[1].lower() in LEVEL_WORDS else word
-    if word in CONTINUING_LABELS and text.startswith(":  ", end):
-        return _Field("L", start, end, after, level=INFO)
+    if word in CONTINUING_LABELS and is_label:
+        return "L", INFO
     level = _level(_SLOG_OFFSET.sub("", word) if "+" in word else word)
-    if level is not None and (match["colon"] or word != "LOG"):
-        return _Field("L", start, end, after, level=level)
+    if level is not None and (has_colon or word != "LOG"):
+        return "L", level
     if "=" in word:
-        kind = "K"
-    elif _NAME.fullmatch(word):
-        kind = "D"
-    elif _DIGIT.search(word):
-        kind = "N"
-    else:
-        kind = "U" if word.isupper() else "w" if is_common(word) else "n"
-    return _Field(kind, start, end, after)
+        return "K", None
+    if _NAME.fullmatch(word):
+        return "D", None
+    if _DIGIT.search(word):
+        return "N", None
+    return "U" if word.isupper() else "w" if is_common(word) else "n", None
 
 
 def _level(word: str) -> int | None:

@@ -70,10 +70,6 @@ class Reading:
     exceptions: list[str] = field(default_factory=list)  # of a trace inside the line
     names_exception: bool = False
     repeat_value: int = -1
-    kind_probes: list[int] = field(default_factory=list)
-    time_probes: list[int] = field(default_factory=list)
-    look_probes: list[int] = field(default_factory=list)
-    text_probes: dict[int, int] = field(default_factory=dict)  # value: different texts allowed
     message_spans: list[Span] = field(default_factory=list)
 
     @property
@@ -84,6 +80,16 @@ class Reading:
     @property
     def final_level(self) -> int:
         return self.implied_level if self.level is None else self.level
+
+
+@dataclass(slots=True)
+class Probes:
+    """The values that a reading went by. Lines that differ in them must be read again."""
+
+    kinds: list[int] = field(default_factory=list)
+    times: list[int] = field(default_factory=list)
+    looks: list[int] = field(default_factory=list)
+    texts: dict[int, int] = field(default_factory=dict)  # value: different texts allowed
 
 
 class Reader:
@@ -97,7 +103,7 @@ class Reader:
         values: list[Span],
         varied: Mapping[int, int],
         columns: Sequence[str] = (),
-    ) -> Reading:
+    ) -> tuple[Reading, Probes]:
         """`values` are the kernel's masks; `varied` has the limits that some have passed.
 
         `columns` are those that the source has named, if any.
@@ -117,7 +123,8 @@ class Reader:
         self._find_message(text, line, columns)
         self._render_message(text, line)
         self._read_origin(line)
-        return reading
+        header.examined.clear()  # readings are kept, by the thousand
+        return reading, line.probes
 
     def _find_message(self, text: str, line: "_MaskedText", columns: Sequence[str]) -> None:
         reading, header = line.reading, line.reading.header
@@ -171,10 +178,10 @@ class Reader:
         if reading.status in (SOME_ERRORS, NEGATIVE):
             level = max(level, WARNING)
         reading.implied_level = ERROR if reading.status == "5xx" else max(level, header.least_level)
-        reading.kind_probes = statuses.probes
+        line.probes.kinds = statuses.probes
         if reading.implied_level >= WARNING and not header.status:
             places = (match.end() for match in _BEFORE_UNIT.finditer(text, header.end))
-            reading.look_probes += map(line.value_at, places)
+            line.probes.looks += map(line.value_at, places)
         # Which unit failed is the news, so a digit in its name must not mask it.
         if reading.implied_level >= WARNING and line.keep_where(spans, _is_unit, SUBJECTS):
             reading.text = self._finish(line)
@@ -248,9 +255,9 @@ class Reader:
         reading, header = line.reading, line.reading.header
         reading.level = header.level
         if header.stamp:
-            reading.time_probes = line.values_in([(header.stamp.start, header.stamp.end)])
+            line.probes.times = line.values_in([(header.stamp.start, header.stamp.end)])
         if not header.status:  # a request's values tell nothing more
-            reading.look_probes += line.values_in(header.examined)
+            line.probes.looks += line.values_in(header.examined)
         for span, limit in ((header.priority, _MANY), (header.host, _MANY), (header.program, _FEW)):
             if span:
                 line.keep(span, limit)
@@ -269,7 +276,7 @@ class _MaskedText:
     def __init__(
         self, text: str, values: list[Span], varied: Mapping[int, int], reading: Reading
     ) -> None:
-        self.values, self.reading = values, reading
+        self.values, self.reading, self.probes = values, reading, Probes()
         self.text, self._varied = text, varied
         self._starts = [start for start, _ in values]
         self._ends = [end for _, end in values]
@@ -290,7 +297,7 @@ class _MaskedText:
         """Have the kernel tell apart the texts of the value here."""
         if (index := self.value_at(position)) < 0 or index in self._varied:
             return None
-        self.reading.text_probes[index] = _MANY
+        self.probes.texts[index] = _MANY
         return index
 
     def hide(self, span: Span) -> None:
@@ -304,7 +311,7 @@ class _MaskedText:
 
     def keep_where(self, spans: list[Span], test: Callable[[str], object], limit: int) -> bool:
         """Show the values in `spans` that pass the test, and have the kernel watch them."""
-        probes = self.reading.text_probes
+        probes = self.probes.texts
         before = len(probes)
         for index in self.values_in(spans):
             start, end = self.values[index]

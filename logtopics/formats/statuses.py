@@ -7,6 +7,7 @@ the kernel's `value_kind` tells it, so that one line can answer for all with the
 import re
 from bisect import bisect_left
 
+from logtopics.sieve import Sieve
 from logtopics.tokens.shapes import Span
 from logtopics.tokens.vocabulary import HTTP_METHOD
 
@@ -44,6 +45,7 @@ _ENDS_CLAUSE = re.compile(r"$|[^ ]| (?:[^a-z]|\w+=|(?:after|and|at|for|from|in|o
 _WORD_CHARACTER = re.compile(r"\w")
 _PORT = re.compile(r"\w:")  # or a line's number, after a host or a file
 _NEARBY = 6
+_IN_LOWERED, _IN_TEXT = Sieve(_NAMED, _EXIT, _ERROR_COUNT, _RESULT), Sieve(_METHOD)
 
 
 class Statuses:
@@ -52,15 +54,15 @@ class Statuses:
     def __init__(self, text: str, start: int, values: list[Span]) -> None:
         self._text, self._lowered, self._start, self._values = text, text.lower(), start, values
         self._starts = [value[0] for value in values]
+        self._passing = _IN_LOWERED.passing(self._lowered) if values else ()
         self.probes: list[int] = []
 
     def stated(self) -> tuple[str, int | None]:
         """The class of an exit status, HTTP status or error count, and the value to show it in."""
         lowered, values = self._lowered, self._values
-        if any(map(lowered.__contains__, ("exit", "rc", "return", "errno"))):
-            for index in self._after(_EXIT):
-                if kind := self._kind(index):
-                    return NO_ERRORS if kind == "zero" else SOME_ERRORS, None
+        for index in self._after(_EXIT):
+            if kind := self._kind(index):
+                return NO_ERRORS if kind == "zero" else SOME_ERRORS, None
         named = self._after(_NAMED)
         for index in (*named, *self._near_method()):
             is_measure = lowered.endswith(_BEFORE_MEASURE, 0, values[index][0])
@@ -77,7 +79,9 @@ class Statuses:
 
     def failed_result(self) -> tuple[str, int | None]:
         """Likewise for a result, flag or reply code. Success is the message's plain form."""
-        for match in _RESULT.finditer(self._lowered, self._start):
+        for match in (
+            _RESULT.finditer(self._lowered, self._start) if _RESULT in self._passing else ()
+        ):
             index = self._value_from(match.end())
             if index is None or self._lowered[match.start() - 1 : match.start()].isalpha():
                 continue
@@ -111,10 +115,14 @@ class Statuses:
         return index if self._starts[index : index + 1] == [position] else None
 
     def _after(self, pattern: re.Pattern[str]) -> list[int]:
+        if pattern not in self._passing:
+            return []
         ends = (match.end() for match in pattern.finditer(self._lowered, self._start))
         return [index for index in map(self._value_from, ends) if index is not None][:2]
 
     def _near_method(self) -> list[int]:
+        if not _IN_TEXT.passing(self._text):
+            return []
         for method in _METHOD.finditer(self._text, self._start):
             after, before = bisect_left(self._starts, method.end() - 1), method.start() - 1
             if method[0][0] != '"' and _WORD_CHARACTER.match(self._text[before : before + 1]):

@@ -96,7 +96,7 @@ class Forms:
         reading = self._read(miss.key, body, values, {}, _Asked())
 
         def reread(masked: list[tuple[int, int]]) -> Hashable:
-            again = self._reader.read(body, sorted(values + masked), {}, self._column_names)
+            again, _ = self._reader.read(body, sorted(values + masked), {}, self._column_names)
             return _answer(self._folded(again))
 
         if miss.token_count:
@@ -152,16 +152,15 @@ class Forms:
         asked: _Asked,
     ) -> Reading:
         """Enter the line's form under `key`, with probes for what has not been asked on the way."""
-        reading = self._folded(self._reader.read(body, values, varied, self._column_names))
-        limits = {at: most for at, most in reading.text_probes.items() if not asked.texts >> at & 1}
-        looks, times = _bits(reading.look_probes), _bits(reading.time_probes)
+        reading, probes = self._reader.read(body, values, varied, self._column_names)
+        self._folded(reading)
+        limits = {at: most for at, most in probes.texts.items() if not asked.texts >> at & 1}
+        looks, times = _bits(probes.looks), _bits(probes.times)
         if reading.header.stamp and reading.header.stamp.layout in _STRICT_LAYOUTS:
             looks &= ~times
         else:
             looks, times = looks | times, 0
-        asks = _Asked(
-            _bits(reading.kind_probes) & ~asked.kinds, looks & ~asked.looks, _bits(limits)
-        )
+        asks = _Asked(_bits(probes.kinds) & ~asked.kinds, looks & ~asked.looks, _bits(limits))
         form = self._add(reading, values, asks, times)
         if any(asks) or times:
             self._probed[form] = _Probed(key, limits, varied, asked, asks)

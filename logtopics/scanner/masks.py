@@ -33,6 +33,10 @@ class Masks:
         self._flooded: set[int] = set()  # roots
         self.familiar = 0  # words in the cache, which no flood's mask may take
 
+    @property
+    def has_flood(self) -> bool:
+        return bool(self._flooded)
+
     def observe(
         self, miss: Cursor, answer: Hashable, reread: Callable[[list[Span]], object]
     ) -> None:
@@ -56,13 +60,12 @@ class Masks:
 
     def note_overflow(self, root: int, known_texts: Iterable[str]) -> None:
         if not self._flooded:
-            self._flooded.add(root)
             self.note_known([*known_texts, *common_words()])
         self._flooded.add(root)
 
     def note_known(self, texts: Iterable[str]) -> None:
         """Keep the masks of a flood off these shapes."""
-        if self._flooded and self.familiar <= _MOST_FAMILIAR:
+        if self.familiar <= _MOST_FAMILIAR:
             words = {
                 word for text in texts for word in re.findall(MASKABLE, text) if word.isascii()
             }

@@ -360,7 +360,7 @@ class Scanner:
         series = ledger.series_of(shape, origin)
         if series == OVERFLOW:
             forms.note_overflow(stream.number, envelope, ledger.shapes.values())
-        else:
+        elif forms.masks.has_flood:
             forms.masks.note_known([shape.text])
         return series
 

@@ -5,7 +5,8 @@ import re
 from bisect import bisect_right
 from functools import lru_cache
 
-from logtopics.tokens.outcomes import ERROR_CODE, error_texts
+from logtopics.sieve import Phrases
+from logtopics.tokens.outcomes import ERROR_CODE, ERROR_TEXTS, error_texts
 from logtopics.tokens.tokeniser import PROGRESS_REPORT
 
 DEBUG, INFO, NOTICE, WARNING, ERROR, CRITICAL = range(6)
@@ -80,7 +81,13 @@ for _level, _listed in (
 # Any of these may decide a level, alone or with its neighbours.
 LEVEL_SIGNS = {*_IMPLIED, *LEVEL_WORDS} - {"log", "context", "detail"}
 LEVEL_SIGNS |= {w for found in _PHRASES.values() for phrase, _ in found for w in phrase.split()}
-_ERROR_CODES = set(dir(errno)) - {"EAGAIN", "EWOULDBLOCK", "EINPROGRESS", "EINTR"}
+_ERROR_CODES = set(filter(ERROR_CODE.fullmatch, dir(errno))) - {
+    "EAGAIN",
+    "EWOULDBLOCK",
+    "EINPROGRESS",
+    "EINTR",
+}
+_SIGN_SIEVE = Phrases({*_IMPLIED, *_PHRASES, *ERROR_TEXTS, *map(str.lower, _ERROR_CODES)})
 
 
 def parse_level(text: str, key: str = "") -> int | None:
@@ -99,11 +106,16 @@ def parse_level(text: str, key: str = "") -> int | None:
     return bisect_right(_SCALES[key], number)
 
 
-@lru_cache(maxsize=1 << 12)
 def infer_level(text: str) -> int:
-    if _worded_level(text) == INFO or PROGRESS_REPORT.fullmatch(text):
+    return _level_of_suspect(text) if _SIGN_SIEVE.passing(text.lower()) else INFO
+
+
+@lru_cache(maxsize=1 << 12)
+def _level_of_suspect(text: str) -> int:
+    if (level := _worded_level(text)) == INFO or PROGRESS_REPORT.fullmatch(text):
         return INFO
-    return _worded_level(_HARMLESS.sub(" ", _NAMES.sub(" ", text)))
+    plain = _HARMLESS.sub(" ", _NAMES.sub(" ", text))
+    return level if plain == text else _worded_level(plain)
 
 
 def _worded_level(text: str) -> int:

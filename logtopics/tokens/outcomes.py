@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 
+from logtopics.sieve import Phrases
 from logtopics.tokens.shapes import CUT_MARK, WILDCARD
 from logtopics.tokens.tokeniser import (
     ASSIGNED,
@@ -67,9 +68,12 @@ _POLAR = re.compile(rf"(?:{'|'.join(POLAR_PREFIXES)})(?=[a-z]{{4}})")
 _UNSPACED = re.compile("失败|失敗|成功|错误|錯誤|エラー|실패|성공|오류|[✅✓✔❌✗✘]")
 
 _LETTERS = re.compile("[a-z]+")
-_ERROR_TEXTS: dict[str, list[str]] = {}  # by longest word, so that most messages need no search
-for _text in sorted({os.strerror(code).lower() for code in errno.errorcode}):
-    _ERROR_TEXTS.setdefault(max(_LETTERS.findall(_text), key=len), []).append(_text)
+# Each with its longest word, which must stand whole, and which orders them in an id.
+ERROR_TEXTS = {
+    text: max(_LETTERS.findall(text), key=len)
+    for text in (os.strerror(code).lower() for code in errno.errorcode)
+}
+_ERROR_SIEVE = Phrases(ERROR_TEXTS)
 
 ERROR_CODE = re.compile(r"\bE[A-Z]{2,}\b")
 
@@ -82,11 +86,13 @@ _UNSET = re.compile(r"(?:= ?|: ?| is )\"?(?:false|<?nil|null|none)\b")
 _FLAG_ENDINGS = (*_SUCCESS.split(), "authenticated", "authorized", "failed", "err", "error")
 
 
-@lru_cache(maxsize=1 << 8)
-def error_texts(lowered: str) -> tuple[str, ...]:
+def error_texts(lowered: str) -> list[str]:
     """The system's error texts, such as "connection refused", in a lower-case message."""
-    words = sorted(_ERROR_TEXTS.keys() & _LETTERS.findall(lowered))
-    return tuple(text for word in words for text in _ERROR_TEXTS[word] if text in lowered)
+    if not (passing := _ERROR_SIEVE.passing(lowered)):
+        return []
+    words = _LETTERS.findall(lowered)
+    found = sorted((ERROR_TEXTS[text], text) for text in passing if text in lowered)
+    return [text for word, text in found if word in words]
 
 
 def _unset_flags(lowered: str) -> list[str]:

@@ -31,6 +31,7 @@ def looks_random(word: str) -> bool:
     return is_candidate and evidence_of_chance(word) >= CERTAIN_BITS
 
 
+@lru_cache(maxsize=1 << 12)
 def evidence_of_chance(word: str) -> float:
     """In bits; negative for wording. Only ASCII letters count."""
     parts, pair_bits = _PART.findall(word), _pair_bits()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from logtopics.sieve import Sieve
 from logtopics.tokens.secret_keys import is_secret_name, is_wording
 from logtopics.tokens.shapes import Span
 
@@ -11,34 +12,28 @@ _ARGUMENT = r"""(?:'([^'\n]*)|\\?"([^"\n]*?)(?=\\?"|\n|\Z)|(\S+))"""
 _FOREIGN = "kennwort|wachtwoord|senha|mot de passe|contraseña|пароль|Пароль|密码|パスワード"
 _FOREIGN += "|" + _FOREIGN.encode().decode("latin-1")  # as the scanner reads bytes
 
-# Each with what a text must hold for it to be worth searching. All are matched in lower case.
+# All are matched in lower case.
 _CONTEXTS = [
-    (hint, re.compile(pattern, re.ASCII | re.DOTALL))
-    for hint, pattern in (
+    re.compile(pattern, re.ASCII | re.DOTALL)
+    for pattern in (
         # A password may hold "/" or "@". A port, or a path with "@" in it, is none.
-        (
-            "@",
-            r"""://([^\s/:]{0,100}:(?!\d{2,5}/[^\s@]{0,100}/|\d{2,5}/[^\s@]{0,100}@\w+\.[a-z])(?:[^\s/]{0,500}|[^\s"'@]{0,100}))@""",
-        ),
-        ("@", r"://([^\s/@:]{16,500})@"),
-        ("%40", r"%3a%2f%2f([\w.-]{0,100}%3a[\w.%-]{1,200}?)%40"),
-        ("@", r"\w:(\S{1,100})@(?:tcp|unix)\("),
-        ("jdbc:", r"jdbc:oracle:\w{1,10}:\w{1,100}/(\S{1,100})@"),
-        ("cookie", r"""cookie["']?: ?\[?([\w.-]{1,100}=[^"'\n]*)"""),
-        ("=", r"""[?&](?:key|sig|code|ticket|session|sid|auth)=([^\s"'&]+)"""),
-        ("authorization", r"""authorization: digest ([^\n]+)"""),
-        ("bearer ", r"bearer +(?!token|auth)([\w.~+/=-]{6,})"),
-        ("identified ", rf"identified (?:with \S{{1,40}} (?:by|as)|by(?: password)?) {_ARGUMENT}"),
-        ("set password", rf"set password for \S{{1,200}} ?= ?(?:password\()?{_ARGUMENT}"),
-        ("private key", r"begin [a-z ]{0,20}private key(?: block)?-----(.+?)(?=-----end|\Z)"),
-        ("hook", r"(?:/(?:incoming)?webhook\w{0,2}|hooks\.[\w.]{1,30}/\w{1,20})/([\w/@-]{16,})"),
-        ("/hooks/", r"/hooks/([a-z\d]{20,})"),
-        ("/services/t", r"/services/t\w{7,12}/b\w{7,12}/(\w+)"),
-        *(
-            (word, rf"{word} ?(?:[:=]|\uff1a|\xef\xbc\x9a) *(\S+)")
-            for word in {*_FOREIGN.split("|")}
-        ),
-        ("/bot", r"/bot\d{5,12}:([\w-]{20,})"),
+        r"""://([^\s/:]{0,100}:(?!\d{2,5}/[^\s@]{0,100}/|\d{2,5}/[^\s@]{0,100}@\w+\.[a-z])(?:[^\s/]{0,500}|[^\s"'@]{0,100}))@""",
+        r"://([^\s/@:]{16,500})@",
+        r"%3a%2f%2f([\w.-]{0,100}%3a[\w.%-]{1,200}?)%40",
+        r"\w:(\S{1,100})@(?:tcp|unix)\(",
+        r"jdbc:oracle:\w{1,10}:\w{1,100}/(\S{1,100})@",
+        r"""cookie["']?: ?\[?([\w.-]{1,100}=[^"'\n]*)""",
+        r"""[?&](?:key|sig|code|ticket|session|sid|auth)=([^\s"'&]+)""",
+        r"""authorization: digest ([^\n]+)""",
+        r"bearer +(?!token|auth)([\w.~+/=-]{6,})",
+        rf"identified (?:with \S{{1,40}} (?:by|as)|by(?: password)?) {_ARGUMENT}",
+        rf"set password for \S{{1,200}} ?= ?(?:password\()?{_ARGUMENT}",
+        r"begin [a-z ]{0,20}private key(?: block)?-----(.+?)(?=-----end|\Z)",
+        r"(?:/(?:incoming)?webhook\w{0,2}|hooks\.[\w.]{1,30}/\w{1,20})/([\w/@-]{16,})",
+        r"/hooks/([a-z\d]{20,})",
+        r"/services/t\w{7,12}/b\w{7,12}/(\w+)",
+        *(rf"{word} ?(?:[:=]|\uff1a|\xef\xbc\x9a) *(\S+)" for word in {*_FOREIGN.split("|")}),
+        r"/bot\d{5,12}:([\w-]{20,})",
     )
 ]
 
@@ -72,41 +67,46 @@ _PIPED = re.compile(
 )
 # In these places, what could be the next word of a sentence stays.
 _PROTOCOL = re.compile(r"""\b(?:PASS|AUTH (?:PLAIN|LOGIN|default)|AUTH|Basic)"? "?([^\s"']+)""")
+_AT_END = r"(?=\n|\Z| \()"
 _DOUBTFUL = [
-    (hint, re.compile(pattern + r"(?=\n|\Z| \()" * is_last, re.ASCII))
-    for hint, pattern, is_last in (
-        ("pass", r"pass(?:word|phrase)(?: [^\s:]{1,100}){0,6}?(?::| is| to) +([^\s/]\S*+)", True),
-        (" is ", r"(?:secret|token)(?: \S{1,100}){1,3}? is ([^\s/]\S*+)", True),
-        ("authorization", r"""authorization["']?[:=] ?[\["']{0,2}[a-z]+ ([^\s"'\]]+)""", False),
-        ("credential", r"credentials? \w{1,30}[:/](\S+)", False),
-        (
-            "@",
-            r"(?<![\w/:.@\[-])(?!mailto|sip)\w{1,30}[:/]([^\s/@:<]{6,100})@(?!sha\d)[\w/]",
-            False,
-        ),
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        r"pass(?:word|phrase)(?: [^\s:]{1,100}){0,6}?(?::| is| to) +([^\s/]\S*+)" + _AT_END,
+        r"(?:secret|token)(?: \S{1,100}){1,3}? is ([^\s/]\S*+)" + _AT_END,
+        r"""authorization["']?[:=] ?[\["']{0,2}[a-z]+ ([^\s"'\]]+)""",
+        r"credentials? \w{1,30}[:/](\S+)",
+        r"(?<![\w/:.@\[-])(?!mailto|sip)\w{1,30}[:/]([^\s/@:<]{6,100})@(?!sha\d)[\w/]",
     )
 ]
 _INSERT = re.compile(r"insert into [^\s(]{1,100} ?\(([^()]{1,1000})\) ?values")
 _LITERAL = re.compile(r"'((?:[^'\n]|'')*)'?")
+_IN_LOWERED, _IN_TEXT = Sieve(*_CONTEXTS, _PIPED, *_DOUBTFUL, _INSERT), Sieve(*_COMMANDS, _PROTOCOL)
 
 
 def spans_in_context(text: str, lowered: str) -> Iterator[Span]:
-    for hint, pattern in _CONTEXTS:
-        if hint in lowered:
-            yield from map(_last_group, pattern.finditer(lowered))
-    for program in _PROGRAM.finditer(f" {text}"):
-        found = (command.match(text, program.start()) for command in _COMMANDS)
-        yield from map(_last_group, filter(None, found))
-    if "|" in text:
-        yield from map(_last_group, _PIPED.finditer(lowered))
-    doubtful = [m for hint, place in _DOUBTFUL if hint in lowered for m in place.finditer(lowered)]
-    if "PASS" in text or "AUTH" in text or "Basic " in text:
-        doubtful += _PROTOCOL.finditer(text)
-    for start, end in map(_last_group, doubtful):
+    for pattern in _IN_LOWERED.passing(lowered):
+        if pattern is _INSERT:
+            yield from _inserted(lowered)
+        else:
+            spans = map(_last_group, pattern.finditer(lowered))
+            yield from _unless_wording(text, spans) if pattern in _DOUBTFUL else spans
+    for pattern in _IN_TEXT.passing(text):
+        if pattern is _PROTOCOL:
+            yield from _unless_wording(text, map(_last_group, pattern.finditer(text)))
+        else:
+            found = (pattern.match(text, at.start()) for at in _PROGRAM.finditer(f" {text}"))
+            yield from map(_last_group, filter(None, found))
+
+
+def _unless_wording(text: str, spans: Iterator[Span]) -> Iterator[Span]:
+    for start, end in spans:
         word = text[start:end]
         if not is_wording(word) and not (word.isupper() and word.isalpha() and len(word) < 12):
             yield start, end
-    for insert in _INSERT.finditer(lowered) if "insert into" in lowered else ():
+
+
+def _inserted(lowered: str) -> Iterator[Span]:
+    for insert in _INSERT.finditer(lowered):
         if any(is_secret_name(column.strip(' "`')) for column in insert[1].split(",")):
             yield from map(_last_group, _LITERAL.finditer(lowered, insert.end()))
             break

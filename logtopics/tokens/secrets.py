@@ -7,7 +7,7 @@ the span must lie within words that are masked anyway.
 import re
 import string
 from collections.abc import Iterator
-from itertools import accumulate, chain
+from itertools import accumulate
 
 from logtopics.tokens.secret_contexts import spans_in_context
 from logtopics.tokens.secret_keys import spans_after_keys
@@ -32,13 +32,14 @@ def secret_spans(text: str) -> list[Span]:
     if not text.isprintable():
         text = text.translate(_AS_NEWLINES)
     lowered = text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
-    spans = chain(
-        spans_after_keys(text, lowered),
-        spans_in_context(text, lowered),
-        spans_by_look(text),
-        _spans_in_fields(text),
-    )
-    return sorted((start, end) for start, end in spans if end > start)
+    spans = [
+        *spans_after_keys(text, lowered),
+        *spans_in_context(text, lowered),
+        *spans_by_look(text),
+    ]
+    if '"' in text:
+        spans += _spans_in_fields(text)
+    return sorted((start, end) for start, end in spans if end > start) if spans else spans
 
 
 def redact(text: str) -> str:
@@ -69,7 +70,7 @@ def redact_cut(text: str) -> str:
 
 def _spans_in_fields(text: str) -> Iterator[Span]:
     """A quoted field of logfmt or JSON is a text of its own, with its own end and escapes."""
-    for field in _FIELD.finditer(text) if '"' in text else ():
+    for field in _FIELD.finditer(text):
         if "\\" not in field[1]:
             spans, offset = secret_spans(field[1]) if " " in field[1] else (), field.start(1)
             yield from ((offset + start, offset + end) for start, end in spans)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rapidfuzz.distance import Indel
 
@@ -20,8 +21,12 @@ def join_wildcards(text: str) -> str:
 
 
 def merge_templates(texts: Iterable[str]) -> str:
-    if len(texts := set(texts)) == 1:
-        return texts.pop()
+    distinct = frozenset(texts)
+    return next(iter(distinct)) if len(distinct) == 1 else _merged(distinct)
+
+
+@lru_cache(maxsize=1 << 9)  # a new cluster asks for its leaf, its template and its id
+def _merged(texts: frozenset[str]) -> str:
     first, *others = sorted(texts, key=lambda text: (-text.count(WILDCARD), len(text), text))
     pieces = _PIECE.findall(first)
     for other in others:
