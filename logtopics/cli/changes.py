@@ -33,7 +33,7 @@ def changes(
     output_format: str,
     **flags: Any,
 ) -> None:
-    """List what is new, surging or gone quiet.
+    """List what is new, surging, slow or gone quiet.
 
     Incidents come first, and the rest is folded. Without --since, the period is the last hour, or
     the last quarter of a history under four hours.

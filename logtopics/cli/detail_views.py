@@ -56,7 +56,7 @@ def show_detail(screen: Screen, detail: Detail, period: str) -> None:
             screen.text(line, indent=2)
     _show_values(screen, detail.wildcards, detail.fields)
     _show_topics(screen, detail.topics, detail.words)
-    _show_nearest(screen, detail.nearest)
+    _show_nearest(screen, detail.nearest, title=" (by wording, whatever their outcome)")
 
 
 def show_explanation(screen: Screen, answer: "Explanation") -> None:

@@ -42,9 +42,10 @@ _BLOCK = 1000  # lines written at a time
 @format_option("csv")
 @state_options
 def show(cluster: str, lines: bool, examples: int, output_format: str, **flags: Any) -> None:
-    """Show a cluster's history, examples and values, or an incident's findings.
+    """Show one cluster or one incident in detail.
 
-    ID may be a name, a former id, or the start of either.
+    A cluster has its history, examples and values, and an incident its findings. ID may be a name,
+    a former id, or the start of either.
 
     \b
     Examples:

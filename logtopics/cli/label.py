@@ -14,7 +14,7 @@ from logtopics.cli.options import model_options, settings_from
 @click.option("--values", is_flag=True, help="Add the line's text at each <*>.")
 @model_options
 def label(file: str, online: bool, values: bool, **flags: Any) -> None:
-    """Print each line's cluster, template and topic, as JSON lines.
+    """Print each line's cluster, template and topic as JSON.
 
     \b
     Examples:

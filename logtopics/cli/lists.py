@@ -79,7 +79,7 @@ def topics(
     output_format: str,
     **flags: Any,
 ) -> None:
-    """List what the logs talk about: the messages that come together.
+    """List the topics: the messages that come together.
 
     \b
     Examples:

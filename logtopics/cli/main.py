@@ -54,10 +54,10 @@ def logtopics() -> None:
 
     \b
     Examples:
-      logtopics scan /var/log/syslog      what is in this file?
-      logtopics incidents /var/log/syslog what would have paged?
-      logtopics run                       follow this host's logs and serve /metrics
-      logtopics changes --since 02:10     what is new, surging or gone quiet?
+      logtopics scan /var/log/syslog       what is in this file?
+      logtopics incidents /var/log/syslog  what would have paged?
+      logtopics run                        follow the logs, and serve /metrics
+      logtopics changes --since 02:10      what is new, surging or gone quiet?
     """
 
 

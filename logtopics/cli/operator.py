@@ -35,7 +35,7 @@ def name(cluster: str, new_name: str, **flags: Any) -> None:
 
     \b
     Examples:
-      logtopics name kk29zz7 disk-full
+      logtopics name wx7sp5j disk-full
       logtopics name 12 "nightly backup"
     """
     from logtopics.cli.asking import directory_of, open_snapshot

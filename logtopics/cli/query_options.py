@@ -103,5 +103,5 @@ time_and_origin_options = _all_of(
 filter_options = _all_of(
     time_and_origin_options,
     click.option("--topic", multiple=True, type=click.IntRange(0), metavar="ID", help="A topic."),
-    click.option("--text", "--grep", metavar="TEXT", help="Text in the template, in any case."),
+    click.option("--text", "--grep", metavar="TEXT", help="Text in the template or in a value."),
 )

@@ -16,7 +16,7 @@ from logtopics.service.signals import Signals
 @click.option("--journal", is_flag=True, default=None, help="Follow the systemd journal too.")
 @model_options
 def run(paths: tuple[str, ...], **flags: Any) -> None:
-    """Follow logs, keep their clusters and topics, and serve /metrics.
+    """Follow logs as a daemon, and serve /metrics.
 
     A PATH is a file, a folder, a quoted glob or a named pipe, and need not exist yet; - is
     standard input. With none, the sources are those of --config, or else this host's own logs.
@@ -43,7 +43,10 @@ def run(paths: tuple[str, ...], **flags: Any) -> None:
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="The same as FILE.")
 def check_config(file: Path | None, config: Path | None) -> None:
-    """Check a settings file, by default the service's, and say what it would follow."""
+    """Check a settings file, and say what it would follow.
+
+    Without FILE, the service's settings are checked.
+    """
     from logtopics.clusters.catalogue import read_catalogue
     from logtopics.settings import SYSTEM_CONFIG, load_settings
     from logtopics.sources.host import named_sources

@@ -75,7 +75,8 @@ def _show_timeline(screen: Screen, timeline: list[Occurrence]) -> None:
     for day, listed in groupby(timeline, lambda occurrence: occurrence.start.astimezone().date()):
         screen.heading(f"{day:%A %F}")
         for one in listed:
-            length = _length((one.end - one.start).total_seconds())
+            seconds = round((one.end - one.start).total_seconds())
+            length = f", {_length(seconds)}" if seconds else ""
             lacks = (
                 f"; lacks {counted(len(one.missing), 'usual step')}: {one.missing[0]}"
                 if one.missing
@@ -85,7 +86,7 @@ def _show_timeline(screen: Screen, timeline: list[Occurrence]) -> None:
                 f"{one.start.astimezone():%H:%M} ",
                 (f"{one.host} " * has_hosts, "dim"),
                 (one.title, str(one.topic)),
-                f", {length}, {counted(one.count, 'message')}",
+                f"{length}, {counted(one.count, 'message')}",
                 (lacks, "warning"),
             )
 

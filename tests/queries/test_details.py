@@ -33,7 +33,9 @@ def test_show_gives_examples_values_topics_and_neighbours(sample):
     assert sampled and sampled <= {line.split()[10] for line in lines}
     assert sum(topic["share"] for topic in detail["topics"]) == pytest.approx(1, abs=0.05)
     assert detail["nearest"][0]["template"].startswith("Invalid user")
-    assert f"password/{detail['topics'][0]['id']}" in run("show", cluster, sample)
+    shown = run("show", cluster, sample)
+    assert f"password/{detail['topics'][0]['id']}" in shown
+    assert "Nearest clusters (by wording, whatever their outcome)" in shown
 
 
 def test_an_ambiguous_prefix_lists_the_candidates(sample):

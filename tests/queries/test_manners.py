@@ -105,6 +105,11 @@ def test_every_help_has_examples():
         assert f"logtopics {command}" in run(command, "--help").partition("Examples:")[2]
 
 
+def test_the_list_of_commands_is_whole_on_a_narrow_terminal():
+    lines = run("--help", COLUMNS="80").splitlines()[1:]
+    assert [line for line in lines if line.endswith("...") or len(line) > 80] == []
+
+
 def test_quick_queries_import_no_slow_library(sample):
     cluster = ask("clusters", sample)["clusters"][0]["id"]
     for command in (["clusters"], ["show", cluster], ["changes"], ["status"], ["topics"]):

@@ -157,7 +157,7 @@ def test_the_timeline_tells_each_occurrence_and_a_step_that_never_came(monkeypat
     lines = stamped(quiet_host(unfinished=[6]))
     day = run(lines, "topics", "--timeline", "--since=2025-03-09", "--until=2025-03-11").stdout
     assert "05:00 kernel, systemd: " in day and ", 20 s, 6 messages\n" in day
-    assert ", 0 s, 1 message; lacks 1 usual step: Archive sent offsite\n" in day
+    assert ", 1 message; lacks 1 usual step: Archive sent offsite\n" in day
     assert ", 9 min, 2 messages\n" in day and day.count("lacks") == 1
 
 

@@ -73,7 +73,7 @@ def test_a_topic_can_be_named_and_a_catalogue_passes_the_name_on(tmp_path):
     run(stamped(quiet_host()), "scan", "--state", tmp_path)
     largest = json.loads(logtopics("topics", "--format=json").stdout)["topics"][0]
     assert logtopics("name", str(largest["id"]), "the post").returncode == 0
-    assert " the post, 0 s, 1 message" in logtopics("topics", "--timeline").stdout
+    assert " the post, 1 message" in logtopics("topics", "--timeline").stdout
     assert "no topic has the id 999" in logtopics("name", "999", "nothing").stderr
     assert logtopics("export", "--output", tmp_path / "fleet.json").returncode == 0
     other = run(stamped(quiet_host(days=1)), "scan", "--catalogue", tmp_path / "fleet.json")
