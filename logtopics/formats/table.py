@@ -17,6 +17,7 @@ from logtopics.tokens.levels import (
     SYSLOG_PRIORITIES,
     WARNING,
     parse_level,
+    transport_level,
 )
 
 
@@ -88,6 +89,10 @@ _FAILED = "2026-03-04 12:30:45 ERROR request failed\n"
 _KERNEL = "Mar  4 12:30:45 h kernel: "
 
 
+def _syslog_level(priority: str) -> int | None:
+    return transport_level(SYSLOG_PRIORITIES[int(priority) & 7])
+
+
 def _samples(*rows: tuple[str, ...]) -> tuple[Sample, ...]:
     return tuple(Sample(*row) for row in rows)
 
@@ -115,12 +120,14 @@ FORMATS = (
                 ("<30>1 2026-03-04T12:30:45Z h app - - - \ufeff", "info", "h", "app"))
         + _samples(('<28>1 2026-03-04T12:30:45Z h app - - [fan@1 state="stuck"]',
                     '[<*> state="stuck"]', "warning", "h", "app")),
-        Layer.TRANSPORT, lambda text: SYSLOG_PRIORITIES[int(text) & 7],
+        Layer.TRANSPORT, _syslog_level,
     ),
     Format(
         "syslog's priority", Where.START, r"<(?P<level>\d{1,3})>",
-        _headed(("<28>Mar  4 12:30:45 h app[12]: ", "warning", "h", "app")),
-        Layer.TRANSPORT, lambda text: SYSLOG_PRIORITIES[int(text) & 7],
+        _headed(("<28>Mar  4 12:30:45 h app[12]: ", "warning", "h", "app"))
+        + _samples(("<30>Mar  4 12:30:45 h app[12]: cannot open the queue",
+                    "cannot open the queue", "error", "h", "app")),
+        Layer.TRANSPORT, _syslog_level,
     ),
     Format(
         "logcat", Where.AFTER_TIME,

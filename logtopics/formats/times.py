@@ -33,6 +33,7 @@ _CJK_CLOCK = (
 _LAYOUTS = (
     ("YmdHMS", r"\d{4}[-/.]\d\d?[-/.]\d\d?(?:[T\t _:-]| - |, )\d\d?[:.]\d\d[:.]\d\d(?:[.,:]\d+)?"),
     ("YmdHMS", rf"20\d{{6}}[-T _](?:{_CLOCK}|\d{{6}}(?:\.\d+)?)"),
+    ("YmdHMS", r"20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d[0-5]\d"),
     ("YmdHM", r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d"),
     ("Ymd", r"\d{4}[-/.]\d\d[-/.]\d\d"),
     ("YmdHMS", rf"\d{{4}}{_any_of('年,년')} ?{_CJK_DAY} ?{_CJK_CLOCK}"),

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from logtopics.formats.codes import BARE, CONTAINER, DOUBTFUL, FIELD, REWRITTEN, SYSLOG_3164
-from logtopics.tokens.levels import ERROR, INFO, LEVEL_WORDS, parse_level
+from logtopics.tokens.levels import ERROR, INFO, LEVEL_WORDS, parse_level, transport_level
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.vocabulary import is_common
 
@@ -53,9 +53,9 @@ def structured_writer(
     """From the fields of an object, and the keys that tell which kind of object it is."""
     level = parse_level(level_text, level_key)
     is_priority = level_key == "PRIORITY"
-    # The journal gives these to all that a service prints, and to a container's stderr.
-    if is_priority and (level == INFO or (level == ERROR and journal_key.startswith("CONTAINER"))):
-        level = None
+    if is_priority:
+        is_stderr = level == ERROR and journal_key.startswith("CONTAINER")
+        level = None if is_stderr else transport_level(level)
     elif time_key == "@t" and not level_key:  # CLEF leaves out Information
         level = INFO
     names = printable_name(host), printable_name(program), printable_name(unit)

@@ -106,6 +106,11 @@ def parse_level(text: str, key: str = "") -> int | None:
     return bisect_right(_SCALES[key], number)
 
 
+def transport_level(level: int | None) -> int | None:
+    """Info states nothing: it is the priority of all that a service prints."""
+    return None if level == INFO else level
+
+
 def infer_level(text: str) -> int:
     return _level_of_suspect(text) if _SIGN_SIEVE.passing(text.lower()) else INFO
 

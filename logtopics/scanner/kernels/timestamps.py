@@ -181,10 +181,10 @@ def _layout_at(text: np.ndarray, position: int) -> int:
     link = byte_at(text, position + digits)
     if not digits:
         return SYSLOG
+    if digits == 4 or digits == 8 or digits == 14:
+        return ISO
     if digits > 4 or (digits == 1 and link == ord(".") and _digits(text, position) & 28 == 28):
         return EPOCH
-    if digits == 4:
-        return ISO
     if not is_digit(byte_at(text, position + digits + 1)):
         return DAY_AND_NAME
     return _SLASHED if link == ord("/") else _DOTTED
