@@ -24,6 +24,7 @@ class Naming:
         self._pipeline = pipeline
         self.privacy = Privacy(settings)
         self.text = lru_cache(maxsize=2 * settings.max_series)(self.privacy.text)
+        self._program = lru_cache(maxsize=1 << 12)(self.privacy.program)
         self.words: dict[int, str] = {}  # both by topic
         self.titles: dict[int, str] = {}
 
@@ -56,7 +57,7 @@ class Naming:
 
     def program(self, origin: int, shape: int) -> str:
         _, host, program, _ = self._pipeline.ledger.origins.keys[origin]
-        return self.privacy.program(program, is_tag=bool(host))
+        return self._program(program, is_tag=bool(host))
 
     def retitle_topics(self) -> None:
         topics, ledger = self._pipeline.topics, self._pipeline.ledger

@@ -212,7 +212,7 @@ class Pipeline:
         self.sync()
         self.clusters.settle(only_if_grown=True)
 
-    def commit(self, records: Changes | None = None) -> None:
+    def commit(self, records: Changes | None = None, is_behind: bool = False) -> None:
         """Store all that changed, and `records`, or nothing. After StoreFull, call it again."""
         self.sync()
         self._staging.add(records or {})
@@ -226,7 +226,7 @@ class Pipeline:
         if not (self._staging or self.ledger.has_unsaved or self._table.has_unsaved):
             return
         with self.store.transaction():
-            self.ledger.save()
+            self.ledger.save(is_behind)
             if self.values:
                 self.values.save()
             self._table.save(self.store.connection)

@@ -34,12 +34,12 @@ class Commits:
         self.due = min(self.due, due) if self._has_news else due
         self._has_news = True
 
-    def try_commit(self, now: float) -> None:
+    def try_commit(self, now: float, is_behind: bool = False) -> None:
         if self._has_news:
             self._last_news_commit = now
         self._has_news, self.due = False, now + _IDLE_PAUSE
         try:
-            self.commit()
+            self.commit(is_behind)
         except StoreFull as error:
             self.failures += 1
             if not self._failing:
@@ -52,7 +52,7 @@ class Commits:
                 self._pipeline.store.post_trouble("")
             self._failing = False
 
-    def commit(self) -> None:
+    def commit(self, is_behind: bool = False) -> None:
         self._pipeline.store.restore_if_deleted()
         records = {POSITIONS: self._follower.changes()}
         health, encoded = self._follower.health(), self._stored_health
@@ -60,6 +60,6 @@ class Commits:
             encoded = msgspec.msgpack.encode(health)
         if encoded != self._stored_health or self._failing:
             records["daemon"] = {"health": encoded}
-        self._pipeline.commit(records)
+        self._pipeline.commit(records, is_behind)
         self._follower.committed()
         self._health, self._stored_health = health, encoded

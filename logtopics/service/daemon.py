@@ -133,7 +133,7 @@ class Daemon:
             self._exporter.publish(follower.health(), self.commits.failures)
             self._unpublished = False
         if now >= self.commits.due:
-            self.commits.try_commit(now)
+            self.commits.try_commit(now, is_behind)
         if not is_behind:
             self._rest(waker, wake_by)
 

@@ -59,6 +59,7 @@ class Ledger:
         self._history: HistoryWriter | None = None
         self._appended_history: HistoryWriter | None = None
         self._examples: defaultdict[int, list[tuple[int, int, bytes]]] = defaultdict(list)
+        self._saved_examples: list[int] = []  # their shapes
         self._unsaved_series = np.zeros(len(live), bool)
         self._unsaved_origins: set[int] = set()
         self._freed_origins: set[int] = set()
@@ -76,7 +77,7 @@ class Ledger:
     @property
     def has_unsaved(self) -> bool:
         changed = self.lines != self._saved_lines or self._host_clock.checked() != self._saved_clock
-        return bool(changed or self.table.unsaved or self._unsaved_series.any())
+        return bool(changed or self.table.unsaved or self._examples or self._unsaved_series.any())
 
     def shape_of(self, series: int) -> int:
         """A line that continues a message from long ago may name a series that has gone."""
@@ -196,7 +197,8 @@ class Ledger:
         self._progress["saved_cells"] += self.unsaved_cells
         self._progress["cells"] = 0
 
-    def save(self) -> None:
+    def save(self, is_behind: bool) -> None:
+        """In a backlog only new shapes get examples, since the next lines replace the others'."""
         store, connection = self._store, self._store.connection
         self.table.save(connection)
         for number in self._unsaved_origins:
@@ -211,7 +213,12 @@ class Ledger:
         dropped = ((shape,) for shape in self._dropped_shapes)
         connection.executemany("DELETE FROM examples WHERE shape = ?", dropped)
         disown_examples(connection, self._freed_origins)
-        add_examples(connection, self._examples, self.limits.examples)
+        can_wait = is_behind and not self._freed_origins
+        due = {
+            n: own for n, own in self._examples.items() if n in self.table.unsaved or not can_wait
+        }
+        add_examples(connection, due, self.limits.examples)
+        self._saved_examples = list(due)
         self.save_history()
 
     def saved(self) -> None:
@@ -219,7 +226,8 @@ class Ledger:
         self._unsaved_series[:] = False
         for unsaved in (self.table.unsaved, self._unsaved_origins, self._dropped_shapes):
             unsaved.clear()
-        self._examples.clear()
+        for shape in self._saved_examples:
+            del self._examples[shape]
         self._freed_origins.clear()
         self._saved_lines, self._saved_clock = self.lines, self._host_clock
 

@@ -1,7 +1,7 @@
 """The stored values. A state from before they were kept has none of these tables."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -78,6 +78,11 @@ def write_places(
         "INSERT OR REPLACE INTO value_places VALUES (?, ?, ?, ?, ?, ?, ?)",
         ((n, *place.key, encode(place.kind), *rest) for n, place, *rest in places),
     )
+
+
+def write_tallies(connection: sqlite3.Connection, rows: Iterable[Sequence[int]]) -> None:
+    """Each row has the values that a stored place has seen, how many differed, and its number."""
+    connection.executemany("UPDATE value_places SET seen = ?, held = ? WHERE number = ?", rows)
 
 
 def delete_places(connection: sqlite3.Connection, numbers: Iterable[int]) -> None:

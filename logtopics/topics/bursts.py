@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from logtopics.state.ledger import Ledger
 
 MOST_RUNS = 1 << 17
+_NEVER = 1 << 62
 _LONGEST_SILENCE = 16 * BURST_SECONDS
 # `head` is its latest run, from which links lead back to the others.
 _SPAN = np.dtype([("start", "i8"), ("end", "i8"), ("head", "i4"), ("host", "i4")], align=True)
@@ -133,6 +134,14 @@ class Burst(NamedTuple):
     members: np.ndarray  # int64[member, (wording, the bursts that it has been in)]
 
 
+def _are_out_of_reach(spans: np.ndarray, fronts: Iterable[Front]) -> np.ndarray:
+    """A source that is behind may add to any span after its front, and others only near it."""
+    times, are_behind = np.array([*fronts, (_NEVER, True)], np.int64).T
+    times, earliest = np.sort(times), times[are_behind > 0].min()
+    nearest = times[times.searchsorted(spans["start"] - GAP_SECONDS)]
+    return np.asarray(spans["end"] + GAP_SECONDS < np.minimum(nearest, earliest))
+
+
 class RunLog:
     def __init__(self, stored: np.ndarray) -> None:
         self._room = np.zeros(MOST_RUNS, RUN)
@@ -191,9 +200,7 @@ class RunLog:
         links, spans = np.empty(len(runs), np.int32), np.empty(len(order), _SPAN)
         spans = spans[: _cut(runs, order, places, np.full(len(names), NONE), links, spans)]
         spans["host"] = names[spans["host"]]
-        for time, is_behind in set(fronts):
-            reaches = is_behind | (spans["start"] - GAP_SECONDS <= time)
-            spans = spans[~reaches | (spans["end"] + GAP_SECONDS < time)]
+        spans = spans[_are_out_of_reach(spans, fronts)]
         members, found = np.empty((len(order), 2), np.int64), np.empty((len(spans), 3), np.int64)
         _close(
             runs, links, spans, wording_of, table, np.zeros(len(table), np.int32), members, found

@@ -30,6 +30,7 @@ class Learner:
         self.wordings = Wordings(stored)
         self.reservoir = Reservoir(settings, seed, stored, self.wordings)
         self._named = self.reservoir.ids.copy()
+        self._are_guesses_stale = True
 
     def offer_lines(self, wordings: np.ndarray) -> None:
         """Each wording as a document by itself."""
@@ -106,7 +107,9 @@ class Learner:
 
     def guess_unlearned(self) -> None:
         table = self.wordings.table
-        wordings = ((table["is_learned"] == 0) & (table["length"] > 0)).nonzero()[0]
+        is_due = self._are_guesses_stale | (table["topic"] == NONE)
+        wordings = (is_due & (table["is_learned"] == 0) & (table["length"] > 0)).nonzero()[0]
+        self._are_guesses_stale = False
         if len(wordings):
             self.score(wordings)
             table["topic"][wordings] = self.guess(self.wordings.words(wordings))
@@ -177,7 +180,7 @@ class Learner:
         if retired := set(self._named.tolist()).difference(ids.tolist(), [NONE]):
             table = self.wordings.table
             table["is_learned"][np.isin(table["topic"], list(retired))] = 0
-        self._named = ids.copy()
+        self._named, self._are_guesses_stale = ids.copy(), True
 
     def _next_id(self) -> int:
         """A retired id comes round again only after all the others."""

@@ -192,12 +192,12 @@ class ValueKeeper:
             history = HistoryWriter(connection, TABLE)
         values.delete_places(connection, self._dropped_places)
         values.delete_names(connection, self._dropped_names)
-        changed = (tallies != with_room(self._saved_tallies, len(tallies))[: len(tallies)]).any(1)
-        numbers = (n for n in np.flatnonzero(changed).tolist() if n in self.places)
-        values.write_places(
-            connection,
-            ((n, self.places[n], int(tallies[n, 0]), int(tallies[n, 1])) for n in numbers),
-        )
+        saved = with_room(self._saved_tallies, len(tallies))[: len(tallies)]
+        changed = (tallies != saved).any(1)
+        rows, is_stored = np.column_stack((tallies, np.arange(len(tallies)))), saved.any(1)
+        new = (row for row in rows[changed & ~is_stored].tolist() if row[2] in self.places)
+        values.write_places(connection, ((n, self.places[n], seen, held) for seen, held, n in new))
+        values.write_tallies(connection, rows[changed & is_stored].tolist())
         names = sorted(self._unsaved_names.items())
         values.write_names(connection, ((n, *name) for n, own in names for name in own.items()))
         cells = self.unsaved_cells

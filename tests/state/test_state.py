@@ -138,6 +138,18 @@ def test_examples_begin_with_the_first_message_and_end_with_the_latest():
     assert examples[0][0] == pipeline.ledger.series["first"][1]
 
 
+def test_in_a_backlog_the_later_examples_of_a_shape_wait_for_its_end():
+    pipeline = new_pipeline(online=True)
+    for start in (NOW - 1000, NOW - 500):
+        pipeline.feed("app.log", as_chunk(dated(start + n, f"tick {n}") for n in range(400)))
+        pipeline.flush("app.log")
+        pipeline.commit(is_behind=True)
+    times = [time for time, *_ in read_examples(pipeline.store.connection, 1)]
+    assert (times[0], times[-1] < NOW - 500) == (NOW - 1000, True)
+    pipeline.commit()
+    assert read_examples(pipeline.store.connection, 1)[-1][0] > NOW - 162
+
+
 def test_a_later_format_and_a_foreign_file_are_refused_untouched(tmp_path):
     Store.open(tmp_path).close()
     for pragma, cause in (("user_version = 99", "upgrade"), ("application_id = 1", "not a")):
