@@ -13,6 +13,7 @@ from logtopics.errors import LogtopicsError
 from logtopics.metrics.exporter import Exporter
 from logtopics.mining.pipeline import Pipeline
 from logtopics.service.commits import Commits
+from logtopics.service.memory import Memory
 from logtopics.service.signals import Signals
 from logtopics.service.systemd import Notifier
 from logtopics.service.waker import TICK, Waker
@@ -37,7 +38,7 @@ _log = logging.getLogger(__name__)
 
 def serve(paths: Sequence[str], load: Callable[[], Settings], signals: Signals) -> None:
     """Run until SIGTERM or SIGINT. `load` reads the settings, at the start and on SIGHUP."""
-    settings, notifier = _without_own_output(load()), Notifier()
+    settings, notifier, memory = _without_own_output(load()), Notifier(), Memory()
     jit.compile_in_children(lambda: Pipeline(Settings(), Store.in_memory()).warm_up())
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store.open(state_directory(settings, writing=True))))
@@ -62,6 +63,7 @@ def serve(paths: Sequence[str], load: Callable[[], Settings], signals: Signals) 
                 notifier.send("RELOADING=1")
                 notifier.send(f"READY=1\nSTATUS={daemon.reload(load)}")
             notifier.ping(time.monotonic())
+            memory.release_if_grown(time.monotonic())
             daemon.turn(waker, wake_by=notifier.next_ping)
         notifier.send("STOPPING=1")
         daemon.finish()
