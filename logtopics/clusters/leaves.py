@@ -20,7 +20,7 @@ from logtopics.tokens.tokeniser import (
     intern,
     tokenise,
 )
-from logtopics.tokens.vocabulary import GRAMMAR
+from logtopics.tokens.vocabulary import CACHED_WORDS, GRAMMAR
 
 # A symbol is the hash of its text << TRAIT_BITS, its traits, and its class in the lowest four bits.
 TRAIT_BITS = 10
@@ -79,7 +79,7 @@ def _as_name(text: str) -> int:
     return _symbol(intern(text, NAME, 0))
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=CACHED_WORDS)
 def _symbol(token: Token) -> int:
     text, setting = token.text, token.setting
     traits = IN_BRACKETS * bool(setting & ENCLOSED) | IN_TITLE * bool(setting & TITLE)

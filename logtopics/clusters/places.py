@@ -17,7 +17,7 @@ from logtopics.tokens.levels import INFO, infer_level
 from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.protected import protected_words
 from logtopics.tokens.shapes import MASKABLE, WILDCARD
-from logtopics.tokens.vocabulary import is_common
+from logtopics.tokens.vocabulary import CACHED_WORDS, is_common
 
 SECTION = "places"  # of the records; a key is a template
 EVIDENCE = 24  # different words; more than the tree counts, so a fold does not change its answer
@@ -155,7 +155,7 @@ def _likenesses(pieces: list[str]) -> Iterator[int]:
             yield hash((punctuation, start, *words[start : start + third]))
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=CACHED_WORDS)
 def _if_wording(before: str, word: str) -> str:
     is_value = word == WILDCARD or before.endswith(("=", '"', "'"))
     return "" if is_value or not is_common(word) else word

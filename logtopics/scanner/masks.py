@@ -27,8 +27,8 @@ _MOST_FAMILIAR = 1_000_000  # words
 class Masks:
     def __init__(self, cache: Cache, buffer: Buffer) -> None:
         self._cache, self._buffer = cache, buffer
-        # By the answer and the number of tokens: the first line's words, and the others seen.
-        self._alike: dict[Hashable, tuple[bytes, dict[int, set[int]]]] = {}
+        # By a hash of the answer and the length: the first line's words, and the others seen.
+        self._alike: dict[int, tuple[bytes, dict[int, set[int]]]] = {}
         self._tried: Counter[int] = Counter()
         self._flooded: set[int] = set()  # roots
         self.familiar = 0  # words in the cache, which no flood's mask may take
@@ -45,8 +45,9 @@ class Masks:
             self._alike, self._tried = {}, Counter()
         tokens = self._buffer.work.tokens[: miss.token_count]
         words = tokens[:, masks.HASH]
-        first, seen = self._alike.setdefault((answer, len(words)), (words.tobytes(), {}))
-        if first != words.tobytes():
+        own = words.tobytes()
+        first, seen = self._alike.setdefault(hash((answer, len(own))), (own, {}))
+        if first != own and len(first) == len(own):
             for at in np.flatnonzero(np.frombuffer(first, np.int64) != words).tolist():
                 if len(seen.setdefault(at, set())) < _VARIED:
                     seen[at].add(int(words[at]))

@@ -35,7 +35,7 @@ _SCALES = {
 _WORDS = re.compile(r"[A-Za-z][a-z']+|[A-Z]+(?![a-z])")
 _HARMLESS = re.compile(
     r"\b(?:no|without|zero) (?:errors?|failures?|warnings?)\b"
-    r"|failed condition check|condition checks? failed"
+    r"|\b(?:not|non)[ -]fatal\b|failed condition check|condition checks? failed"
     r"|\b(?:errors?|err|failed|failures?)[=:] ?\"?(?:<nil>|nil|null|none|false)",
     re.IGNORECASE,
 )

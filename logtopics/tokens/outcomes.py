@@ -24,6 +24,7 @@ from logtopics.tokens.tokeniser import (
     tokenise,
 )
 from logtopics.tokens.vocabulary import (
+    CACHED_WORDS,
     NAMING_WORDS,
     common_words,
     is_common,
@@ -107,8 +108,8 @@ class Outcomes:
         self.failures = frozenset(_FAILURE.split())
         self.scale = frozenset(_SCALE.split())
         self._verbs = tuple(word.upper() for word in self.failures | {"nak", "nack", "decline"})
-        self.may_tell = lru_cache(maxsize=1 << 15)(self._may_tell)
-        self.in_word = lru_cache(maxsize=1 << 15)(self._in_word)
+        self.may_tell = lru_cache(maxsize=CACHED_WORDS)(self._may_tell)
+        self.in_word = lru_cache(maxsize=CACHED_WORDS)(self._in_word)
 
     def listed(self, text: str) -> list[str]:
         """The outcome words, exception names and system error texts. They are part of an id."""

@@ -10,7 +10,14 @@ from functools import lru_cache
 
 from logtopics.tokens.randomness import looks_random
 from logtopics.tokens.shapes import CUT_MARK, WILDCARD
-from logtopics.tokens.vocabulary import ACCOUNTS, NAMING_WORDS, UNITS, WORDY_KEYS, is_common
+from logtopics.tokens.vocabulary import (
+    ACCOUNTS,
+    CACHED_WORDS,
+    NAMING_WORDS,
+    UNITS,
+    WORDY_KEYS,
+    is_common,
+)
 
 (
     MASKED,  # <*>
@@ -91,7 +98,7 @@ class Tokens(list[Token]):
         self.append(intern(text, kind, setting, mark))
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=CACHED_WORDS)
 def intern(text: str, kind: int, setting: int, mark: str = "") -> Token:
     return Token(text + mark, kind, setting, len(text), kind <= ACCOUNT or bool(setting & DATA))
 
@@ -142,7 +149,7 @@ def _add_tokens(tokens: Tokens, text: str, start: int, end: int, settings: bytes
         is_tied = bool(tie or (mark == ":" and tokens[-1].kind <= ADDRESS))
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=CACHED_WORDS)
 def _kind(word: str, mark: str | None, previous: str) -> int:
     if _FLAG.fullmatch(word) or (not word.islower() and looks_random(word)):
         return FLAG

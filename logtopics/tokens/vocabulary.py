@@ -4,6 +4,8 @@ import re
 from functools import cache, lru_cache
 from pathlib import Path
 
+CACHED_WORDS = 1 << 13  # by each function of a word; more would only hold a flood's
+
 _PARTS = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]|\d+|[^\W\d_A-Za-z]+")
 _CONTRACTION = re.compile(r"'(?:t|s|re|ll|ve)\b")
 
@@ -53,7 +55,7 @@ def parts_of(word: str) -> list[str]:
     return [part.lower() for part in _PARTS.findall(word)]
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=CACHED_WORDS)
 def is_common(word: str) -> bool:
     """Whether the word, or every part of it, is in vocabulary.txt or an inflection of one."""
     words = common_words()
