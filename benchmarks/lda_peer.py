@@ -124,7 +124,9 @@ def held_out_nats(texts: list[str], topics: int, seed: int, sweeps: int) -> list
     settings = TopicSettings(count=topics, alpha_words=ALPHA_WORDS, alpha_topics=ALPHA_TOPICS)
     learner = learner_of_lines(settings, seed, [])
     for text in training:
-        learner.offer_lines(learner.wordings.enter([text]))
+        wordings = learner.wordings.enter([text])
+        learner.wordings.table["lines"][wordings] += 1  # or they would be revised as bursts
+        learner.offer_lines(wordings)
         learner.keep_up()
     online = learner.reservoir.fixed().complete(held_out)
     learner.settle()

@@ -17,7 +17,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: Any) -> None:
         if not self.said:
             self.said = True
-            print("logtopics: compiling, once only; this takes some seconds", file=sys.stderr)
+            print("logtopics: compiling what this command needs, once only", file=sys.stderr)
 
     def on_end(self, _: Any) -> None:
         pass

@@ -22,7 +22,7 @@ _FEW_LINES = 32
 _YOUNG = 4
 _COMMON = 100  # bursts, beyond which a wording's age no longer lowers the chance
 _CONTEXT = 16  # of the older wordings of a burst, the rarest so many enter with the young
-REJUVENATED = 512  # older tokens redrawn for each document that enters
+REJUVENATED = 2048  # older tokens redrawn for each document that enters
 
 fold_in = kernel(folding.fold_in)
 

@@ -177,6 +177,7 @@ def test_time_without_a_zone_follows_the_source_and_its_summer_time():
         ("12 passed, 0 failed", "info"),
         ("option is deprecated", "warning"),
         ("check finished with no errors", "info"),
+        ("missing fonts are not fatal", "info"),
         ("check finished, 0 errors", "info"),
         ("check finished, 3 errors", "warning"),
     ],

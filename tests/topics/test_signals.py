@@ -56,7 +56,8 @@ def test_a_restart_and_a_long_stop_are_quiet_and_keep_the_usual(host):
     usual = host.model.signals()[1]
     host.restart()
     assert host.is_quiet and host.model.signals()[1] == pytest.approx(usual, rel=0.05)
-    host.send(STEADY, 100, seconds=30 * DAY)
+    # Each once, since a draw of a hundred over fifty topics shifts the mix by about the bound.
+    host.feed(stamped((host.now + 30 * DAY, line) for line in STEADY))
     assert host.is_quiet
 
 
