@@ -70,13 +70,10 @@ def find_incident(snapshot: Snapshot, text: str, baselines: Baselines = ()) -> I
         incidents = incidents_of_run(unmuted(snapshot, found))
     else:
         incidents = gather(unmuted(snapshot, findings_of(snapshot)))
-    matches = [
+    matches = [incident for incident in incidents if incident.id.startswith(text)] or [
         incident
         for incident in incidents
-        if any(
-            name.startswith(text)
-            for name in (incident.id, *(f.incident for f in incident.findings))
-        )
+        if any(finding.incident.startswith(text) for finding in incident.findings)
     ]
     if len(matches) > 1:
         raise LogtopicsError(f"{text!r} starts {len(matches)} incidents; type more of it")

@@ -9,7 +9,7 @@ import numpy as np
 from logtopics.durations import parse_duration
 from logtopics.signals import findings, steps, trends
 from logtopics.signals.findings import Finding, Kind
-from logtopics.signals.incidents import gather
+from logtopics.signals.incidents import GAP, gather
 from logtopics.signals.parts import Parts
 from logtopics.signals.subjects import Subjects
 from logtopics.signals.trends import DAY, HOUR, MEMORY, WINDOW
@@ -69,12 +69,24 @@ class Detector:
             for finding in self._lapses():
                 _add(found, finding)
             found += (finding for finding in self.stops() if finding.level < WARNING)
+        found = [finding for finding in found if not self._must_wait(finding, known)]
         so_far = findings.revised(map(copy, known), found, self._since, self._snapshot.aliases)
         for incident in gather(f for f in so_far if f.kind != "context"):
             is_timed = incident.findings[0].period <= WINDOW * 60
             if is_timed and incident.end >= self._since - _LEAD * 60:
                 found += self._context(incident.findings)
         return found
+
+    def _must_wait(self, finding: Finding, known: Sequence[Finding]) -> bool:
+        """Whether the rest of this minute decides if it belongs to an incident that has been told.
+
+        More messages may move its start up to this minute. Told under the old id, it would get no
+        page of its own.
+        """
+        minute = self._until // 60 * 60
+        return finding.time < minute <= self._until < finding.noticed and any(
+            other.served and finding.time <= other.end + GAP < minute for other in known
+        )
 
     def surges(self, window: int = WINDOW) -> Iterator[Finding]:
         subjects, ready = self._subjects, self._start + self._least_past
@@ -329,7 +341,7 @@ def _add(found: list[Finding], new: Finding) -> None:
     for other in found:
         if other.cluster == new.cluster and other.time <= new.end and new.time <= other.end:
             is_same = (other.kind, other.value) == (new.kind, new.value)
-            if is_same or (new.kind in ("surging", "returned") and not other.part):
+            if is_same or (new.is_surge and not other.part):
                 return
     found.append(new)
 

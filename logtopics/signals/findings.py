@@ -12,6 +12,8 @@ from logtopics.state.marks import Mute
 SECTION = "findings"
 PROGRESS, JUDGED = "signals", "judged"  # the record of the time up to which counts are judged
 
+# What a later look may change in a finding that has been told. Its alert's labels must stay.
+_REVISABLE = "kind time end count expected note value share place frame".split()
 _CLASS = re.compile(r"\dxx|[A-Z][A-Za-z]{2,60}")
 
 Kind = Literal["new", "returned", "surging", "slow", "stopped", "missing", "context"]
@@ -51,6 +53,10 @@ class Finding(msgspec.Struct, omit_defaults=True, eq=False):
         return self.kind in ("stopped", "missing")
 
     @property
+    def is_surge(self) -> bool:
+        return self.kind in ("surging", "returned")
+
+    @property
     def part(self) -> str:
         """The value that it is about, if not about all of its cluster."""
         return "" if self.share else self.value
@@ -73,11 +79,12 @@ def revised(
 ) -> list[Finding]:
     """The known findings, brought up to date with all that has been found since a time.
 
-    Later lines may show that one was a mistake. It is put right, unless somebody has been told.
+    Later lines may show that one was a mistake. It is dropped, unless somebody has been told.
     """
 
     def subject(finding: Finding) -> tuple[str, str, str]:
-        return finding.kind, aliases.get(finding.cluster, finding.cluster), finding.part
+        kind = "surging" if finding.is_surge else finding.kind  # the one may grow into the other
+        return kind, aliases.get(finding.cluster, finding.cluster), finding.part
 
     fresh: dict[tuple[str, str, str], list[Finding]] = {}
     for finding in found:
@@ -88,16 +95,7 @@ def revised(
         if new := next((f for f in alike if f.time <= old.end and old.time <= f.end), None):
             alike.remove(new)
             if old.served or old.kind == "new":
-                for name in (
-                    "end",
-                    "count",
-                    "expected",
-                    "note",
-                    "value",
-                    "share",
-                    "place",
-                    "frame",
-                ):
+                for name in _REVISABLE:
                     setattr(old, name, getattr(new, name))
             else:
                 new.number, old = old.number, new

@@ -2,7 +2,7 @@
 
 from base64 import b32encode
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -97,7 +97,11 @@ def gather(findings: Iterable[Finding]) -> list[Incident]:
         if not any(group.take(finding) for group in reversed(current)):
             groups.append(_Group(finding))
             current = [group for group in current if group.horizon >= finding.time] + groups[-1:]
-    incidents = [incident_of(group.findings) for group in groups]
+    taken: set[str] = set()
+    incidents = []
+    for group in groups:
+        incidents.append(incident := incident_of(group.findings, taken))
+        taken.add(incident.id)
     spans = deque(
         (i.findings[0].time, i.end, g.host, i) for i, g in zip(incidents, groups, strict=True)
     )
@@ -115,10 +119,15 @@ def gather(findings: Iterable[Finding]) -> list[Incident]:
     return incidents
 
 
-def incident_of(findings: Iterable[Finding]) -> Incident:
-    """It keeps the id under which it was first told. Otherwise its beginning decides."""
+def incident_of(findings: Iterable[Finding], taken: Container[str] = ()) -> Incident:
+    """It keeps the id under which it was first told. Otherwise its beginning decides.
+
+    If what was told as one has come apart, the id is `taken` by the earlier part.
+    """
     ordered = sorted(findings, key=_order)
-    if told := [finding for finding in ordered if finding.incident]:
+    if told := [
+        finding for finding in ordered if finding.incident and finding.incident not in taken
+    ]:
         return Incident(min(told, key=lambda finding: finding.served).incident, ordered)
     first = min((f for f in ordered if f.alerts), key=lambda finding: finding.noticed)
     digest = blake2b(f"{first.host} {first.noticed // 60} {first.program}".encode(errors="replace"))

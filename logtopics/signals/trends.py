@@ -16,6 +16,7 @@ LEAST_PAST = 30
 LEAST_MESSAGES = 20  # in a surge, or half as many if they keep coming
 TIMES_PEAK = 2
 _TIMES_USUAL, _TIMES_FEWER, _DEVIATIONS = (5, 3), 10, 4
+_SMALL = 4  # times fewer messages than in the largest minute of a surge
 _LEAST_HOURLY_PERIOD = 6 * HOUR  # that history by the hour can show
 
 
@@ -135,11 +136,13 @@ def surges(
         else:
             return
         begin = max(place, int(minutes.searchsorted(minutes[at] - window, "right")))
-        # A minute that was only a little above the usual is not its beginning.
-        begin += int(np.argmax(counts[begin : at + 1] * 4 >= counts[begin : at + 1].max()))
+        # A minute that is small beside the largest, or close to the usual, is not its beginning.
+        rate, largest = mean[at] / window, counts[begin : at + 1].max()
+        notable = min(max(largest / _SMALL, rate + _DEVIATIONS * np.sqrt(rate)), largest)
+        begin += int(np.argmax(counts[begin : at + 1] >= notable))
         # After a large one, a minute that chance explains does not keep it going.
-        by_chance = ceiling(mean[at] / window, np.ones(1), is_problem)
-        least = np.minimum(np.maximum.accumulate(counts[begin:]) / _TIMES_FEWER, by_chance)
+        by_chance = ceiling(rate, np.ones(1), is_problem)
+        least = np.minimum(np.maximum.accumulate(counts[begin:]) / _SMALL, by_chance)
         raised = np.flatnonzero(counts[begin:] >= np.maximum(limit / window, least)) + begin
         raised = raised[: run_length(minutes[raised], window)] if len(raised) else np.array([at])
         begin, place = min(int(raised[0]), at), max(int(raised[-1]), at) + 1
@@ -150,7 +153,8 @@ def surges(
             noticed, messages = int(minutes[at + beyond[0]]), int(counts[begin:place].sum())
             yield Surge(start, noticed, min(end, start + DAY), messages, expected)
         if end - start < DAY:
-            usual[begin:place] = 0
+            # With the minutes on either side, which it may have filled in part.
+            usual[slice(*minutes.searchsorted([start - 1, end + 2]))] = 0
             earlier.append((start, float(sums[at:place].max())))
         place = int(minutes.searchsorted(end + window))  # the window must empty first
 

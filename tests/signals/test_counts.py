@@ -163,3 +163,8 @@ def test_a_usual_trickle_of_errors_does_not_join_two_outages():
         60,
         70,
     ]
+
+
+def test_the_short_first_minute_of_an_outage_is_no_baseline():
+    errors = [0, *burst(59.85, 3, 120), *burst(160, 1, 30)]
+    assert starts(incidents((ERROR, errors), until=170)) == [60, 160]

@@ -102,3 +102,14 @@ def test_an_incident_is_one_notification(tmp_path):
     ((_, (alert,)),) = pager.pages
     assert "db: error: the disk is full" in alert["annotations"]["summary"]
     assert alert["annotations"]["summary"].endswith(f"logtopics show {incident['id']}")
+
+
+def test_the_parts_of_an_incident_that_a_mute_divides_have_their_own_ids(host):
+    host.log("error: the disk is full", program="db", ago=480)
+    (between,) = host.log("error: cannot save the cart", ago=240)
+    (last,) = host.log("error: no route to the shard", program="search")
+    muted(host, between["cluster"])
+    host.restart()
+    first, second = ask("incidents", "--state", host.state)["incidents"]
+    assert first["id"] == last["incident"] != second["id"]
+    assert ask("show", first["id"], "--state", host.state) == first
