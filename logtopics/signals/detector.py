@@ -1,10 +1,11 @@
 """Finds what is out of the ordinary in a state's history: for the daemon, a query or a replay."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from logtopics.durations import parse_duration
 from logtopics.signals import findings, steps, trends
@@ -22,6 +23,7 @@ _START_UP_CLUSTERS = 30  # routine ones that wake within two minutes
 _LEAD = 2  # minutes before an incident in which to look for its context
 _MOST_CONTEXT = 5
 _LONG_WINDOW = 30  # minutes
+_BEATS = 10  # in a long window, of a routine message in a loop
 _SHARE_OF = 50  # messages of a program, among which a problem's are counted
 
 
@@ -68,7 +70,9 @@ class Detector:
         if not self._snapshot.is_live or self._snapshot.has_steady_clock:
             for finding in self._lapses():
                 _add(found, finding)
-            found += (finding for finding in self.stops() if finding.level < WARNING)
+            lapses = [finding for finding in (*known, *found) if finding.kind == "missing"]
+            stops = (finding for finding in self.stops() if finding.level < WARNING)
+            found += (stop for stop in stops if not _is_told_as_missing(stop, lapses))
         found = [finding for finding in found if not self._must_wait(finding, known)]
         so_far = findings.revised(map(copy, known), found, self._since, self._snapshot.aliases)
         for incident in gather(f for f in so_far if f.kind != "context"):
@@ -89,38 +93,60 @@ class Detector:
         )
 
     def surges(self, window: int = WINDOW) -> Iterator[Finding]:
-        subjects, ready = self._subjects, self._start + self._least_past
+        subjects = self._subjects
         for row in self._may_surge(window).tolist():
-            minutes, counts = self._counts(row)
-            first, is_problem = int(subjects.first[row]) // 60, bool(subjects.is_problem[row])
-            # A problem's absence is part of its past; routine messages begin with their first.
-            born = self._start if is_problem else max(first, self._start)
-            for surge in trends.surges(
-                minutes, counts, self._start_ups, born, ready, is_problem, window
-            ):
-                # One that comes with the cluster's first messages is told of as new.
-                is_new = surge.start < first + WINDOW and not (is_problem and first < ready)
-                if surge.last >= self._since // 60 and not is_new:
-                    kind: Kind = "returned" if is_problem and surge.expected < 1 else "surging"
+            for surge in self._surges_of(row, window):
+                if surge.last >= self._since // 60:
+                    is_back = subjects.is_problem[row] and surge.expected < 1
+                    kind: Kind = "returned" if is_back else "surging"
                     yield subjects.surge(kind, row, surge, self._until)
 
+    def _surges_of(self, row: int, window: int = WINDOW) -> Iterator[trends.Surge]:
+        (minutes, counts), ready = self._counts(row), self._start + self._least_past
+        first = int(self._subjects.first[row]) // 60
+        is_problem = bool(self._subjects.is_problem[row])
+        # A problem's absence is part of its past; routine messages begin with their first.
+        born = self._start if is_problem else max(first, self._start)
+        for surge in trends.surges(
+            minutes, counts, self._start_ups, born, ready, is_problem, window
+        ):
+            # One that comes with the cluster's first messages is told of as new.
+            if surge.start >= first + WINDOW or (is_problem and first < ready):
+                yield surge
+
+    def _until_surge(self, row: int, minutes: np.ndarray) -> int:
+        """How many of these minutes of a trickle come before a surge, which is news of its own."""
+        starts = (surge.start for surge in self._surges_of(row) if surge.last >= minutes[0])
+        return int(minutes.searchsorted(next(starts, minutes[-1] + 1)))
+
     def _slow_returns(self) -> Iterator[Finding]:
-        """Errors that were all but absent, and come too slowly to fill a window."""
-        activity, subjects, ready = self._activity, self._subjects, self._start + DAY
-        cells = np.flatnonzero(activity.minutes >= self._since // 60 - 2 * _LONG_WINDOW)
-        is_minute = np.ones(len(cells))
-        busy = trends.window_sums(self._keys[cells], is_minute, _LONG_WINDOW) >= _LONG_WINDOW / 2
+        """What was all but absent, and comes too slowly to fill a window."""
+        activity, subjects, since = self._activity, self._subjects, self._since // 60
+        cells = np.flatnonzero(activity.minutes >= since - 2 * _LONG_WINDOW)
+        busy = trends.window_sums(self._keys[cells], np.ones(len(cells)), _LONG_WINDOW) >= _BEATS
         rows = np.unique(activity.rows[cells[busy]])
         hours = np.count_nonzero(activity.hourly, axis=0) + np.diff(activity.bounds) / HOUR
         is_rare = hours[rows] <= (self._until // 60 - self._start) / HOUR / 4
-        for row in rows[is_rare & (subjects.levels[rows] >= ERROR)].tolist():
-            minutes, counts = self._counts(row)
+        is_judged = (subjects.levels[rows] >= ERROR) | ~subjects.is_problem[rows]
+        for row in rows[is_rare & is_judged].tolist():
+            (minutes, counts), is_error = self._counts(row), bool(subjects.levels[row] >= ERROR)
             for surge in trends.surges(
-                minutes, counts, self._start_ups, self._start, ready, True, _LONG_WINDOW
+                minutes, counts, self._start_ups, self._start, self._start + DAY, True, _LONG_WINDOW
             ):
-                is_known = surge.start >= subjects.first[row] // 60 + _LONG_WINDOW
-                if is_known and surge.last >= self._since // 60:
-                    yield subjects.surge("returned", row, surge, self._until)
+                if surge.last < since or surge.start < subjects.first[row] // 60 + _LONG_WINDOW:
+                    continue
+                start, end = minutes.searchsorted([surge.start, surge.last + 1])
+                own = slice(start, start + self._until_surge(row, minutes[start:end]))
+                if len(told := _persisting(minutes[own], counts[own], is_error)):
+                    last = int(minutes[own][-1])
+                    trickle = surge._replace(
+                        noticed=max(surge.noticed, int(told[0])),
+                        last=last,
+                        messages=int(counts[own].sum()),
+                    )
+                    if trickle.noticed <= last:
+                        kind: Kind = "returned" if is_error else "surging"
+                        yield subjects.surge(kind, row, trickle, self._until)
 
     def _may_surge(self, window: int) -> np.ndarray:
         """The rows that are worth judging one by one."""
@@ -130,10 +156,10 @@ class Detector:
         highest = np.zeros(len(activity.bounds) - 1)
         np.maximum.at(highest, activity.rows[cells], sums)
         is_unusual = np.full(len(highest), window > WINDOW)
-        usual = activity.counts * ~np.isin(activity.minutes, self._start_ups, kind="table")
-        cells = trends.departures(self._keys, activity.counts, usual, self._fine_start)
-        cells = cells[activity.minutes[cells] >= self._fine_start + self._least_past]
-        is_unusual[activity.rows[cells]] = True
+        born, ready = self._fine_start, self._fine_start + self._least_past
+        is_unusual[trends.departing(self._keys, activity.counts, self._start_ups, born, ready)] = (
+            True
+        )
         if len(activity.hours):  # a surge may have begun before the history by the minute does
             calm = np.quantile(activity.hourly[-48:], 0.25, axis=0) * window / HOUR
             is_unusual |= highest >= trends.ceiling(calm, calm * 0, is_problem=True)
@@ -232,6 +258,8 @@ class Detector:
                 minutes, counts = self._counts(row)
                 length = trends.run_length(minutes)
                 if length and minutes[0] <= finding.time // 60 + HOUR:
+                    if minutes[length - 1] >= minutes[0] + WINDOW:
+                        length = max(self._until_surge(row, minutes[:length]), 1)
                     counted = copy(finding)
                     counted.count = round(counts[:length].sum())
                     if minutes[length - 1] > finding.time // 60:
@@ -334,6 +362,27 @@ class Detector:
         """Whether two templates share half their words."""
         ours, theirs = (set(self._snapshot.clusters.templates[r].split()) for r in (row, other))
         return 2 * len(ours & theirs) >= min(len(ours), len(theirs)) - 1
+
+
+def _persisting(minutes: np.ndarray, counts: np.ndarray, is_error: bool) -> np.ndarray:
+    """The minutes by which an error has come in half a long window, or a routine message loops.
+
+    A loop keeps a beat, as somebody at work on the host does not.
+    """
+    seen = trends.window_sums(minutes, np.ones(len(minutes)), _LONG_WINDOW)
+    if is_error or len(minutes) < _BEATS:
+        return np.asarray(minutes[seen >= _LONG_WINDOW / 2])
+    times, sizes = (sliding_window_view(part, _BEATS) for part in (minutes, counts))
+    is_even = (np.ptp(np.diff(times), axis=1) <= 1) & (sizes.max(axis=1) <= 2 * sizes.min(axis=1))
+    return np.asarray(times[is_even & (seen[_BEATS - 1 :] >= _BEATS), -1])
+
+
+def _is_told_as_missing(stop: Finding, lapses: Iterable[Finding]) -> bool:
+    """Whether a job was found to lack this step in the same silence."""
+    return any(
+        lapse.cluster == stop.cluster and stop.time - stop.period < lapse.time <= stop.noticed
+        for lapse in lapses
+    )
 
 
 def _add(found: list[Finding], new: Finding) -> None:

@@ -92,7 +92,8 @@ def revised(
     kept = []
     for old in known:
         alike = fresh.get(subject(old), [])
-        if new := next((f for f in alike if f.time <= old.end and old.time <= f.end), None):
+        if same := [f for f in alike if f.time <= old.end and old.time <= f.end]:
+            new = min(same, key=lambda finding: abs(finding.time - old.time))
             alike.remove(new)
             if old.served or old.kind == "new":
                 for name in _REVISABLE:

@@ -13,7 +13,7 @@ from logtopics.tokens.levels import ERROR, LEVELS, WARNING
 PREFIX = "inc-"  # which no cluster's id has
 GAP = 300  # seconds of calm that end an incident
 _LONGEST_HOLD = 3600  # for which one lasting finding draws in other causes
-_SPORADIC = 30  # seconds between the messages of a new error that draws in no later cause
+_SPORADIC = 30  # seconds between the messages of an error that draws in no later cause
 _QUOTED = 160  # characters of a template
 
 Quote = Callable[[Finding], tuple[str, str, str]]  # a finding's program, template and value
@@ -77,7 +77,7 @@ class _Group:
     def _extend(self, finding: Finding) -> None:
         end = finding.time if finding.is_absence else finding.end
         self._active_until = max(self._active_until, end)
-        if finding.kind == "new" and finding.count * _SPORADIC < end - finding.time:
+        if finding.kind in ("new", "returned") and finding.count * _SPORADIC < end - finding.time:
             end = finding.time
         # What merely lasts must not swallow the page for a graver fault.
         for level, until in enumerate(self._open_until):

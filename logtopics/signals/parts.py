@@ -151,9 +151,8 @@ class Parts:
         starts = np.flatnonzero(np.diff(keys, prepend=-1))
         keys, counts = keys[starts], np.add.reduceat(cells["count"], starts, dtype=float)
         groups, minutes, born = keys >> 32, cells["minute"][starts].astype(int), self._start // 60
-        usual, ready = counts * ~np.isin(minutes, self._start_ups), born + self._least_past
-        departed = trends.departures(keys, counts, usual, born)
-        suspects = np.unique(groups[departed[minutes[departed] >= ready]])
+        ready = born + self._least_past
+        suspects = trends.departing(keys, counts, self._start_ups, born, ready)
         recent = np.bincount(groups, counts * (minutes >= self._since // 60 - 2 * WINDOW))
         for group in suspects[recent[suspects] >= trends.LEAST_MESSAGES / 2].tolist():
             own = slice(*groups.searchsorted([group, group + 1]))

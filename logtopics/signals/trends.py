@@ -59,9 +59,9 @@ def usual_periods(since: int, until: int, oldest: int) -> list[tuple[int, int]]:
 
 
 def window_sums(minutes: np.ndarray, counts: np.ndarray, window: int) -> np.ndarray:
-    """For each minute, the messages in the window that ends with it."""
-    totals = _running(counts)
-    return np.asarray(totals[1:] - totals[minutes.searchsorted(minutes - window, "right")])
+    """For each minute, the messages in the window that ends with it. Counts may have rows."""
+    totals, starts = _running(counts), minutes.searchsorted(minutes - window, "right")
+    return np.asarray(totals[..., 1:] - totals.take(starts, axis=-1))
 
 
 def against_last_hour(
@@ -74,19 +74,23 @@ def against_last_hour(
     return rates, (past > WINDOW) & (now >= TIMES_PEAK * WINDOW * rates)
 
 
-def departures(keys: np.ndarray, counts: np.ndarray, usual: np.ndarray, born: int) -> np.ndarray:
-    """The cells, of many counts at once, at which a count's first surge could begin.
+def departing(
+    keys: np.ndarray, counts: np.ndarray, start_ups: np.ndarray, born: int, ready: int
+) -> np.ndarray:
+    """Of many counts at once, the numbers of those that `surges` could find a surge in.
 
-    A key is a count's number << 32 | the minute. Only counts with such a cell need `surges`.
+    A key is a count's number << 32 | the minute.
     """
-    starts = keys.searchsorted(keys - WINDOW, "right")
-    sums, usual_sums = (t[1:] - t[starts] for t in map(_running, (counts, usual)))
-    cells = np.flatnonzero(sums >= LEAST_MESSAGES / 2)
     floors = keys >> 32 << 32  # above all that the counts before it reach
+    minutes = keys - floors
+    usual = counts * ~np.isin(minutes, start_ups, kind="table")
+    sums, usual_sums = window_sums(keys, np.stack([counts, usual]), WINDOW)
     peaks = np.append(0, np.maximum.accumulate(floors + usual_sums))
-    past_end = keys[cells] - np.minimum((keys[cells] - floors[cells] - born) // 2, HOUR)
+    cells = np.flatnonzero((sums >= LEAST_MESSAGES / 2) & (minutes >= ready))
+    past_end = floors[cells] + _past_end(minutes[cells], born, WINDOW)
     peak = peaks[keys.searchsorted(past_end, "right")] - floors[cells]
-    return np.asarray(cells[(peak < LEAST_MESSAGES / 2) | (sums[cells] >= TIMES_PEAK * peak)])
+    is_high = (peak < LEAST_MESSAGES / 2) | (sums[cells] >= TIMES_PEAK * peak)
+    return np.unique(keys[cells[is_high]] >> 32)
 
 
 def surges(
@@ -108,8 +112,7 @@ def surges(
     usual[in_start_up] = 0
     if is_problem and minutes[0] >= ready:  # its first coming was an incident too
         usual[minutes < minutes[0] + window] = 0
-    # The last hour, or half a shorter life, is left out, or a slow rise would be its own measure.
-    past_end = minutes - np.minimum((minutes - born) // 2, max(window, HOUR))
+    past_end = _past_end(minutes, born, window)
     past_start = np.maximum(minutes - MEMORY, born)
     first, last = minutes.searchsorted(past_start), minutes.searchsorted(past_end, "right")
     length = past_end - past_start + 1
@@ -206,8 +209,14 @@ def third_longest_before(gaps: np.ndarray) -> np.ndarray:
     return np.asarray(longest)
 
 
+def _past_end(minutes: np.ndarray, born: int, window: int) -> np.ndarray:
+    """The last hour, or half a shorter life, is left out, or a slow rise would measure itself."""
+    return np.asarray(minutes - np.minimum((minutes - born) // 2, max(window, HOUR)))
+
+
 def _running(counts: np.ndarray) -> np.ndarray:
-    return np.append(0, counts.cumsum())
+    totals = counts.cumsum(axis=-1)
+    return np.concatenate([np.zeros((*totals.shape[:-1], 1), totals.dtype), totals], axis=-1)
 
 
 def _is_same_time_of_day(ago: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.signals.replaying import burst, incidents, lines_of, minute_of
+from tests.signals.replaying import DAY, burst, incidents, lines_of, minute_of, story
 from tests.signals.watching import watched
 
 SERVED, FAILED = "web: request served", "web: error: upstream refused the request"
@@ -52,3 +52,32 @@ def test_random_outages_among_stray_errors(tmp_path, monkeypatch, seed):
     events = (SERVED, burst(0, end + 1, 60)), (FAILED, errors)
     found = agreed(tmp_path, monkeypatch, events, looks, rng.choice(looks, 2).tolist())
     assert [paged for _, paged in found] == pytest.approx(starts + 1, abs=1)
+
+
+def test_an_outage_in_the_cluster_of_a_new_sporadic_error_pages(tmp_path, monkeypatch):
+    events = (SERVED, burst(0, 40, 4)), (FAILED, [*burst(10.5, 28, 1), *burst(30.2, 3, 60)])
+    (first, _), (second, paged) = agreed(tmp_path, monkeypatch, events, burst(0.5, 41, 2))
+    assert [(f.kind, f.count) for f in first.findings] == [("new", 20)]
+    assert minute_of(second.start) == 30 and paged < 31
+
+
+def test_an_outage_in_the_cluster_of_an_error_that_is_back_now_and_then_pages(
+    tmp_path, monkeypatch
+):
+    errors = (FAILED, [1, *burst(DAY + 100, 50, 1), *burst(DAY + 130.2, 3, 60)])
+    looks = [2, *burst(DAY + 100.5, 50, 1)]
+    events = (SERVED, [*range(DAY + 150)]), errors
+    (first, _), (second, _) = agreed(tmp_path, monkeypatch, events, looks)
+    assert [minute_of(i.start) - DAY for i in (first, second)] == [100, 130]
+
+
+@pytest.mark.parametrize("period", [5, 60])
+def test_a_step_that_stays_missing_has_not_also_stopped(tmp_path, monkeypatch, period):
+    runs = range(10, 10 + 16 * period, period)
+    job = ("job: dump begun", runs), ("job: archive sent", [run + 1 for run in runs[:10]])
+    looks = range(runs[9], runs[-1] + 1, 3)
+    lines = lines_of(*job, (SERVED, range(runs[-1])))
+    pages, (stored,) = watched(tmp_path, monkeypatch, lines, looks, **LEARNING)
+    (replayed,) = incidents(*job, (SERVED, range(runs[-1])), **LEARNING)
+    assert story(stored) == story(replayed) == [("missing", "archive sent")]
+    assert list(pages) == [replayed.id]

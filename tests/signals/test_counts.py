@@ -168,3 +168,17 @@ def test_a_usual_trickle_of_errors_does_not_join_two_outages():
 def test_the_short_first_minute_of_an_outage_is_no_baseline():
     errors = [0, *burst(59.85, 3, 120), *burst(160, 1, 30)]
     assert starts(incidents((ERROR, errors), until=170)) == [60, 160]
+
+
+@pytest.mark.parametrize("seconds", [40, 90, 180])
+def test_a_slow_crash_loop_is_noticed_by_its_beat(seconds):
+    loop = ("worker: starting up", [0, *burst(2 * DAY, 60, 60 / seconds)])
+    (incident,) = incidents(loop, until=2 * DAY + 70)
+    assert story(incident) == [("surging", "starting up")]
+    assert minute_of(incident.noticed) - 2 * DAY <= 10 * max(seconds / 60, 1)
+
+
+def test_somebody_at_work_is_no_crash_loop():
+    rng = np.random.default_rng(0)
+    commands = 2 * DAY + np.cumsum(rng.exponential(1.5, 40))
+    assert not incidents(("sudo: session opened", [0, *commands.tolist()]), until=3 * DAY)
