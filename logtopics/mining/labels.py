@@ -23,7 +23,7 @@ def label_of(pipeline: Pipeline, shape: int) -> Label:
     if shape == OVERFLOW:
         return Label(None, None, None)
     clusters, topics = pipeline.clusters, pipeline.topics
-    number = int(clusters.numbers(np.array(shape)))
+    number = pipeline.cluster_of(shape)
     topic = int(topics.topic_of[shape]) if topics else None
     return Label(clusters.id_of(number), clusters.template_of(number), topic)
 

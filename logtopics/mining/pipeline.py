@@ -236,6 +236,10 @@ class Pipeline:
         if self.values:
             self.values.saved()
 
+    def cluster_of(self, shape: int) -> int:
+        """Its number, for a shape that has been placed."""
+        return int(self.clusters.numbers(np.array(shape)))
+
     def assignments(self) -> np.ndarray:
         """ASSIGNMENT by shape number, as of the last `sync`."""
         length = max(self.ledger.table.highest_number + 1, len(self._staging.assignments))

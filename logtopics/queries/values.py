@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -59,8 +60,9 @@ class Values:
         reader, wanted = ValueReader.of_snapshot(snapshot), np.isin(self._rows, rows)
         self._period = reader.between(selection.since, selection.until, wanted)
         self._usual = usual_period(reader, self._period, snapshot.end, wanted)
+        self.places = lru_cache(maxsize=1)(self._places)  # a story asks twice for each row
 
-    def places(self, row: int) -> tuple[list[Place], list[Place]]:
+    def _places(self, row: int) -> tuple[list[Place], list[Place]]:
         """In the period, and before it."""
         selection, series = self._selection, np.flatnonzero(self._rows == row)
         template = selection.snapshot.clusters.templates[row]

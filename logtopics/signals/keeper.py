@@ -126,8 +126,7 @@ class Keeper:
         shape, origin = self._pipeline.ledger.shapes[novelty.shape], self._origin(series)
         text, facts = self._pipeline.grouper.shown_text(shape), findings.telling_facts(shape.facts)
         about = shape.level, name_in(origin, "writer"), text, origin.host, facts
-        clusters = self._pipeline.clusters
-        cluster = clusters.id_of(int(clusters.numbers(np.array(novelty.shape))))
+        cluster = self._pipeline.clusters.id_of(self._pipeline.cluster_of(novelty.shape))
         finding = Finding("new", cluster, first, first, first, *about, *novelty[1:], count=1)
         finding.is_tagged = bool(origin.host and origin.program)
         finding.workload = workload_of(origin.source)

@@ -156,8 +156,7 @@ class Novelties:
         return int(np.ceil(own["count"] @ past))
 
     def _entry(self, shape: int) -> Entry | None:
-        clusters = self._pipeline.clusters
-        return self._catalogued.get(clusters.id_of(int(clusters.numbers(np.array(shape)))))
+        return self._catalogued.get(self._pipeline.clusters.id_of(self._pipeline.cluster_of(shape)))
 
     def _template(self, shape: int, peers: list[int]) -> str:
         pipeline = self._pipeline
