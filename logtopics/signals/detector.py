@@ -122,7 +122,8 @@ class Detector:
     def _slow_returns(self) -> Iterator[Finding]:
         """What was all but absent, and comes too slowly to fill a window."""
         activity, subjects, since = self._activity, self._subjects, self._since // 60
-        cells = np.flatnonzero(activity.minutes >= since - 2 * _LONG_WINDOW)
+        ready = self._start + DAY
+        cells = np.flatnonzero(activity.minutes >= max(since, ready) - 2 * _LONG_WINDOW)
         busy = trends.window_sums(self._keys[cells], np.ones(len(cells)), _LONG_WINDOW) >= _BEATS
         rows = np.unique(activity.rows[cells[busy]])
         hours = np.count_nonzero(activity.hourly, axis=0) + np.diff(activity.bounds) / HOUR
@@ -131,7 +132,7 @@ class Detector:
         for row in rows[is_rare & is_judged].tolist():
             (minutes, counts), is_error = self._counts(row), bool(subjects.levels[row] >= ERROR)
             for surge in trends.surges(
-                minutes, counts, self._start_ups, self._start, self._start + DAY, True, _LONG_WINDOW
+                minutes, counts, self._start_ups, self._start, ready, True, _LONG_WINDOW
             ):
                 if surge.last < since or surge.start < subjects.first[row] // 60 + _LONG_WINDOW:
                     continue

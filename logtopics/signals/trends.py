@@ -184,7 +184,8 @@ def silences(
         past = slice(int(ticks.searchsorted(last - MEMORY)), at)
         period = period_of(ticks[max(past.start, len(hours)) : at + 1])
         slack = 0 if period else HOUR
-        period = period or period_of(np.unique(ticks[past.start : at + 1] // HOUR), HOUR)
+        if slack and last - ticks[past.start] >= DAY:  # no less can show a period of hours
+            period = period_of(np.unique(ticks[past.start : at + 1] // HOUR), HOUR)
         if not period or (slack and period < _LEAST_HOURLY_PERIOD):
             continue
         weekends = np.sort(pauses[past][_is_same_time_of_day(last - ticks[past])])[-2:-1]
@@ -253,13 +254,18 @@ def period_of(ticks: np.ndarray, unit: int = 1) -> int:
     It is the median gap, weighted by length, so the many short gaps within one run of a job do not
     hide it.
     """
-    gaps = np.sort(np.diff(ticks))
-    if len(gaps) < 3:
+    if len(ticks) <= 3:
         return 0
-    span = int(gaps.sum())
+    gaps, span = np.sort(ticks[1:] - ticks[:-1]), int(ticks[-1] - ticks[0])
     period = int(gaps[gaps.cumsum().searchsorted(span / 2)])
+    tolerance, least = max(period / 12, 1), 3 if period * unit >= DAY - 120 else 6
+    if (
+        gaps.searchsorted(period + tolerance, "right") - gaps.searchsorted(period - tolerance)
+        < least
+    ):
+        return 0  # as most do, and quickly
     beats = np.rint(gaps / period)
-    is_on_time = np.abs(gaps - beats * period) <= max(period / 12, 1)
+    is_on_time = np.abs(gaps - beats * period) <= tolerance
     is_steady = gaps[is_on_time | (gaps * 8 < period)].sum() >= 0.85 * span
     repeats = np.count_nonzero(is_on_time & (beats == 1))
-    return period * unit * bool(is_steady and repeats >= (3 if period * unit >= DAY - 120 else 6))
+    return period * unit * bool(is_steady and repeats >= least)

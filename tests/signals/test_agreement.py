@@ -65,7 +65,7 @@ def test_an_outage_in_the_cluster_of_an_error_that_is_back_now_and_then_pages(
     tmp_path, monkeypatch
 ):
     errors = (FAILED, [1, *burst(DAY + 100, 50, 1), *burst(DAY + 130.2, 3, 60)])
-    looks = [2, *burst(DAY + 100.5, 50, 1)]
+    looks = [2, *burst(DAY + 100.1, 50, 1)]  # one counts the outage's first minute as trickle
     events = (SERVED, [*range(DAY + 150)]), errors
     (first, _), (second, _) = agreed(tmp_path, monkeypatch, events, looks)
     assert [minute_of(i.start) - DAY for i in (first, second)] == [100, 130]

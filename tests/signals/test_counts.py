@@ -166,8 +166,9 @@ def test_a_usual_trickle_of_errors_does_not_join_two_outages():
 
 
 def test_the_short_first_minute_of_an_outage_is_no_baseline():
-    errors = [0, *burst(59.85, 3, 120), *burst(160, 1, 30)]
-    assert starts(incidents((ERROR, errors), until=170)) == [60, 160]
+    minutes, counts = np.array([(0, 1), (59, 18), (60, 120), (61, 120), (160, 30)]).T
+    found = trends.surges(minutes, counts, np.empty(0, int), 0, 30, True)
+    assert [surge.start for surge in found] == [60, 160]
 
 
 @pytest.mark.parametrize("seconds", [40, 90, 180])
@@ -182,3 +183,9 @@ def test_somebody_at_work_is_no_crash_loop():
     rng = np.random.default_rng(0)
     commands = 2 * DAY + np.cumsum(rng.exponential(1.5, 40))
     assert not incidents(("sudo: session opened", [0, *commands.tolist()]), until=3 * DAY)
+
+
+def test_stray_errors_are_not_the_start_of_an_outage_that_begins_late_in_a_minute():
+    strays = [*burst(0, 60, 0.2), 65, 66, 66]
+    errors = (ERROR, [*strays, *burst(60, 2, 60), *burst(68.87, 2, 60)])
+    assert starts(incidents(errors)) == [60, 68]
