@@ -141,7 +141,7 @@ def surges(
         begin = max(place, int(minutes.searchsorted(minutes[at] - window, "right")))
         # A minute that is small beside the largest, or close to the usual, is not its beginning.
         rate, largest = mean[at] / window, counts[begin : at + 1].max()
-        notable = min(max(largest / _SMALL, rate + _DEVIATIONS * np.sqrt(rate)), largest)
+        notable = min(max(largest / _SMALL, rate + _DEVIATIONS * np.sqrt(rate) + 1), largest)
         begin += int(np.argmax(counts[begin : at + 1] >= notable))
         # After a large one, a minute that chance explains does not keep it going.
         by_chance = ceiling(rate, np.ones(1), is_problem)
