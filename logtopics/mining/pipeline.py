@@ -190,6 +190,9 @@ class Pipeline:
             self.sync()
             self._expired_at = clock, self.ledger.newest
             self._make_room()
+            joined = self.ledger.join_retired_series() if self._online else {}
+            if joined and self.topics:
+                self.topics.join_series(joined)
             if self.ledger.fold_stale_series():
                 self.scanner.forget_forms()
 

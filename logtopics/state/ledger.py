@@ -164,21 +164,28 @@ class Ledger:
         recent = self.series["shape"][self.series["last"] >= self._oldest() - 3600]
         return self.shapes.keys() - set(recent.tolist())
 
+    def join_retired_series(self) -> dict[int, int]:
+        """Once its history has expired, a removed shape's series joins its like. Gives those."""
+        joined = {}
+        for number in self._stale_series():
+            *_, shape, origin, level = self.series[number].item()
+            if shape != OVERFLOW and self._series.keys[number] == _retired(shape, number):
+                if successor := self._series.numbers.get((shape, origin, level)):
+                    self._merge_series(number, successor)
+                    joined[number] = successor
+                else:
+                    self._series.rename(number, (shape, origin, level))
+        return joined
+
     def fold_stale_series(self) -> bool:
         """If series or origins are running out, free those past the retention. Totals stay."""
         if len(self._series) < self.limits.series // 2 and len(self.origins) < _MOST_ORIGINS // 2:
             return False
-        is_stale = (self.series["last"] < self._oldest() - 3600) & (self.series["count"] > 0)
-        stale = [n for n in np.flatnonzero(is_stale).tolist() if self._series.keys[n][1] != 0]
+        stale = [n for n in self._stale_series() if self._series.keys[n][1] != 0]
         for number in stale:
-            count, first, last, shape, _, level = self.series[number].item()
+            *_, shape, _, level = self.series[number].item()
             successor = OVERFLOW if shape == OVERFLOW else self._series_number((shape, 0, level))
-            kept, kept_first, kept_last = self.series[_COUNTS][successor].item()
-            totals = (kept + count, min(first, kept_first or first), max(last, kept_last))
-            self.series[_COUNTS][successor] = self.tally.series[_COUNTS][successor] = totals
-            self.series[number], self.tally.series[number] = 0, 0
-            self._unsaved_series[[number, successor]] = True
-            self._series.remove(number)
+            self._merge_series(number, successor)
         for origin in self.origins.keys.keys() - {0, *self.series["origin"].tolist()}:
             self.origins.remove(origin)
             self._unsaved_origins.add(origin)
@@ -230,6 +237,19 @@ class Ledger:
             del self._examples[shape]
         self._freed_origins.clear()
         self._saved_lines, self._saved_clock = self.lines, self._host_clock
+
+    def _stale_series(self) -> list[int]:
+        is_stale = (self.series["last"] < self._oldest() - 3600) & (self.series["count"] > 0)
+        return list(np.flatnonzero(is_stale).tolist())
+
+    def _merge_series(self, number: int, successor: int) -> None:
+        count, first, last = self.series[_COUNTS][number].item()
+        kept, kept_first, kept_last = self.series[_COUNTS][successor].item()
+        totals = (kept + count, min(first, kept_first or first), max(last, kept_last))
+        self.series[_COUNTS][successor] = self.tally.series[_COUNTS][successor] = totals
+        self.series[number], self.tally.series[number] = 0, 0
+        self._unsaved_series[[number, successor]] = True
+        self._series.remove(number)
 
     def _origin_number(self, origin: Origin) -> int:
         if self._store.is_on_disk and any(workload_of(origin.source)):  # it outlives the pods

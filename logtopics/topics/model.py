@@ -136,6 +136,13 @@ class TopicModel:
         wordings, of_shape[numbers] = of_shape[numbers], NONE
         self._drop_unused(wordings)
 
+    def join_series(self, successors: Mapping[int, int]) -> None:
+        """Their runs pass to their successors, since their numbers will be used again."""
+        numbers, runs = np.arange(len(self._ledger.series)), self._runs.runs
+        numbers[list(successors)] = list(successors.values())
+        runs["series"] = numbers[runs["series"]]
+        self._note_change()
+
     def reword(self, shapes: list[int]) -> None:
         """Follow shapes whose texts have changed. They keep their topics."""
         of_shape = self._wordings.of_shape

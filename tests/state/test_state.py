@@ -118,6 +118,32 @@ def test_stale_series_are_freed_under_a_source_that_comes_back():
     assert {origin for _, origin, _ in read_examples(pipeline.store.connection, 1)} == {0}
 
 
+def test_the_expired_series_of_removed_shapes_become_one_for_each_source(tmp_path):
+    names = [f"q{a}{b}z" for a in "bcdfghjklmnpqrstvwxz" for b in "bcdfg"]
+    old = [dated(NOW - 90 * DAY + 600 * n, f"tick for {name}") for n, name in enumerate(names)]
+    with closing(Store.open(tmp_path)) as store:
+        pipeline = new_pipeline(online=True, store=store, engine="both", limits__shapes=100)
+        for source, lines in (("one.log", old), ("other.log", old[:7])):
+            pipeline.feed(source, as_chunk(lines))
+            pipeline.close_source(source)
+        feed(pipeline, [dated(NOW - 3600 * hour, "tock") for hour in range(24)])
+        pipeline.finish()
+        assert np.count_nonzero(pipeline.ledger.series["count"]) > 20
+        pipeline.maintain()
+        pipeline.commit()
+        again = new_pipeline(online=True, store=store, engine="both", limits__shapes=100)
+    ledger, runs = again.ledger, again.topics.timeline().runs
+    kept = ledger.series[["origin", "count", "first", "last"]][ledger.series["count"] > 0].tolist()
+    start = NOW - 90 * DAY
+    assert sorted((ledger.origins.keys[origin].source, *rest) for origin, *rest in kept) == [
+        ("app.log", 24, NOW - 23 * 3600, NOW),
+        ("one.log", 100, start, start + 99 * 600),
+        ("other.log", 7, start, start + 6 * 600),
+    ]
+    old_runs = runs[runs["first"] < NOW - DAY]
+    assert old_runs["count"].sum() == 107 and ledger.series["count"][old_runs["series"]].all()
+
+
 def test_ids_outlast_a_run_without_the_dendrogram():
     store, ids = Store.in_memory(), []
     for engine in ("both", "lda", "both"):
