@@ -16,6 +16,7 @@ from logtopics.tokens.value_kinds import is_code
 from logtopics.values.reader import Place, ValueReader
 
 BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 60.0)
+_BOUNDS = np.array(BOUNDS, np.float32)
 _HISTOGRAM_SERIES = len(BOUNDS) + 3  # with +Inf, the sum and the count
 _DURATION_SHARE, _VALUE_SHARE = 0.15, 0.05  # of the budget of series
 _WINDOW = 600  # seconds
@@ -34,8 +35,9 @@ class Durations:
         self._chosen: dict[str, int] = {}  # by pattern, a place
         self._is_chosen, self._judged = np.zeros(0, bool), 0  # by place, up to that number
         self._waiting: list[np.ndarray] = []
-        self._totals: dict[str, np.ndarray] = {}  # by cluster: each bucket, and the sum
-        self._last: dict[str, float] = {}  # by cluster, the time of its latest
+        self._rows: dict[str, int] = {}  # by cluster; replaced when it changes, never altered
+        self._totals = np.zeros((0, len(BOUNDS) + 2))  # by row: each bucket, and the sum
+        self._last = np.zeros(0)  # by row, the time of its latest
         pipeline.values.listeners.append(self._take)
 
     def update(self) -> None:
@@ -46,28 +48,39 @@ class Durations:
         clusters = self._naming.cluster_numbers(
             self._pipeline.ledger.series["shape"][cells["series"]]
         )
-        now = self._pipeline.ledger.newest
-        for number in np.unique(clusters[clusters >= 0]).tolist():
-            cluster = self._naming.id_of(number)
-            if cluster not in self._totals:
-                size = (len(self._totals) + 1) * _HISTOGRAM_SERIES
-                if not self._counters.lend("durations", size, _DURATION_SHARE):
-                    idlest = min(self._last, key=self._last.__getitem__, default="")
-                    if self._last.get(idlest, now) > now - IDLE_SECONDS:
-                        continue
-                    del self._totals[idlest], self._last[idlest]
-                self._totals[cluster] = np.zeros(len(BOUNDS) + 2)
-            self._last[cluster] = now
-            own, totals = cells[clusters == number], self._totals[cluster]
-            buckets = np.searchsorted(np.array(BOUNDS, np.float32), own["number"])
-            totals[:-1] += np.bincount(buckets, own["count"], len(BOUNDS) + 1)
-            totals[-1] += own["number"].astype(float) @ own["count"]
+        numbers, places = np.unique(clusters, return_inverse=True)
+        own = [self._row_of(self._naming.id_of(n)) if n >= 0 else -1 for n in numbers.tolist()]
+        rows = np.take(own, places)
+        cells, rows = cells.compress(rows >= 0), rows.compress(rows >= 0)
+        np.add.at(self._totals, (rows, _BOUNDS.searchsorted(cells["number"])), cells["count"])
+        np.add.at(self._totals[:, -1], rows, cells["number"].astype(float) * cells["count"])
 
     def snapshot(self) -> Callable[[], str]:
-        totals = {cluster: own.tolist() for cluster, own in self._totals.items()}
-        samples = [({"cluster": c}, own[:-1], own[-1]) for c, own in totals.items()]
-        about = "The duration that a cluster's messages state."
-        return lambda: histograms("cluster_duration_seconds", about, BOUNDS, samples)
+        rows, totals = self._rows, self._totals.copy()
+
+        def render() -> str:
+            listed = totals.tolist()
+            samples = (({"cluster": c}, listed[r][:-1], listed[r][-1]) for c, r in rows.items())
+            about = "The duration that a cluster's messages state."
+            return histograms("cluster_duration_seconds", about, BOUNDS, samples)
+
+        return render
+
+    def _row_of(self, cluster: str) -> int:
+        """-1 if there is no room, and none of the others is idle."""
+        now, row = self._pipeline.ledger.newest, self._rows.get(cluster, len(self._rows))
+        if cluster not in self._rows:
+            if self._counters.lend("durations", (row + 1) * _HISTOGRAM_SERIES, _DURATION_SHARE):
+                self._totals = with_room(self._totals, row + 1)
+                self._last = with_room(self._last, row + 1)
+            elif self._last[:row].min(initial=now) > now - IDLE_SECONDS:
+                return -1
+            else:
+                row = int(self._last[:row].argmin())
+                self._totals[row] = 0
+            self._rows = {c: own for c, own in self._rows.items() if own != row} | {cluster: row}
+        self._last[row] = now
+        return row
 
     def _take(self, cells: np.ndarray) -> None:
         places = cells["place"]

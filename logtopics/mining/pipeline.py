@@ -1,5 +1,6 @@
 """The way of a line: scanner, ledger, the two engines, store. Every interface drives this."""
 
+import math
 import time
 from collections.abc import Hashable, Mapping
 from itertools import product
@@ -215,7 +216,7 @@ class Pipeline:
         self.sync()
         self.clusters.settle(only_if_grown=True)
 
-    def commit(self, records: Changes | None = None, is_behind: bool = False) -> None:
+    def commit(self, records: Changes | None = None, most_examples: float = math.inf) -> None:
         """Store all that changed, and `records`, or nothing. After StoreFull, call it again."""
         self.sync()
         self._staging.add(records or {})
@@ -229,7 +230,7 @@ class Pipeline:
         if not (self._staging or self.ledger.has_unsaved or self._table.has_unsaved):
             return
         with self.store.transaction():
-            self.ledger.save(is_behind)
+            self.ledger.save(most_examples)
             if self.values:
                 self.values.save()
             self._table.save(self.store.connection)

@@ -1,6 +1,7 @@
 """Commits read positions together with the counts, and outlasts a full disk."""
 
 import logging
+import math
 
 import msgspec
 
@@ -14,6 +15,8 @@ from logtopics.state.writer import StoreFull
 # unless it is part of a steady trickle, where commits are most of the cost.
 _PAUSE, _TRICKLE_PAUSE = 0.9, 1.5
 _IDLE_PAUSE = 1.0
+# Of known shapes, in one commit. Each is searched for secrets, and the next lines may replace it.
+_BACKLOG_EXAMPLES, _TRICKLE_EXAMPLES = 0, 24
 
 _log = logging.getLogger(__name__)
 
@@ -24,7 +27,7 @@ class Commits:
         self.due = 0.0
         self._pipeline, self._follower = pipeline, follower
         self._last_news_commit = 0.0
-        self._has_news = self._failing = False
+        self._has_news = self._is_trickle = self._failing = False
         self._stored_health = pipeline.store.records("daemon").get("health")
         self._health: list[SourceHealth] | None = None
 
@@ -32,14 +35,15 @@ class Commits:
         """Something has been counted: after a quiet spell it is committed at once."""
         due = self._last_news_commit + (_TRICKLE_PAUSE if is_trickle else _PAUSE)
         self.due = min(self.due, due) if self._has_news else due
-        self._has_news = True
+        self._has_news, self._is_trickle = True, is_trickle
 
     def try_commit(self, now: float, is_behind: bool = False) -> None:
         if self._has_news:
             self._last_news_commit = now
+        examples = _TRICKLE_EXAMPLES if self._has_news and self._is_trickle else math.inf
         self._has_news, self.due = False, now + _IDLE_PAUSE
         try:
-            self.commit(is_behind)
+            self.commit(_BACKLOG_EXAMPLES if is_behind else examples)
         except StoreFull as error:
             self.failures += 1
             if not self._failing:
@@ -52,7 +56,7 @@ class Commits:
                 self._pipeline.store.post_trouble("")
             self._failing = False
 
-    def commit(self, is_behind: bool = False) -> None:
+    def commit(self, most_examples: float = math.inf) -> None:
         self._pipeline.store.restore_if_deleted()
         records = {POSITIONS: self._follower.changes()}
         health, encoded = self._follower.health(), self._stored_health
@@ -60,6 +64,6 @@ class Commits:
             encoded = msgspec.msgpack.encode(health)
         if encoded != self._stored_health or self._failing:
             records["daemon"] = {"health": encoded}
-        self._pipeline.commit(records, is_behind)
+        self._pipeline.commit(records, most_examples)
         self._follower.committed()
         self._health, self._stored_health = health, encoded

@@ -16,7 +16,7 @@ from logtopics.service.commits import Commits
 from logtopics.service.memory import Memory
 from logtopics.service.signals import Signals
 from logtopics.service.systemd import Notifier
-from logtopics.service.waker import TICK, Waker
+from logtopics.service.waker import Waker
 from logtopics.settings import Settings
 from logtopics.sources.follow import Follower
 from logtopics.sources.lines import CHUNK_SIZE, Chunk
@@ -28,6 +28,9 @@ from logtopics.state.location import state_directory
 from logtopics.state.writer import Store
 
 _OWN_PROGRAM = "logtopics"
+# A turn costs much the same for few lines as for many, so a dense trickle gets fewer turns. The
+# last message of each waits for the next turn, and in a dense trickle that is under one in 100.
+_TICK, _DENSE_TICK, _DENSE_LINES_A_SECOND = 0.1, 0.18, 600
 _QUIET_SECONDS = 0.12  # without a further line, after which a source's last message is whole
 _HEARTBEAT_SECONDS = 1.0
 _BACKLOG_PUBLISH_SECONDS = 0.5  # the engines work more cheaply on larger batches
@@ -86,6 +89,7 @@ class Daemon:
         # By source, when its last message is counted. An earlier run may have left some open.
         self._flush_at = dict.fromkeys(pipeline.scanner.sources(), 0.0)
         self._unpublished = True
+        self._last_tick, self._lines_at_tick = 0.0, pipeline.ledger.lines
         self._next_tick = self._next_heartbeat = self._next_backlog_publish = 0.0
         self._health: dict[str, SourceHealth] = {}
         self._doubts: set[tuple[str, str]] = set()
@@ -121,10 +125,11 @@ class Daemon:
     def turn(self, waker: Waker, wake_by: float) -> None:
         follower = self._follower
         now = time.monotonic()
-        if is_tick := now >= self._next_tick:  # in a backlog, most turns only read
-            self._next_tick = now + TICK
+        is_tick = now >= self._next_tick  # in a backlog, most turns only read
         follower.poll(self._feed, waker.touched(now) if is_tick else ())
-        self._flush_quiet_sources(now)
+        if is_tick:
+            self._set_next_tick(now)
+            self._flush_quiet_sources(now)
         self._pipeline.maintain()
         if now >= self._next_heartbeat:
             self._heartbeat(waker, now)
@@ -143,6 +148,12 @@ class Daemon:
         self._follower.drain(self._feed)
         self._flush_quiet_sources(float("inf"))
         self.commits.commit()
+
+    def _set_next_tick(self, now: float) -> None:
+        lines, seconds = self._pipeline.ledger.lines, now - self._last_tick
+        is_dense = lines - self._lines_at_tick >= _DENSE_LINES_A_SECOND * seconds
+        self._last_tick, self._lines_at_tick = now, lines
+        self._next_tick = now + (_DENSE_TICK if is_dense else _TICK)
 
     def _feed(self, source: str, chunk: Chunk, written_by: float | None) -> None:
         self._pipeline.feed(source, chunk, written_by)
@@ -187,7 +198,8 @@ class Daemon:
             time.sleep(max(0.0, self._next_tick - time.monotonic()))
         deadlines = (wake_by, follower.next_poll(), self._next_heartbeat, self.commits.due)
         publish_at = [self._next_tick] if self._unpublished else []
-        wake_at = min(*deadlines, *publish_at, *self._flush_at.values())
+        flush_at = (max(due, self._next_tick) for due in self._flush_at.values())
+        wake_at = min(*deadlines, *publish_at, *flush_at)
         waker.wait(wake_at - time.monotonic(), follower.descriptors())
 
 

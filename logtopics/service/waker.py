@@ -17,7 +17,6 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-TICK = 0.1
 _MOST_WATCHES = 64  # each takes a thread; the periodic stat covers the other folders
 _BUSY_EVENTS_A_SECOND = 30
 _BUSY_SECONDS = 10

@@ -139,6 +139,8 @@ class Ledger:
         """The series that got messages since the last call, and how many each."""
         count, self._progress["touched"] = self._progress["touched"], 0
         touched = self.tally.touched[:count].copy()
+        if not count:
+            return touched, np.zeros(0, np.int64)
         live = self.tally.series.take(touched)
         self.tally.series["fresh"][touched] = 0
         for name in _COUNTS:
@@ -204,8 +206,8 @@ class Ledger:
         self._progress["saved_cells"] += self.unsaved_cells
         self._progress["cells"] = 0
 
-    def save(self, is_behind: bool) -> None:
-        """In a backlog only new shapes get examples, since the next lines replace the others'."""
+    def save(self, most_examples: float) -> None:
+        """New shapes get their examples. Of the others', the longest waiting go first."""
         store, connection = self._store, self._store.connection
         self.table.save(connection)
         for number in self._unsaved_origins:
@@ -220,10 +222,10 @@ class Ledger:
         dropped = ((shape,) for shape in self._dropped_shapes)
         connection.executemany("DELETE FROM examples WHERE shape = ?", dropped)
         disown_examples(connection, self._freed_origins)
-        can_wait = is_behind and not self._freed_origins
-        due = {
-            n: own for n, own in self._examples.items() if n in self.table.unsaved or not can_wait
-        }
+        due = {}
+        for shape, own in self._examples.items():
+            if shape in self.table.unsaved or self._freed_origins or most_examples > 0:
+                due[shape], most_examples = own, most_examples - len(own)
         add_examples(connection, due, self.limits.examples)
         self._saved_examples = list(due)
         self.save_history()

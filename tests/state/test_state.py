@@ -169,11 +169,26 @@ def test_in_a_backlog_the_later_examples_of_a_shape_wait_for_its_end():
     for start in (NOW - 1000, NOW - 500):
         pipeline.feed("app.log", as_chunk(dated(start + n, f"tick {n}") for n in range(400)))
         pipeline.flush("app.log")
-        pipeline.commit(is_behind=True)
+        pipeline.commit(most_examples=0)
     times = [time for time, *_ in read_examples(pipeline.store.connection, 1)]
     assert (times[0], times[-1] < NOW - 500) == (NOW - 1000, True)
     pipeline.commit()
     assert read_examples(pipeline.store.connection, 1)[-1][0] > NOW - 162
+
+
+def test_a_commit_with_room_for_few_examples_takes_those_that_have_waited_longest():
+    def latest():
+        return [read_examples(pipeline.store.connection, shape)[-1][0] for shape in (1, 2, 3)]
+
+    pipeline = new_pipeline(online=True)
+    feed(pipeline, [dated(NOW - 900, word) for word in ("tick", "tock", "tack")])
+    for word in ("tack", "tick", "tock"):
+        pipeline.feed("app.log", as_chunk([dated(NOW, word)]))
+        pipeline.flush("app.log")
+    pipeline.commit(most_examples=1)
+    assert latest() == [NOW - 900, NOW - 900, NOW]
+    pipeline.commit(most_examples=1)
+    assert latest() == [NOW, NOW - 900, NOW]
 
 
 def test_a_later_format_and_a_foreign_file_are_refused_untouched(tmp_path):
