@@ -154,12 +154,15 @@ class Timeline:
         """Pearson's, over the time for which the hosts were up."""
         common = np.zeros((size, size))
         covers = {topic: self._up_until(cover) for topic, cover in covers.items()}
-        intervals = np.concatenate([np.zeros((0, 2)), *covers.values()])
-        topics = np.repeat(list(covers), [len(cover) for cover in covers.values()])
+        bounds = np.concatenate([np.zeros((0, 2)), *covers.values()]).ravel()
+        # Each topic has a slot for its starts and one for its ends. `interp` is quick in order.
+        slots = np.repeat(np.array([*covers], int), [cover.size for cover in covers.values()])
+        order = bounds.argsort()
+        bounds, slots = bounds[order], 2 * slots[order] + order % 2
         for topic, cover in covers.items():
             covered = np.append(0, np.diff(cover).cumsum()).repeat(2)[1:-1]  # up to each bound
-            within = np.diff(np.interp(intervals, cover.ravel(), covered)).ravel()
-            common[topic] = np.bincount(topics, within, size)
+            sums = np.bincount(slots, np.interp(bounds, cover.ravel(), covered), 2 * size)
+            common[topic] = sums[1::2] - sums[::2]
         lengths = common.diagonal()
         common = common - np.outer(lengths, lengths) / max(_SLACK * self._uptime[-1], 1)
         spreads = np.sqrt(common.diagonal().clip(1))
