@@ -10,6 +10,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # of mallopt(3)
 _PR_SET_THP_DISABLE = 41
 _LARGE_BLOCK = 1 << 20
 _PAUSE = 0.5  # seconds
+_LIBRARIES_IN_USE = 20 << 20  # up to this much, a search for others is not worth its time
 _GROWTH = 4 << 20  # since the last release; less is not worth another
 # In /proc/self/smaps, a read-only part of a library that has no page of its own, in memory or in
 # swap. The part before a writable one has had its addresses filled in, whatever the counts say.
@@ -43,12 +44,13 @@ class Memory:
             return
         self._next_look = now + _PAUSE
         with suppress(OSError):
-            resident = _resident()
+            resident, of_files = _resident()
             if resident > self._least_resident + _GROWTH:
                 if self._is_glibc:
                     self._libc.malloc_trim(0)
-                self._unmap_libraries()
-                self._least_resident = _resident()
+                if of_files > _LIBRARIES_IN_USE:
+                    self._unmap_libraries()
+                self._least_resident, _ = _resident()
             self._least_resident = min(self._least_resident, resident)
 
     def _unmap_libraries(self) -> None:
@@ -59,7 +61,7 @@ class Memory:
             self._libc.madvise(*pages, mmap.MADV_DONTNEED)
 
 
-def _resident() -> int:
-    """Less the pages of files, which come back after each release."""
+def _resident() -> tuple[int, int]:
+    """In bytes: the process's own pages, and those of files."""
     _, resident, of_files, *_ = Path("/proc/self/statm").read_bytes().split()
-    return (int(resident) - int(of_files)) * mmap.PAGESIZE
+    return (int(resident) - int(of_files)) * mmap.PAGESIZE, int(of_files) * mmap.PAGESIZE

@@ -18,12 +18,12 @@ import threading
 from logtopics.service.memory import Memory, _resident
 
 memory = Memory()
-before = _resident()
+before, _ = _resident()
 """
 
 
 def megabytes_kept(code):
-    script = f"{START}{code}\nprint((_resident() - before) / 1e6)"
+    script = f"{START}{code}\nprint((_resident()[0] - before) / 1e6)"
     return float(subprocess.check_output([sys.executable, "-c", script]))
 
 
