@@ -26,6 +26,7 @@ lint-deb: deb
 	lintian --fail-on error,warning dist/logtopics_*.deb
 
 test-systemd: deb
+	tests/systemd/installer.sh
 	tests/systemd/boot.sh dist/logtopics_*.deb
 
 pin: $(VENV)/.installed-pin

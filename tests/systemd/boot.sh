@@ -6,33 +6,14 @@ set -euo pipefail
 package=$(realpath "$1")
 cd "$(dirname "$0")/../.."
 released=91692c1
-base=${BASE_SYSTEM:-/var/cache/logtopics-test-systemd} # kept for the next run
-
-[ "$(id -u)" = 0 ] || { echo "boot.sh: this needs root; run it with sudo" >&2 && exit 1; }
-hash debootstrap qemu-system-x86_64 mke2fs
-work=$(mktemp -d)
-trap 'rm -rf --one-file-system "$work"' EXIT
-root=$work/root
-
-inside() {
-    unshare --mount --pid --fork --mount-proc="$root/proc" chroot "$root" \
-        env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin SYSTEMD_OFFLINE=1 "$@"
-}
+hash qemu-system-x86_64 mke2fs
+. tests/systemd/debian.sh
 
 # The emulator would take many minutes over the kernels, so they are compiled out here.
 precompile() {
     inside NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/var/cache/precompiled bash -c \
         "grep -q serving <($1 run --state \$(mktemp -d) --listen 127.0.0.1:0 /none 2>&1)"
 }
-
-if [ ! -e "$base/.complete" ]; then
-    echo "Installing Debian in $base"
-    packages=systemd-sysv,udev,dbus,linux-image-cloud-amd64,python3-venv,tzdata,prometheus,man-db
-    debootstrap --variant=minbase --include=$packages \
-        "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" "$base" >"$work/debootstrap.log"
-    touch "$base/.complete"
-fi
-cp -a "$base" "$root"
 
 echo "Installing $released with its own install.sh"
 mkdir "$root/srv/released"
