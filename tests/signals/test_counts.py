@@ -157,6 +157,11 @@ def test_a_first_5xx_is_new_though_it_is_logged_as_info():
     assert story(incident) == [("new", "request completed status=5xx")]
 
 
+def test_a_5xx_that_is_logged_as_info_comes_back_as_an_error():
+    (incident,) = incidents(("api: INFO request completed status=500", [0, *burst(200, 2, 30)]))
+    assert incident.summary.endswith("(error is back, 60 messages).")
+
+
 def test_a_usual_trickle_of_errors_does_not_join_two_outages():
     trickle = [*burst(0, 60, 0.5), *burst(62, 30, 2)]
     assert starts(incidents((ERROR, [*trickle, *burst(60, 2, 60), *burst(70, 2, 60)])))[:2] == [
