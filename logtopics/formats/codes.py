@@ -13,6 +13,7 @@ BARE, SYSLOG_3164, SYSLOG_3339, DOUBTFUL, CONTAINER, REWRITTEN = range(6)
 
 # What a key of a structured message holds. JOURNAL's keys tell that the journal wrote it.
 HOST, PROGRAM, UNIT, LEVEL, TIME, MESSAGE, TRACE, STREAM, JOURNAL, OUTCOME = range(1, 11)
+DEEP_OUTCOMES = 2  # the first keys of OUTCOME, which count even in an object's object's object
 
 # What a line can be in a multi-line message. These are stored, so new ones go last.
 (

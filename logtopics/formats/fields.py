@@ -19,7 +19,8 @@ _KEYS = {
     "error_severity Level LogLevel @l @level level_name severityNumber SeverityNumber "
     "severity_number severityText SeverityText severity_text levelno s",
     codes.TIME: "__REALTIME_TIMESTAMP time ts timestamp @timestamp @t asctime Timestamp Time "
-    "timeMillis epochSecond timeUnixNano datetime date $date t",
+    "timeMillis epochSecond timeUnixNano datetime date $date t "
+    "time_iso8601 time_local start_time",
     codes.PROGRAM: "SYSLOG_IDENTIFIER _COMM program app service service.name logger logger_name "
     "log.logger component name c",
     codes.HOST: "_HOSTNAME hostname host.name",
@@ -27,7 +28,7 @@ _KEYS = {
     codes.TRACE: "stack_trace stacktrace stack exc_info exception traceback error.stack_trace @x",
     codes.STREAM: "stream",
     codes.JOURNAL: "CONTAINER_ID CONTAINER_ID_FULL CONTAINER_NAME __CURSOR _BOOT_ID _TRANSPORT",
-    codes.OUTCOME: "error err errmsg error.message status status_code statusCode http_status "
+    codes.OUTCOME: "status_code statusCode error err errmsg error.message status http_status "
     "http.status_code http.response.status_code response_code DownstreamStatus code result "
     "outcome success ok allowed authorized valid healthy errors exit_code exitCode exit_status "
     "rc errno",
@@ -39,6 +40,7 @@ KEY_SLOTS = {
 _MOST_PAIRS = 200  # what follows them is read as plain text
 _PAIR = re.compile(r' *([\w.@/-]+)=(?:"((?:[^"\\]|\\.)*)"?|(\S*))', re.ASCII)
 _CELL = re.compile(r"\S+")
+_VALUES = {"c-ip": "client", "sc-bytes": "bytes", "time-taken": "time_taken"}
 COLUMNS_DIRECTIVE = "#Fields:"
 
 
@@ -50,6 +52,7 @@ def read_row(text: str, header: Header, columns: Sequence[str]) -> bool:
     named = dict(zip(columns, cells, strict=True))
     header.status, header.path = named["sc-status"], named.get("cs-uri-stem")
     header.message = [span for span in (named.get("cs-method"), header.path, header.status) if span]
+    header.values = {name: named[column] for column, name in _VALUES.items() if column in named}
     header.stamp, header.program, header.layout = None, None, Layer.ACCESS
     if "date" in named and (stamp := match_time(text, named["date"][0])):
         header.take_stamp(stamp._replace(zone=0))

@@ -16,7 +16,14 @@ from typing import NamedTuple
 
 from logtopics.formats import codes
 from logtopics.formats.matching import match_format
-from logtopics.formats.table import CONTINUING_LABELS, MESSAGE_GROUPS, Format, Layer, Where
+from logtopics.formats.table import (
+    CONTINUING_LABELS,
+    MESSAGE_GROUPS,
+    VALUE_GROUPS,
+    Format,
+    Layer,
+    Where,
+)
 from logtopics.formats.times import Stamp, match_time
 from logtopics.formats.writers import is_syslog
 from logtopics.tokens.levels import DEBUG, INFO, LEVEL_LETTERS, LEVEL_WORDS
@@ -87,6 +94,7 @@ class Header:
     message: list[Span] = field(default_factory=list)
     status: Span | None = None
     path: Span | None = None
+    values: dict[str, Span] | None = None  # what a request's line holds beside its message
 
     @property
     def takes_lines(self) -> bool:
@@ -114,6 +122,7 @@ class Header:
         self.host, self.program = spans.get("host", self.host), spans.get("program", self.program)
         self.status, self.path = spans.get("status"), spans.get("path")
         self.message = [spans[name] for name in MESSAGE_GROUPS if name in spans]
+        self.values = {name: spans[name] for name in VALUE_GROUPS if name in spans} or None
         self.least_level = entry.least_level
         self.layout += entry.layer
         if entry.place is not Where.LINE:

@@ -59,7 +59,7 @@ class Format(NamedTuple):
     """The pattern's groups are fields: time, level, host, program, and `exception` for its name.
 
     The message is what follows the match, or else the groups of MESSAGE_GROUPS, with `path` masked.
-    If nothing follows, it is the group `data`.
+    If nothing follows, it is the group `data`. Those of VALUE_GROUPS are kept as values.
     """
 
     name: str
@@ -74,11 +74,13 @@ class Format(NamedTuple):
 
 
 MESSAGE_GROUPS = ("message", "status", "state")
+VALUE_GROUPS = ("client", "bytes", "time_ms", "request_time", "duration")
 # After a header of its own, PostgreSQL goes on with one of these in place of a level.
 CONTINUING_LABELS = {"DETAIL", "HINT", "STATEMENT", "CONTEXT", "QUERY", "LOCATION"}
 
 _QUOTED = r'(?:[^"\\]|\\.)*'
 _REQUEST = rf'(?P<message>"(?:[A-Z]{{3,10}} )?(?P<path>{_QUOTED})"?)'
+_CLIENT = r"(?=(?P<client>[\d.]{7,15}\b)|)"
 _CISCO = r"%[A-Z][\w-]*-[0-7]-\w+ ?:"
 _QUALIFIED = r"(?:[A-Za-z_][\w$]*\.){0,12}"
 _EXCEPTION = rf"{_QUALIFIED}[A-Z][\w$]*(?:Exception|Error|Throwable)[\w$]*"
@@ -252,14 +254,17 @@ FORMATS = (
     ),
     Format(
         "common and combined access logs", Where.LINE,
-        rf"(?:\S+ ){{2,9}}?\[(?P<time>[^\]]+)\] {_REQUEST} (?P<status>\d{{3}})(?: |$)",
+        rf"{_CLIENT}(?:\S+ ){{2,9}}?\[(?P<time>[^\]]+)\] {_REQUEST} (?P<status>\d{{3}})(?= |$)"
+        rf'(?: (?:(?P<bytes>\d+)|-)(?:(?> "{_QUOTED}"| \S+){{0,20}}? '
+        r"(?P<request_time>\d+\.\d{3})\b)?)?",
         _samples(('192.0.2.1 - ann [04/Mar/2026:12:30:45 +0000] "GET /a HTTP/1.1" 503 5 "-" "curl"',
                   '"GET <*>" 5xx', "error")),
         Layer.ACCESS,
     ),
     Format(
         "HAProxy", Where.LINE,
-        r"(?:\S+ ){1,9}?\[(?P<time>[^\]]+)\] \S+ \S+ \S+ (?P<status>-?\d+) \S+ \S+ \S+ "
+        rf"{_CLIENT}(?:\S+ ){{1,9}}?\[(?P<time>[^\]]+)\] \S+ \S+ (?:\S+/(?P<time_ms>\d+)|\S+) "
+        r"(?P<status>-?\d+) (?:(?P<bytes>\d+)|\S+) \S+ \S+ "
         rf"(?:----|(?P<state>\S{{4}})) \S+ \S+ (?:\{{[^}}]*\}} ){{0,2}}{_REQUEST}$",
         _samples(("192.0.2.1:5 [04/Mar/2026:12:30:45.1] web shop/a 0/0/1/-1/9 502 2 - - SH-- "
                   '1/1/0/0/0 0/0 "GET /a HTTP/1.1"', '"GET <*>" 5xx SH--', "error")),
@@ -274,9 +279,45 @@ FORMATS = (
     ),
     Format(
         "Squid", Where.LINE,
-        r"(?P<time>\d+\.\d+) +\d+ \S+ [A-Z_]+/(?P<status>\d{3}) \d+ (?P<message>\S+ (?P<path>\S+))",
+        r"(?P<time>\d+\.\d+) +(?P<time_ms>\d+) (?P<client>\S+) [A-Z_]+/(?P<status>\d{3}) "
+        r"(?P<bytes>\d+) (?P<message>\S+ (?P<path>\S+))",
         _samples(("1772627445.120     41 192.0.2.4 TCP_MISS/503 410 GET http://example.org/b - "
                   "HIER_DIRECT/192.0.2.3 text/html", "GET <*> 5xx", "error")),
+        Layer.ACCESS,
+    ),
+    Format(
+        "Envoy, and Istio", Where.LINE,
+        rf"\[(?P<time>[^\]]+)\] {_REQUEST} (?P<status>\d+) (?:-|(?P<state>[A-Z,]+)) "
+        r'(?:\S+ \S+ "[^"]*" )?\d+ (?P<bytes>\d+) (?P<time_ms>\d+) \S+ "',
+        _samples(('[2026-03-04T12:30:45.1Z] "GET /a HTTP/2" 503 UF 0 91 7 - "-" "curl"',
+                  '"GET <*>" 5xx UF', "error")),
+        Layer.ACCESS,
+    ),
+    Format(
+        "AWS's load balancers", Where.LINE,
+        r"(?:\w+ )?(?P<time>\S+Z) \S+ (?P<client>\S+):\d+ \S+ \S+ (?P<request_time>\S+) \S+ "
+        rf'(?P<status>\d{{3}}) \S+ \d+ (?P<bytes>\d+) (?="){_REQUEST}',
+        _samples(("h2 2026-03-04T12:30:45.1Z app/lb/5c 192.0.2.1:5 192.0.2.9:80 0.000 0.013 0.000 "
+                  '502 - 34 246 "GET https://example.org:443/a HTTP/2.0" "curl"',
+                  '"GET <*>" 5xx', "error")),
+        Layer.ACCESS,
+    ),
+    Format(
+        "uWSGI", Where.LINE,
+        r"\[pid: [^\]]+\] (?P<client>\S+) \([^)]*\) \{[^}]*\} \[(?P<time>[^\]]+)\] "
+        r"(?P<message>\S+ (?P<path>\S+)) => generated (?P<bytes>\d+) bytes in (?P<time_ms>\d+) "
+        r"msecs (?:via \S+ )?\(\S+ (?P<status>\d{3})\)",
+        _samples(("[pid: 7|app: 0|req: 1/1] 192.0.2.1 () {4 vars in 81 bytes} [Wed Mar  4 12:30:45 "
+                  "2026] GET /a => generated 8 bytes in 18 msecs (HTTP/1.1 500) 5 headers",
+                  "GET <*> 5xx", "error")),
+        Layer.ACCESS,
+    ),
+    Format(
+        "Gin", Where.LINE,
+        r"\[GIN\] (?P<time>[^|]+)\| +(?P<status>\d{3}) +\| +(?P<duration>\S+) +\| +(?P<client>\S+) "
+        r'\| +(?P<message>\w+ +"?(?P<path>[^"]*)"?)',
+        _samples(('[GIN] 2026/03/04 - 12:30:45 | 503 |   1.2ms | 192.0.2.1 | GET      "/a"',
+                  'GET "<*>" 5xx', "error")),
         Layer.ACCESS,
     ),
     Format(
@@ -374,13 +415,20 @@ FORMATS = (
         ("panic: no cart\nmain.run()\n\t/a.go:3", "panic: no cart", "critical"),
     ),
     _role(
+        "what Java and C++ print when nothing catches an exception", codes.GO_PANIC,
+        rf'Exception in thread "[^"]*" {_QUALIFIED}[A-Z]|terminate called ',
+        ('Exception in thread "main" a.NoCartError: 7\n\tat a.B.run(B.java:3)\nCaused by: b.Two',
+         'Exception in thread "main" a.NoCartError: <*> [Two]', "error"),
+        ("terminate called recursively\n  what():  no cart", "terminate called recursively",
+         "error"),
+    ),
+    _role(
         "a goroutine", codes.GO_ROUTINE, r"goroutine \d+ .*\]:$|runtime stack:$",
         ("stuck\ngoroutine 1 [running]:\nmain.run()", "stuck"),
     ),
     _role(
         "an exception", codes.EXCEPTION,
-        rf'(?:Exception in thread "[^"]*" )?(?P<exception>{_EXCEPTION}'
-        r"|(?:[a-z]\w*\.){2,12}[A-Z][\w$]*)(?::|$)",
+        rf"(?P<exception>{_EXCEPTION}|(?:[a-z]\w*\.){{2,12}}[A-Z][\w$]*)(?::|$)",
         (f"{_FAILED}java.io.IOException: closed", "request failed [IOException]", "error"),
     ),
     _role(

@@ -13,7 +13,7 @@ import numpy as np
 from logtopics.tokens.levels import LEVELS
 from logtopics.tokens.shapes import WILDCARD
 from logtopics.tokens.value_kinds import FEW, Kind, is_chosen_by_strangers, is_code
-from logtopics.tokens.vocabulary import ACCOUNTS, GRAMMAR, is_common
+from logtopics.tokens.vocabulary import ACCOUNTS, GRAMMAR, HOST_WORDS, is_common
 from logtopics.tokens.wording import PROGRAMS
 from logtopics.values.histogram import Histogram
 from logtopics.values.reader import Place
@@ -153,6 +153,7 @@ def is_news(template: str, label: str, value: str, seen: int, distinct: int) -> 
     # A bare name that nothing introduces may be anyone's. Paths and numbers are seldom few.
     is_introduced = label.lower() not in ("", *LEVELS)
     is_word = _WORDS.fullmatch(value) and (is_wording or is_introduced or "." in value)
+    is_word = is_word and label.lower() not in HOST_WORDS  # a peer may give any name
     if not distinct or not (seen >= _REPEATS * distinct or (is_word and distinct < FEW)):
         return False
     is_name = not _SERIAL.match(value.replace(WILDCARD, "")) or _ENDPOINT.search(value)

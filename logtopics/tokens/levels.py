@@ -68,7 +68,8 @@ for _level, _listed in (
     (
         ERROR,
         "could not,timed out,out of memory,segmentation fault,core dumped,dumped core,crash loop,"
-        "stack overflow,soft lockup,hard lockup,protection fault,null pointer,pull back off",
+        "stack overflow,soft lockup,hard lockup,protection fault,null pointer,pull back off,"
+        "terminate called",
     ),
     (
         WARNING,

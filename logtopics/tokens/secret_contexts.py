@@ -33,6 +33,8 @@ _CONTEXTS = [
         r"/hooks/([a-z\d]{20,})",
         r"/services/t\w{7,12}/b\w{7,12}/(\w+)",
         *(rf"{word} ?(?:[:=]|\uff1a|\xef\xbc\x9a) *(\S+)" for word in {*_FOREIGN.split("|")}),
+        r'"auth" "[^"\n]{0,100}" "([^"\n]+)',
+        rf"convertto-securestring (?:-string )?(?!-){_ARGUMENT}",
         r"/bot\d{5,12}:([\w-]{20,})",
     )
 ]
@@ -52,6 +54,7 @@ _FLAGS = {
     r"snmp[a-z]*": f"-X{_THEN}",
     r"curl|http|lftp|etcdctl": rf"(?:-[a-z]{{0,4}}[uUa]|--[a-z-]*user){_THEN}[^\s:,]{{0,99}}[:,]",
     r"smb[a-z]+|rpcclient|net": r"(?:-U|--user=) ?[^\s%]{1,100}%",
+    r"net1?|net\.exe": r"user \S+ (?!/)",
     r"sqlplus|rman|expdp|impdp": r"\w{1,100}/",
     r"htpasswd": r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:-\w+ ){0,4}\S+ \S+ ",
     r"rabbitmqctl": r"(?:add_user|change_password|authenticate_user) \S+ ",
@@ -66,7 +69,10 @@ _PIPED = re.compile(
     r"(?:chpasswd|sudo -s|passwd|cryptsetup|kinit|[^|\n]{0,100}--password-stdin)"
 )
 # In these places, what could be the next word of a sentence stays.
-_PROTOCOL = re.compile(r"""\b(?:PASS|AUTH (?:PLAIN|LOGIN|default)|AUTH|Basic)"? "?([^\s"']+)""")
+_PROTOCOL = re.compile(
+    r"""(?:\b(?:PASS|AUTH (?:PLAIN|LOGIN|default)|AUTH|Basic)|\d\w{0,20} LOGIN \S{1,100})"""
+    r""""? "?([^\s"']+)"""
+)
 _AT_END = r"(?=\n|\Z| \()"
 _DOUBTFUL = [
     re.compile(pattern, re.ASCII)

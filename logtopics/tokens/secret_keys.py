@@ -27,6 +27,7 @@ _HINT = re.compile(
 )
 _NAME = re.compile(r"[\w.-]*")
 _PASSWORD = r"pass(?:w(?:or)?ds?|wort|phrase|code)|(?<!by)(?<!com)pass|pwd|(?:\b|root|bind)pw|\bpsk"
+_PASSWORD += "|masterauth"
 _KEY = (
     r"(?:access|account|admin|api|app|auth|client|consumer|(?:en|de)?crypt\w*|hmac|licen[cs]e"
     r"|master|private|secret|session|\w*shared|signing|subscription|unseal) ?key"
@@ -34,7 +35,7 @@ _KEY = (
 _SECRET = rf"{_PASSWORD}|{_KEY}|secret|token|credentials?|cookie|authorization|signature|\bcv[vc]"
 _SAME = r"(?: (?:again|base|confirm\w*|data|hash|id|new|old|plain|raw|repeat|string|text|value))*"
 _NAMES = (
-    (Hides.ALL, re.compile(rf"(?:{_SECRET}|masterauth|key data){_SAME}$")),
+    (Hides.ALL, re.compile(rf"(?:{_SECRET}|key data){_SAME}$")),
     (Hides.UNCOMMON, re.compile(r"\b(?:auth|creds|jwt|t?otp|pin|salt|secrets)$|pass\w*word\b")),
     (Hides.OPAQUE, re.compile(rf"(?:{_SECRET}|keys?|tokens|\bsig|sess(?:ion)?(?: ?id)?|\bsid)\b")),
 )
@@ -48,7 +49,7 @@ _VERDICT = re.compile(
 _HARMLESS = re.compile(r"[-\d.:,]{0,5}[a-z]{0,2}|(?:~|\.{0,2})/.*|\w+://.*|[\w.-]+=.*|-.*")
 _LONGEST_WORDING = 100
 
-_QUOTE = r"""(?:\\{0,7}["']|%22|&quot;)"""
+_QUOTE = r"""(?:\\{0,7}["']|\\{1,2}x2[27]|%22|&quot;)"""
 # What joins a name to its value; a wrapper such as Some( or [; a scheme that stays; the value.
 _ASSIGNMENT = re.compile(
     rf"""(?P<closing>{_QUOTE}?\]?)(?:
@@ -137,8 +138,8 @@ def _by_grammar(before: str, name: str, found: re.Match[str]) -> Hides:
         word = following.split(" ")[1] if following.startswith(" ") else ""
         is_sentence = found["sign"] == ": " and word.isalpha() and is_common(word)
         return Hides.UNCOMMON if is_sentence and not is_password else Hides.ALL
-    if found["closing"]:
-        return Hides.OPAQUE
+    if found["closing"]:  # arguments that are quoted one by one, or a name that is mentioned
+        return Hides.UNCOMMON if found["quote"] and is_password else Hides.OPAQUE
     is_announced = found["verb"] or before.endswith(("with ", "using "))
     is_last = not following and not value.endswith(("ed", "ing"))
     if found["quote"] or (is_password and is_announced and is_last):

@@ -26,6 +26,7 @@ _NUMBER = re.compile(rf"-?\d{{1,{MOST_DIGITS}}}(?:\.(\d+))?(?:e-0\d)?(\D{{0,7}})
 _GO_DURATION = re.compile(r"(?:\d+[hm])+[\d.]+(s)")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+)\b(?![=/])")
 _LAST_WORD = re.compile(r"([^\W\d][\w.-]*)[\s=:\"'(\[#]*$")
+_HUMP = re.compile("[a-z][A-Z]")
 _METHOD = re.compile(rf"\b{HTTP_METHOD} $")
 _ROUTES = {"path", "route", "uri", "url", "endpoint"}
 _SERVER_TIMINGS = {"time", "rt", "urt"}
@@ -72,8 +73,9 @@ def kind_of(before: str, value: str, after: str = "", in_request: bool = False) 
         return Kind(label)
     is_timing = not _TIMINGS.isdisjoint(parts[-2:]) and float(value.removesuffix(suffix)) < 1e9
     # Web servers and their libraries write seconds as a fraction, and name no unit.
+    # JavaScript's, with their camel case, write milliseconds so.
     if not unit and fraction:
-        is_servers = is_timing and not _SERVER_TIMINGS.isdisjoint(parts)
+        is_servers = is_timing and not _SERVER_TIMINGS.isdisjoint(parts) and not _HUMP.search(label)
         unit = "s" * (is_servers or (in_request and len(fraction) == 3))
     if unit in ("m", "h") and not is_timing:
         return Kind(label, unit, suffix)

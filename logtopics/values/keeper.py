@@ -232,9 +232,8 @@ class ValueKeeper:
             pick.enter_names(self._names.table, np.array(names, np.int64), NAMED)
 
     def _number_of(self, place: StoredPlace, value: str) -> int:
-        if not (place.is_severe or self.is_wanted(place.kind, value)):
-            return UNWANTED
-        if place.key not in self._numbers and len(self.places) < MOST_PLACES:
+        is_wanted = place.is_severe or self.is_wanted(place.kind, value)
+        if is_wanted and place.key not in self._numbers and len(self.places) < MOST_PLACES:
             self._enter(self._next_number, place)
             self._next_number += 1
         return self._numbers.get(place.key, UNWANTED)

@@ -13,6 +13,7 @@ from logtopics.formats.fields import KEY_SLOTS
 from logtopics.scanner.scanner import Scanner
 from logtopics.tokens.shapes import STATUS_CLASS, WILDCARD, Span
 from logtopics.values.kernels.pick import mask_line
+from logtopics.values.kernels.records import LAST_PART
 
 Anchor = tuple[int, int]  # an edge of the scanner's masks, and an offset from it
 
@@ -24,12 +25,6 @@ _TOKEN = re.compile(rf"\0+(?:[:.,/|-]*\0+)*|{_PIECE.pattern}", re.ASCII)
 _JSON_PAIR = re.compile(r'"([^"\\]{1,64})" ?: ?(?:"((?:[^"\\]|\\.)*+)"|([^\s,{}\[\]"]+))')
 _PAIR = re.compile(r'(?<![^ \x1f])([\w.@/-]{1,64})=(?:"((?:[^"\\]|\\.)*+)"|([^ \x1f]*))', re.ASCII)
 _QUOTED_OR_PAIR = re.compile(rf'{_PAIR.pattern}|"(?:[^"\\]|\\.)*+"', re.ASCII)
-# What access logs write before and after a request's status, and give no name.
-_BEFORE_STATUS = re.compile(r"(?:\d+\.\d+ +(?P<time_ms>\d+) )?(?P<client>[\d.]{7,15}\b)?")
-_TIMERS = re.compile(r"/\+?(?P<time_ms>\d+) $")
-_AFTER_STATUS = re.compile(
-    r'\d+ (?:(?P<bytes>\d+)|-)(?: "(?:[^"\\]|\\.)*+"| (?P<request_time>\d+\.\d{3})\b.*| \S+)*'
-)
 _OUTCOME = re.compile(r"\x1f([^=\x1f]{1,64})=([^\x1f]*)")
 _HEADER_SLOTS = (codes.MESSAGE, codes.LEVEL, codes.TIME, codes.TRACE, codes.STREAM)
 
@@ -55,6 +50,12 @@ class Body:
         """What gives this position in every line of the form."""
         return _anchor(self.edges, position)
 
+    def anchors(self, start: int, end: int) -> tuple[int, int, int, int]:
+        """Of a value, for the kernel."""
+        edge, offset = self.anchor(start)
+        is_last_part = edge % 2 and offset and self.text[start - 1] == "/"
+        return edge, LAST_PART if is_last_part else offset, *self.anchor(end)
+
     def position(self, anchor: Anchor) -> int:
         return self.edges[anchor[0]] + anchor[1]
 
@@ -68,6 +69,10 @@ class Body:
     def locate(self) -> Located:
         pattern = self.reading.text.encode().decode("latin-1")
         spans, fields = self._parts(pattern)
+        fields |= {
+            name: self._moved_value(*span)
+            for name, span in (self.reading.header.values or {}).items()
+        }
         if len(spans) == 1 and (own := self._masks_if_plain(pattern, *spans[0])) is not None:
             return Located(own, fields)
         pieces: list[str] = []
@@ -87,12 +92,6 @@ class Body:
                 wildcards.append(span)
             elif span and STATUS_CLASS.fullmatch(word):
                 fields.setdefault("status", span)
-        header = self.reading.header
-        if header.status:
-            status = self._moved(header.status[0])
-            before = _BEFORE_STATUS.match(self.text), _TIMERS.search(self.text, 0, status)
-            for found in filter(None, (*before, _AFTER_STATUS.match(self.text, status))):
-                fields |= {key: found.span(key) for key, text in found.groupdict().items() if text}
         return Located(wildcards, fields)
 
     def _masks_if_plain(self, pattern: str, start: int, end: int) -> list[Span | None] | None:
@@ -114,6 +113,13 @@ class Body:
 
     def _moved(self, position: int) -> int:
         return self.position(_anchor(self._read_edges, position))
+
+    def _moved_value(self, start: int, end: int) -> Span:
+        """One that begins inside a mask is its last part, as the total is in 0/0/1/24/25."""
+        (edge, offset), end = _anchor(self._read_edges, start), self._moved(end)
+        if edge % 2 and offset:
+            return max(self.edges[edge], self.text.rfind("/", 0, end) + 1), end
+        return self._moved(start), end
 
     def _parts(self, pattern: str) -> tuple[list[Span], dict[str, Span]]:
         """The spans that the pattern was made of, in its order, and the fields that it lacks."""

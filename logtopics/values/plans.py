@@ -86,11 +86,7 @@ class Plans:
         places += [
             (self._field(pattern, key, body.decoded(*span)), span) for key, span in fields.items()
         ]
-        return [
-            (place, *body.anchor(start), *body.anchor(end))
-            for place, (start, end) in places
-            if place != UNWANTED
-        ]
+        return [(place, *body.anchors(*span)) for place, span in places if place != UNWANTED]
 
     def _field(self, pattern: _Pattern, key: str, value: str) -> int:
         kind = kind_of(f"{key}=", value)

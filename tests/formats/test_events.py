@@ -20,6 +20,22 @@ def test_the_second_line_of_a_report_tells_it_apart(prefix):
     )
 
 
+@pytest.mark.parametrize("prefix", PREFIXES)
+def test_an_uncaught_exception_is_no_part_of_the_message_before_it(prefix):
+    crash = 'Exception in thread "main" java.lang.OutOfMemoryError: Java heap space'
+    lines = [f"{HEAD} DEBUG loaded", crash, "\tat a.B.c(B.java:4)", "Caused by: a.FullError"]
+    assert texts_and_levels([prefix + line for line in lines]) == [
+        ("loaded", "debug"),
+        (f"{crash} [FullError]", "error"),
+    ]
+
+
+def test_a_status_counts_in_nested_objects():
+    line = '{{"message":"done","http":{{"response":{{"code":7,"status_code":{}}}}}}}'
+    texts = [text for text, _ in texts_and_levels([line.format(200), line.format(503)])]
+    assert texts == ["done status_code=2xx", "done status_code=5xx"]
+
+
 def test_indented_exceptions_tell_messages_apart():
     lines = [
         line

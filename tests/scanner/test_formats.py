@@ -52,6 +52,7 @@ LAYOUTS = [
     ("20260304123045 WARN {}", "warning", "", ""),
     ('{{"time":"20260304123045","msg":"{}"}}', "info", "", ""),
     ('{{"time":"20260304T123045Z","msg":"{}"}}', "info", "", ""),
+    ('{{"time_local":"04/Mar/2026:12:30:45 +0000","msg":"{}"}}', "info", "", ""),
     ("260304 123045 77 INFO shop.Queue$Inner: {}", "info", "", "shop.Queue$Inner"),
     ("03-04 12:30:45.123  1702  2395 W Queue: {}", "warning", "", "Queue"),
     ("[Wed Mar 04 12:30:45.1 2026] [core:notice] [pid 7] {}", "notice", "", ""),

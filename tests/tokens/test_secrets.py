@@ -59,6 +59,13 @@ GET /cb?code=§ HTTP/1.1
 body=%7B%22password%22%3A%22§%22%7D
 login with password §
 login with password § failed
+"POST /in" 200 "{\x22user\x22:\x22ann\x22,\x22password\x22:\x22§\x22}"
+[0 192.0.2.1:5] "CONFIG" "SET" "requirepass" "§"
+[0 192.0.2.1:5] "AUTH" "ann" "§"
+set masterauth § for the replica
+ran net user ann § /add
+ConvertTo-SecureString "§" -AsPlainText
+a001 LOGIN ann §
 A temporary password is generated for root@localhost: §
 the password for ann is §
 password was changed to §

@@ -54,6 +54,8 @@ def test_words_count_whether_a_shape_or_a_mask_holds_them():
         (["done in 3 seconds", "done in 5 seconds", "done in 4 seconds"], 4),
         (["duration: 12.5 ms"] * 3, 0.0125),
         (["sent len: 9 time: 0.25", "sent len: 9 time: 2e-05", "sent len: 9 time: 0.5"], 0.25),
+        (["took 25 ms", "took 7,725 ms", "took 1,007,725 ms"], 7.725),
+        (["served responseTime=25.625"] * 3, 25.625),  # of no known unit
         (["saved elapsedMicros=40"] * 3, 40e-6),
     ],
 )
@@ -61,6 +63,29 @@ def test_a_duration_is_known_by_its_unit(texts, median):
     *_, place = places_of(kept([f"{stamp(0)} INFO {text}" for text in texts]).store).values()
     assert place.kind.is_timing and place.numbers.total == 3
     assert place.numbers.quantile(0.5) == pytest.approx(median)
+
+
+@pytest.mark.parametrize(
+    ("line", "field"),
+    [
+        (
+            "192.0.2.1:5 [04/Mar/2026:12:30:45.1] web shop/a 0/0/1/{0}/{0} 200 77 - - ---- "
+            '1/1/0/0/0 0/0 "GET /a HTTP/1.1"',
+            "time_ms",
+        ),
+        ('[2026-03-04T12:30:45.1Z] "GET /a HTTP/2" 200 - 0 77 {} 1 "-" "curl"', "time_ms"),
+        (
+            "[pid: 7|app: 0|req: 1/1] 192.0.2.1 () {{4 vars in 81 bytes}} [Wed Mar  4 12:30:45 2026]"
+            " GET /a => generated 77 bytes in {} msecs (HTTP/1.1 200)",
+            "time_ms",
+        ),
+        ('[GIN] 2026/03/04 - 12:30:45 | 200 | {:5}ms | 192.0.2.1 | GET "/a"', "duration"),
+    ],
+)
+def test_a_requests_duration_is_read_however_many_digits_it_has(line, field):
+    durations = places_of(kept([line.format(ms) for ms in (5, 640, 640, 12_000)]).store)[field]
+    quantiles = [durations.numbers.quantile(share) for share in (0.25, 0.5, 1)]
+    assert quantiles == pytest.approx([0.005, 0.64, 12], rel=1 / 64)
 
 
 def test_an_exceptions_message_is_a_value():

@@ -146,6 +146,14 @@ def test_a_line_of_code_that_a_deploy_moves_is_no_news(host):
     assert not host.feed([warning(93)])
 
 
+def test_a_new_host_name_is_news_only_where_the_others_recur(host):
+    line = "warning: hostname {}.example.net does not resolve"
+    assert len(host.log(line.format("alpha"))) == 1
+    assert not host.log(line.format("kappa"))
+    host.log(*[line.format("alpha")] * 30)
+    assert len(host.log(line.format("omega"))) == 1
+
+
 def test_a_path_that_a_client_asks_for_is_no_news(host):
     line = 'error: open() "/srv/{}" failed, client: 192.0.2.1'
     host.log(*[line.format("favicon.ico")] * 30)

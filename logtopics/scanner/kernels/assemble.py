@@ -124,7 +124,7 @@ def _continued(
         if can_start and is_failure and head.detail < 0:
             head.detail = index
         return trace
-    if kind == role.CAUSE and (is_bare or trace == _FRAMES):
+    if kind == role.CAUSE and (is_bare or trace == _FRAMES or trace == _GO):
         head.cause = index
         return _FRAMES
     if kind == role.FRAME or kind == role.GO_ROUTINE:

@@ -10,6 +10,7 @@ stack trace. An object with no message is its own body. Docker's lines become CR
 import numpy as np
 
 from logtopics.formats.codes import (
+    DEEP_OUTCOMES,
     FIELD,
     HOST,
     JOURNAL,
@@ -120,12 +121,14 @@ def _find_fields(
             continue
         key, key_end = position, _string_end(text, position)
         position = _skip_spaces(text, key_end + (byte_at(text, key_end) == ord('"')))
-        if byte_at(text, position) != ord(":") or depth > 2:
+        if byte_at(text, position) != ord(":") or depth > 3:
             continue
-        start, entered = _skip_spaces(text, position + 1), entered if depth == 2 else 0
+        start, entered = _skip_spaces(text, position + 1), entered if depth > 1 else 0
         entry = look_up(known, hash_span(text, key, key_end, WORD_KEY))
         slot = 0 if entry == MISSING else (entry & 255) >> 1
         stop, position = _value_end(text, start, slot == MESSAGE)
+        if depth == 3 and (slot != OUTCOME or entry >> 8 >= DEEP_OUTCOMES):
+            continue
         if slot == OUTCOME and stop == start and byte_at(text, start) | 32 == ord("{"):
             stop += byte_at(text, start + 1) | 32 != ord("}")  # tells that it is not empty
         if stop == start or byte_at(text, start) == ord("n"):  # an object, or null

@@ -30,6 +30,7 @@ from logtopics.values.kernels.records import (
     DONE,
     FULL,
     HIDDEN,
+    LAST_PART,
     MOST_FOUND,
     NAMED,
     NEW_FIELD,
@@ -134,8 +135,11 @@ def _find(
         for at in range(plan.first, min(plan.last, plan.first + MOST_FOUND - count)):
             place, found = picker.steps[unsigned(at)], picker.found[unsigned(count)]
             found.place, found.in_object, found.line = place.place, False, part
-            found.start = _edge(work, place.start_edge) + place.start
+            found.start = _edge(work, place.start_edge) + max(place.start, 0)
             found.end = min(_edge(work, place.end_edge) + place.end, lines[part].end)
+            for position in range(found.start, found.end if place.start == LAST_PART else 0):
+                if byte_at(work.text, position) == ord("/"):
+                    found.start = position + 1
             count += found.end > found.start
         if plan.has_object:
             count = _find_fields(objects, object_starts[index], plan.pattern, count, picker)

@@ -31,6 +31,7 @@ PLACE = _record(
     is_closed="i1",  # nothing is kept of it
 )
 # A value lies between two anchors. Each is an edge of the scanner's masks, and an offset.
+LAST_PART = -1  # in place of the first offset: after the last slash of that mask
 STEP = _record(place="i4", start_edge="i4", start="i4", end_edge="i4", end="i4")
 PLAN = _record(first="i4", last="i4", pattern="i4", has_object="i4")
 # A value in the message at hand, or one that has just earned a name.

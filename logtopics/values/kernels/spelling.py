@@ -15,7 +15,7 @@ _WILDCARD, _WILDCARD_LENGTH = as_word(WILDCARD), len(WILDCARD)
 _PROTOCOL = as_word(" HTTP/")
 _ID_DIGITS = 4
 _BREAKS = np.array([byte in b"/ \t\"'(),:;=[]" for byte in range(256)])
-_slashes, _spaces = byte_class(b"/"), byte_class(b" ")
+_slashes, _spaces, _digits = byte_class(b"/"), byte_class(b" "), byte_class(b"09")
 
 
 @inline_step
@@ -25,7 +25,7 @@ def read_quantity(text: np.ndarray, position: int, end: int, suffix: int, second
     position += is_negative
     total = 0.0
     while position < end:
-        number, start = _read_decimal(text, position, end)
+        number, start = _read_decimal(text, position, end, seconds > 0)
         position = start
         while position < end and not is_digit(byte_at(text, position)):
             position += 1
@@ -42,11 +42,13 @@ def read_quantity(text: np.ndarray, position: int, end: int, suffix: int, second
 
 
 @inline_step
-def _read_decimal(text: np.ndarray, start: int, end: int) -> tuple[float, int]:
-    """The number, or -1, and its end."""
+def _read_decimal(text: np.ndarray, start: int, end: int, has_groups: bool) -> tuple[float, int]:
+    """The number, or -1, and its end. With `has_groups`, commas may part its thousands."""
     position, number, scale = start, 0.0, 1.0
     while position < end and is_digit(byte_at(text, position)):
         number, position = number * 10 + (byte_at(text, position) & 15), position + 1
+        if has_groups and byte_at(text, position) == ord(","):
+            position += position + 3 < end and _digits(text, position + 1) & 15 == 7
     is_padded = position - start > 1 and byte_at(text, start) == ord("0")
     if is_padded or not 0 < position - start <= MOST_DIGITS:
         return -1.0, position
