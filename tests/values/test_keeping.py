@@ -75,8 +75,8 @@ def test_a_duration_is_known_by_its_unit(texts, median):
         ),
         ('[2026-03-04T12:30:45.1Z] "GET /a HTTP/2" 200 - 0 77 {} 1 "-" "curl"', "time_ms"),
         (
-            "[pid: 7|app: 0|req: 1/1] 192.0.2.1 () {{4 vars in 81 bytes}} [Wed Mar  4 12:30:45 2026]"
-            " GET /a => generated 77 bytes in {} msecs (HTTP/1.1 200)",
+            "[pid: 7|app: 0|req: 1/1] 192.0.2.1 () {{4 vars in 81 bytes}} "
+            "[Wed Mar  4 12:30:45 2026] GET /a => generated 77 bytes in {} msecs (HTTP/1.1 200)",
             "time_ms",
         ),
         ('[GIN] 2026/03/04 - 12:30:45 | 200 | {:5}ms | 192.0.2.1 | GET "/a"', "duration"),
