@@ -30,10 +30,14 @@ def open_snapshot(
     flags: dict[str, Any],
     is_slow: bool = False,
     baselines: Sequence[set[str]] = (),
+    only_incidents: bool = False,
 ) -> Iterator[Snapshot]:
-    """Of the files, or else of the state. A slow query gets a copy, and so holds nobody up."""
+    """Of the files, or else of the state. A slow query gets a copy, and so holds nobody up.
+
+    With `only_incidents`, files leave nothing in it that findings do not use.
+    """
     if files:
-        with _read_files(files, flags, baselines) as snapshot:
+        with _read_files(files, flags, baselines, only_incidents) as snapshot:
             yield snapshot
         return
     if flags.get("topics") or flags.get("seed") is not None:
@@ -95,7 +99,7 @@ def row_limit(limit: int | None, output_format: str) -> int | None:
 
 @contextmanager
 def _read_files(
-    files: Sequence[str], flags: dict[str, Any], baselines: Sequence[set[str]]
+    files: Sequence[str], flags: dict[str, Any], baselines: Sequence[set[str]], only_incidents: bool
 ) -> Iterator[Snapshot]:
     if flags.get("state"):
         raise click.UsageError("give files or --state, not both; `scan --state` stores files")
@@ -103,14 +107,14 @@ def _read_files(
 
     settings = settings_from(flags)
     limits = msgspec.structs.replace(settings.limits, retention=_FOR_EVER)
-    if flags.get("only_incidents"):
+    if only_incidents:
         limits = msgspec.structs.replace(limits, examples=0)
     settings = msgspec.structs.replace(settings, limits=limits)
     paths = files_to_read([*flags.get("baseline", ()), *files], settings)
     known = set().union(*baselines)
     paths.sort(key=lambda path: source_name(path) not in known)
     with open_pipeline(settings, None, keeps_history=True, baseline=known) as pipeline:
-        if pipeline.values and flags.get("only_incidents"):
+        if pipeline.values and only_incidents:
             from logtopics.signals.values import tells_of_routine
 
             pipeline.values.is_wanted = tells_of_routine

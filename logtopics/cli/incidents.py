@@ -43,8 +43,7 @@ def incidents(files: tuple[str, ...], limit: int | None, output_format: str, **f
     baselines = asking.baseline_runs(files, flags)
     if files and not flags["topic"] and settings_from(flags).engine == "both":
         flags["engine"] = "dendrogram"  # topics would change nothing
-    flags["only_incidents"] = True  # so a replay keeps nothing that findings do not use
-    with asking.open_snapshot(files, flags, baselines=baselines) as snapshot:
+    with asking.open_snapshot(files, flags, baselines=baselines, only_incidents=True) as snapshot:
         answer = list_incidents(asking.select(snapshot, flags), baselines)
         everything = asking.select(snapshot, flags | {"since": None, "until": None})
         note = "" if everything.messages else list_views.why_empty(everything)

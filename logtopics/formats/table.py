@@ -295,11 +295,12 @@ FORMATS = (
     ),
     Format(
         "AWS's load balancers", Where.LINE,
-        r"(?:\w+ )?(?P<time>\S+Z) \S+ (?P<client>\S+):\d+ \S+ \S+ (?P<request_time>\S+) \S+ "
-        rf'(?P<status>\d{{3}}) \S+ \d+ (?P<bytes>\d+) (?="){_REQUEST}',
+        r"(?:\w+ )?(?P<time>\S+Z) (?:app/)?(?P<program>[^\s/]+)\S* (?P<client>\S+):\d+ \S+ \S+ "
+        rf'(?P<request_time>\S+) \S+ (?P<status>\d{{3}}) \S+ \d+ (?P<bytes>\d+) '
+        rf'(?="){_REQUEST}',
         _samples(("h2 2026-03-04T12:30:45.1Z app/lb/5c 192.0.2.1:5 192.0.2.9:80 0.000 0.013 0.000 "
                   '502 - 34 246 "GET https://example.org:443/a HTTP/2.0" "curl"',
-                  '"GET <*>" 5xx', "error")),
+                  '"GET <*>" 5xx', "error", "", "lb")),
         Layer.ACCESS,
     ),
     Format(

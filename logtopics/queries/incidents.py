@@ -1,6 +1,7 @@
 """The incidents of a state, of replayed files, or of a run against good ones."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import msgspec
@@ -88,17 +89,24 @@ def unmuted(snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
 
 
 def selected(selection: Selection, incidents: list[Incident]) -> list[Incident]:
-    """Those that reach into the period, with a finding on a cluster that passes the filters."""
+    """Those that reach into the period, with a finding that passes the filters."""
     snapshot, filters = selection.snapshot, selection.filters
-    rows = snapshot.cluster_of_series
+    rows, lowest = snapshot.cluster_of_series, LEVELS.index(filters.level or LEVELS[0])
+    wanted = selection.wanted
+    if lowest:  # a finding may be graver than its messages
+        wanted = Selection(snapshot, replace(filters, level=None)).wanted
     ids = np.array([*snapshot.clusters.ids, ""])
-    hidden = set(ids[np.setdiff1d(rows, rows[selection.wanted])].tolist())
+    hidden = set(ids[np.setdiff1d(rows, rows[wanted])].tolist())
+
+    def passes(finding: Finding) -> bool:
+        return finding.level >= lowest and snapshot.current_id(finding.cluster) not in hidden
+
     return [
         incident
         for incident in incidents
         if (not filters.since or incident.end >= selection.since)
         and (not filters.until or incident.findings[0].time < selection.until)
-        and any(snapshot.current_id(f.cluster) not in hidden for f in incident.alerting)
+        and any(map(passes, incident.alerting))
     ]
 
 

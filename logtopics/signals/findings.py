@@ -8,6 +8,8 @@ import msgspec
 
 from logtopics.sources.names import Workload
 from logtopics.state.marks import Mute
+from logtopics.tokens.levels import ERROR, WARNING
+from logtopics.tokens.shapes import SERVER_FAILURE
 
 SECTION = "findings"
 PROGRESS, JUDGED = "signals", "judged"  # the record of the time up to which counts are judged
@@ -106,6 +108,11 @@ def revised(
             old.end = min(old.end, max(since, old.noticed))
         kept.append(old)
     return kept + [f for rest in fresh.values() for f in rest if f.kind != "new"]
+
+
+def level_of(logged: int, text: str) -> int:
+    """A server's failure is an error, though many log it as info."""
+    return ERROR if logged < WARNING and SERVER_FAILURE in text else logged
 
 
 def is_prose(template: str) -> bool:

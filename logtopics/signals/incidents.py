@@ -167,8 +167,7 @@ def why(finding: Finding) -> str:
         case "new":
             return f"new {LEVELS[finding.level]}, {messages}"
         case "returned":
-            level = finding.level if finding.level >= WARNING else ERROR  # a 5xx logged as info
-            return f"{LEVELS[level]} is back, {messages}"
+            return f"{LEVELS[finding.level]} is back, {messages}"
         case "surging":
             return f"{messages}, " + (
                 f"usually {expected:,.0f}" if expected >= 1 else "usually none"

@@ -125,7 +125,8 @@ class Keeper:
     def _finding(self, novelty: Novelty, series: int, first: int) -> Finding:
         shape, origin = self._pipeline.ledger.shapes[novelty.shape], self._origin(series)
         text, facts = self._pipeline.grouper.shown_text(shape), findings.telling_facts(shape.facts)
-        about = shape.level, name_in(origin, "writer"), text, origin.host, facts
+        level = findings.level_of(shape.level, shape.facts)
+        about = level, name_in(origin, "writer"), text, origin.host, facts
         cluster = self._pipeline.clusters.id_of(self._pipeline.cluster_of(novelty.shape))
         finding = Finding("new", cluster, first, first, first, *about, *novelty[1:], count=1)
         finding.is_tagged = bool(origin.host and origin.program)

@@ -8,7 +8,6 @@ from logtopics.signals.trends import Surge
 from logtopics.sources.names import workload_of
 from logtopics.state.snapshot import Snapshot, name_in
 from logtopics.tokens.levels import WARNING
-from logtopics.tokens.shapes import SERVER_FAILURE
 
 
 class Subjects:
@@ -20,10 +19,9 @@ class Subjects:
         self.levels, self.first = np.zeros(size, int), np.full(size, 2**62)
         np.maximum.at(self.levels, row_of_series, series["level"])
         np.minimum.at(self.first, row_of_series, series["first"])
+        templates = snapshot.clusters.templates
+        self.levels[:-1] = list(map(findings.level_of, self.levels.tolist(), templates))
         self.is_problem = self.levels >= WARNING
-        self.is_problem[:-1] |= np.array(
-            [SERVER_FAILURE in t for t in snapshot.clusters.templates], bool
-        )
         self.largest = np.zeros(size, int)  # its series
         order = np.argsort(series["count"], kind="stable")
         self.largest[row_of_series[order]] = order

@@ -5,9 +5,21 @@ import random
 import numpy as np
 import pytest
 
+from logtopics.queries.incidents import list_incidents
+from logtopics.queries.selection import Filters, Selection
 from logtopics.signals import trends
 from logtopics.state import history
-from tests.signals.replaying import DAY, HOUR, burst, incidents, minute_of, sentences, story
+from tests.signals.replaying import (
+    DAY,
+    HOUR,
+    burst,
+    incidents,
+    lines_of,
+    minute_of,
+    sentences,
+    snapshot_of,
+    story,
+)
 
 JOB, MISS, ERROR = "job: backup done", "cache miss on a shard", "app: error: no route to the shard"
 
@@ -155,6 +167,13 @@ def test_a_first_5xx_is_new_though_it_is_logged_as_info():
     served = "api: INFO request completed status={}"
     (incident,) = incidents((served.format(200), range(300)), (served.format(500), [200, 201]))
     assert story(incident) == [("new", "request completed status=5xx")]
+    assert incident.summary.endswith("(new error, 2 messages).")
+
+
+def test_a_5xx_passes_the_filter_for_errors():
+    events = ("api: INFO request completed status=500", [200]), ("api: WARN pool is low", [0])
+    selection = Selection(snapshot_of(lines_of(*events)), Filters(level="error"))
+    assert [incident.level for incident in list_incidents(selection).incidents] == ["error"]
 
 
 def test_a_5xx_that_is_logged_as_info_comes_back_as_an_error():
