@@ -14,7 +14,7 @@ import numpy as np
 
 from logtopics.errors import LogtopicsError
 from logtopics.mining.items import as_chunk, first_lines, series_of_items
-from logtopics.mining.labels import Label, LineFollower, SeriesLabels, label_of
+from logtopics.mining.labels import Label, LineFollower, label_of, series_labels
 from logtopics.mining.lookup import Lookup
 from logtopics.mining.pipeline import Pipeline
 from logtopics.settings import Distance, Settings, load_settings
@@ -115,8 +115,7 @@ class Miner:
             parts.append(follower.take(self._pipeline.flush(_SOURCE)))
             if self._ledger.table.new or self._ledger.table.redisplayed:
                 self._sync()
-        series = series_of_items(np.concatenate(starts), parts)
-        return list(map(self._labels.__getitem__, series.tolist()))
+        return self._labels.take(series_of_items(np.concatenate(starts), parts))
 
     def match(self, line: str | bytes) -> Label | None:
         """The label that a line would get, or None if it would found a cluster. Learns nothing."""
@@ -133,7 +132,7 @@ class Miner:
     def clusters(self) -> list[ClusterSummary]:
         """Largest first, after rebuilding the tree if there are new shapes."""
         self._pipeline.rebuild()
-        self._labels.clear()
+        self._labels = series_labels(self._pipeline)
         totals: dict[tuple[str, str], int] = {}
         for label, count in self._counted():
             key = (str(label.cluster), str(label.template))
@@ -177,13 +176,13 @@ class Miner:
         self._pipeline.observers.append(Keeper(self._pipeline))
         self._pipeline.tidy()
         self._lookup = Lookup(self._pipeline, _SOURCE)
-        self._labels = SeriesLabels(self._pipeline)
+        self._labels = series_labels(self._pipeline)
         self._directories: set[Path] = set()
         self._commit_at = self._ledger.lines + _LINES_BETWEEN_COMMITS
 
     def _sync(self) -> None:
         self._pipeline.sync_in_step()
-        self._labels.clear()
+        self._labels = series_labels(self._pipeline)
 
     def _commit(self) -> None:
         """Into the store in memory, which is what keeps the history bounded."""

@@ -8,11 +8,12 @@ from typing import BinaryIO
 
 import msgspec
 import numpy as np
+from msgspec.json import encode
 
 from logtopics.cli.files import batches_of, source_name
 from logtopics.cli.progress import reading_progress
 from logtopics.errors import LogtopicsError
-from logtopics.mining.labels import Labelled, LineFollower, SeriesLabels
+from logtopics.mining.labels import BySeries, Labelled, LineFollower, series_labels
 from logtopics.mining.line_values import Filler, Masked, Unmasker
 from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.scanner import Batch
@@ -37,10 +38,10 @@ def write_final_labels(pipeline: Pipeline, file: str, out: BinaryIO, with_values
         pipeline.finish()
         spool.seek(0)
         value_spool.seek(0)
-        endings, decode = _Endings(pipeline), msgspec.json.Decoder(Masked).decode
+        renderer, decode = _Renderer(pipeline), msgspec.json.Decoder(Masked).decode
         while block := spool.read(_BLOCK * 16):
             lines = Labelled(*np.frombuffer(block, np.int64).reshape(-1, 2).T)
-            out.write(endings.render(lines, map(decode, value_spool) if with_values else None))
+            out.write(renderer.render(lines, map(decode, value_spool) if with_values else None))
     out.flush()
     if problem:
         raise problem
@@ -57,7 +58,7 @@ def write_online_labels(pipeline: Pipeline, file: str, out: BinaryIO, with_value
             if is_live and _is_drained(file):
                 ready.append(follower.take(pipeline.flush(source_name(file))))
             pipeline.sync_in_step()
-            text = b"".join(_Endings(pipeline).render(*part) for part in ready)
+            text = b"".join(_Renderer(pipeline).render(*part) for part in ready)
             # The last line of a file waits, to carry the merges of the last rebuild.
             text, last = (text, b"") if is_live else _split_last(last + text)
             out.write(_with_merges(text, pipeline.clusters.aliases, told))
@@ -93,29 +94,22 @@ class _Follower:
         return lines, masked
 
 
-class _Endings(dict[int, bytes]):
-    """By series: all of a line's JSON that follows its number."""
-
+class _Renderer:
     def __init__(self, pipeline: Pipeline) -> None:
-        self._labels, self._filler = SeriesLabels(pipeline), Filler(pipeline)
-
-    def __missing__(self, series: int) -> bytes:
-        encoded = msgspec.json.encode(self._labels[series]._asdict())
-        self[series] = b"," + encoded[1:] + b"\n"
-        return self[series]
+        labels, self._filler = series_labels(pipeline), Filler(pipeline)
+        # All of a line's JSON that follows its number.
+        self._endings = BySeries(lambda series: b",%b\n" % encode(labels[series]._asdict())[1:])
 
     def render(self, lines: Labelled, values: Iterable[Masked] | None) -> bytes:
-        numbers, series = (lines.numbers + 1).tolist(), lines.series.tolist()
-        endings, encode = list(map(self.__getitem__, series)), msgspec.json.encode
+        numbers, endings = (lines.numbers + 1).tolist(), self._endings.take(lines.series)
         if values is not None:
-            filled = map(encode, map(self._filler.of_series, series, values))
+            filled = map(encode, map(self._filler.of_series, lines.series.tolist(), values))
             endings = [
                 b'%b,"values":%b}\n' % (ending[:-2], own)
                 for ending, own in zip(endings, filled, strict=True)
             ]
-        pieces = [b'{"line":'] * (
-            3 * len(numbers)
-        )  # a format for each line would take twice as long
+        # A format for each line would take twice as long.
+        pieces = [b'{"line":'] * (3 * len(numbers))
         pieces[1::3], pieces[2::3] = encode(numbers)[1:-1].split(b",")[: len(numbers)], endings
         return b"".join(pieces)
 
@@ -142,4 +136,4 @@ def _with_merges(text: bytes, aliases: Mapping[str, str], told: dict[str, str]) 
     if not text or not (merged := dict(aliases.items() - told.items())):
         return text
     told.update(merged)
-    return b'%b,"merged":%b}\n' % (text[:-2], msgspec.json.encode(merged, order="sorted"))
+    return b'%b,"merged":%b}\n' % (text[:-2], encode(merged, order="sorted"))

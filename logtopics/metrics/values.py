@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from logtopics.arrays import with_room
+from logtopics.arrays import joined, with_room
 from logtopics.metrics.counters import IDLE_SECONDS, Counters
 from logtopics.metrics.exposition import family, histograms, labels
 from logtopics.metrics.naming import Naming
 from logtopics.mining.pipeline import Pipeline, Update
+from logtopics.state.values import VALUE_CELL
 from logtopics.tokens.levels import WARNING
 from logtopics.tokens.shapes import OVERFLOW, WILDCARD
 from logtopics.tokens.value_kinds import is_code
@@ -44,7 +45,7 @@ class Durations:
         """Once the engines have placed the new shapes."""
         if not self._waiting:
             return
-        cells, self._waiting = np.concatenate(self._waiting), []
+        cells, self._waiting = joined(self._waiting, VALUE_CELL), []
         clusters = self._naming.cluster_numbers(
             self._pipeline.ledger.series["shape"][cells["series"]]
         )

@@ -1,14 +1,18 @@
 """From a line to its cluster, template and topic."""
 
+from collections.abc import Callable
 from functools import cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from logtopics.arrays import with_room
 from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.kernels.tally import EXCLUDED, HELD
 from logtopics.scanner.scanner import Batch
 from logtopics.tokens.shapes import OVERFLOW
+
+Made = TypeVar("Made")
 
 
 class Label(NamedTuple):
@@ -28,19 +32,31 @@ def label_of(pipeline: Pipeline, shape: int) -> Label:
     return Label(clusters.id_of(number), clusters.template_of(number), topic)
 
 
-class SeriesLabels(dict[int, Label]):
-    """Labels by series, made when first asked for. Clear it once the engines have moved on."""
+class BySeries(dict[int, Made]):
+    """What `make` gives for each series, made when first asked for."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._ledger, self._of_shape = pipeline.ledger, cache(partial(label_of, pipeline))
+    def __init__(self, make: Callable[[int], Made]) -> None:
+        self._make = make
+        self._made, self._is_made = np.zeros(0, object), np.zeros(0, bool)
 
-    def __missing__(self, series: int) -> Label:
-        self[series] = self._of_shape(self._ledger.shape_of(series) if series >= 0 else OVERFLOW)
+    def __missing__(self, series: int) -> Made:
+        self[series] = self._make(series)
         return self[series]
 
-    def clear(self) -> None:
-        super().clear()
-        self._of_shape.cache_clear()
+    def take(self, series: np.ndarray) -> list[Made]:
+        """Five times as fast as asking for each."""
+        rows = series - EXCLUDED
+        self._made = with_room(self._made, rows.max(initial=0) + 1)
+        self._is_made = with_room(self._is_made, len(self._made))
+        for row in set(rows[~self._is_made.take(rows)].tolist()):
+            self._made[row], self._is_made[row] = self[row + EXCLUDED], True
+        return list(self._made.take(rows).tolist())
+
+
+def series_labels(pipeline: Pipeline) -> BySeries[Label]:
+    """Good until the engines move on."""
+    shape_of, of_shape = pipeline.ledger.shape_of, cache(partial(label_of, pipeline))
+    return BySeries(lambda series: of_shape(shape_of(series)))
 
 
 class Labelled(NamedTuple):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from logtopics.arrays import joined
 from logtopics.queries.clusters import ClusterTable
 from logtopics.state import activity
 from logtopics.state.history import is_coarse
@@ -48,7 +49,7 @@ def series_of(
         block.compress(is_wanted[block["series"]])
         for _, block in activity.hours_of(snapshot, *period)
     ]
-    cells = np.concatenate([np.zeros(0, CELL), *blocks])
+    cells = joined(blocks, CELL)
     cells = cells.take(_keys(cells, cells["minute"]).argsort())
     hours = np.unique(cells["minute"] // 60)
     hour_of_cell = hours.searchsorted(cells["minute"] // 60)

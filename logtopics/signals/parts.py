@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from logtopics.arrays import joined
 from logtopics.signals import trends, values
 from logtopics.signals.findings import Finding
 from logtopics.signals.subjects import Subjects
@@ -55,7 +56,7 @@ class Parts:
                         self._subjects.surge("surging", row, surge, self._until), text, place
                     )
         # Slow messages are counted like errors, in the minutes in which they are the most.
-        for own, field in ((timings[timings["route"] != 0], "route"), (timings, "place")):
+        for own, field in ((timings.compress(timings["route"]), "route"), (timings, "place")):
             keys, cells = self._grouped(own, field)
             # The geometric mean of the time before stands in for its median.
             first, past = keys.searchsorted(keys >> 32 << 32), keys.searchsorted(keys - WINDOW)
@@ -66,7 +67,7 @@ class Parts:
             is_slow = (count > 0) & (cells["number"] > limits)
             minutes = (np.diff(keys, prepend=-1) > 0).cumsum()
             is_slow &= np.bincount(minutes, cells["count"] * (is_slow - 0.5))[minutes] >= 0
-            for row, _, surge in self._surges(keys[is_slow], cells[is_slow]):
+            for row, _, surge in self._surges(keys[is_slow], cells.compress(is_slow)):
                 yield from self._confirmed(row, surge)
 
     def explain(self, findings: list[Finding]) -> None:
@@ -128,14 +129,14 @@ class Parts:
         roles = np.zeros(max(places, default=0) + 2, np.int8)
         roles[list(places)] = [_role_of(place.kind) for place in places.values()]
         is_problem = subjects.is_problem[subjects.rows] & (subjects.rows >= 0)
-        words, timings = [np.empty(0, VALUE_CELL)], [np.empty(0, VALUE_CELL)]
+        words, timings = [], []
         for cells in read_cells(self._snapshot.connection, self._start, self._until + 1):
             role, is_word = roles.take(cells["place"], mode="clip"), np.isnan(cells["number"])
             is_named = is_problem.take(cells["series"]) & (cells["value"] != 0) & (role > 0)
             words.append(cells.compress(is_named & (is_word | (role == _CODE))))
             timed = cells.compress((role == _TIMING) & ~is_word)
             timings.append(timed.compress(subjects.rows.take(timed["series"]) >= 0))
-        return np.concatenate(words), np.concatenate(timings)
+        return joined(words, VALUE_CELL), joined(timings, VALUE_CELL)
 
     def _grouped(self, cells: np.ndarray, field: str) -> tuple[np.ndarray, np.ndarray]:
         """Sorted by their keys: a number for each row, place and `field`, << 32 | the minute."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logtopics.arrays import joined
 from logtopics.state.history import is_coarse
 from logtopics.state.schema import CELL
 from logtopics.state.snapshot import Snapshot
@@ -109,7 +110,7 @@ def read_activity(
     last_whole = max((hour for hour, is_fine in stored if not is_fine), default=-1)
     hours = np.unique(np.array([hour for hour, _ in stored if hour <= last_whole], np.int64))
     hourly = np.zeros((len(hours), rows + 1), np.float32)
-    fine = [np.empty(0, CELL)]
+    fine = []
     for hour, blob in connection.execute(query.format("hour, cells"), span):
         cells = np.frombuffer(blob, CELL)
         own = row_of_series.take(cells["series"])
@@ -117,7 +118,7 @@ def read_activity(
             np.add.at(hourly[hours.searchsorted(hour)], own, cells["count"].astype(np.float32))
         else:
             fine.append(cells.compress((own >= 0) & (cells["minute"] <= until // 60)))
-    cells = np.concatenate(fine)
+    cells = joined(fine, CELL)
     # Sorting keys that carry their places is several times as quick as an argsort.
     first, bits = since // 3600 * 60, len(cells).bit_length()
     width = max(until // 60 - first, 0).bit_length()

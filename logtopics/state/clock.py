@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 import msgspec
 import numpy as np
 
+from logtopics.arrays import joined
 from logtopics.formats.clock import WRONG_YEAR
 from logtopics.state.schema import CELL
 
@@ -69,7 +70,7 @@ def last_believed(hours: np.ndarray, cells_of: Callable[[int], np.ndarray]) -> i
     limit = latest_plausible() // 60
     ahead = np.flatnonzero((np.diff(hours) > 1) & (hours[1:] * 60 > limit))
     hours = hours[: ahead[0] + 1] if len(ahead) else hours
-    cells = np.concatenate([cells_of(hour) for hour in hours[-_MOST_STRAYS - 1 :].tolist()])
+    cells = joined(map(cells_of, hours[-_MOST_STRAYS - 1 :].tolist()), CELL)
     minutes = np.unique(cells["minute"])
     from_end = np.bincount(minutes.searchsorted(cells["minute"]), cells["count"])[::-1].cumsum()
     strays = min(_MOST_STRAYS, (from_end[-1] + len(hours)) // 20)  # a short log has none
@@ -93,7 +94,7 @@ def mend_first_seen(series: np.ndarray, cells_since: Callable[[int], Iterable[np
     for number in used[first < start].tolist():
         is_alike = series["shape"] == series["shape"][number]
         parts = (cells[is_alike.take(cells["series"])] for cells in cells_since(start))
-        own = np.concatenate([np.empty(0, CELL), *parts])
+        own = joined(parts, CELL)
         if len(own) and series["count"][is_alike].sum() - own["count"].sum() <= _MOST_STRAYS:
             series["first"][number] = 60 * int(own["minute"].min())
 

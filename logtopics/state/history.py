@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logtopics.arrays import joined
 from logtopics.state import clock
 from logtopics.state.schema import CELL
 
@@ -59,9 +60,8 @@ class HistoryWriter:
     def _add(self, hour: int, is_fine: bool, cells: np.ndarray) -> None:
         name, cell, merge, *_ = self._table
         if not is_fine or self._rows[hour] >= _MOST_FRAGMENTS:
-            cells = merge(
-                np.append(cells_of(self._connection, hour, name, cell), cells), hour, is_fine
-            )
+            stored = cells_of(self._connection, hour, name, cell)
+            cells = merge(joined((stored, cells), cell), hour, is_fine)
             self._delete(hour)
         self._connection.execute(
             f"INSERT INTO {name} VALUES (?, ?, ?)", (hour, is_fine, cells.tobytes())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logtopics.arrays import with_room
+from logtopics.arrays import joined, with_room
 from logtopics.jit import with_fixed_types
 from logtopics.scanner.cache import Cache
 from logtopics.scanner.kernels.records import PADDING
@@ -164,7 +164,7 @@ class ValueKeeper:
         if self._name_count < MOST_NAMES and len(self.places) < MOST_PLACES:
             return False
         blocks = values.read_cells(self._connection, 0, clock.latest_plausible() * 2)
-        cells = np.concatenate([*blocks, self.unsaved_cells])
+        cells = joined([*blocks, self.unsaved_cells], VALUE_CELL)
         age = np.maximum(self._ledger.newest // 60 - cells["minute"], 0) / 1440
         keys = cells["place"].astype(np.int64) << 32 | cells["value"]
         keys, rows = np.unique(keys, return_inverse=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from logtopics.arrays import joined
 from logtopics.state import history, schema, values
 from logtopics.state.snapshot import Snapshot
 from logtopics.state.values import VALUE_CELL, StoredPlace
@@ -184,7 +185,7 @@ class Period:
         reader = self._reader
         if not values.has_values(reader.connection):
             return values.within(reader.unsaved_values, self.since, self.until)
-        return np.concatenate(list(self._blocks(values.HISTORY, reader.unsaved_values)))
+        return joined(self._blocks(values.HISTORY, reader.unsaved_values), values.VALUE_CELL)
 
     @cached_property
     def _timed_places(self) -> np.ndarray:
