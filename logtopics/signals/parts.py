@@ -81,7 +81,10 @@ class Parts:
             explained[start] += 1
             now, before = self._places(self._snapshot.row_of[finding.cluster], start, start, end)
             batches += [finding] * (_is_rare_routine(finding) and values.is_batch(now))
-            for place, value, share, _ in values.standing_out(now, before):
+            standouts = values.standing_out(now, before)
+            if finding.level >= WARNING:  # the route that fails most, whichever did before
+                standouts += values.standing_out(now, [])
+            for place, value, share, _ in standouts:
                 is_telling = finding.level >= WARNING or values.tells_of_routine(place.kind, value)
                 if is_telling and share > 0.5:
                     _about(finding, value, place).share = round(share, 2)

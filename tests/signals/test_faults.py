@@ -91,6 +91,14 @@ def test_one_route_fails_while_its_cluster_hardly_grows():
     assert minute_of(incident.noticed) - 170 < 3
 
 
+@pytest.mark.parametrize("usual_route", ["/api/search", "/api/cart"])
+def test_a_failing_route_is_named_however_little_its_past_tells(usual_route):
+    failed = "shop: ERROR method=GET path={} status=500"
+    before = (failed.format(usual_route), [0, 40]), (failed.format("/api/cart"), [70])
+    (incident,) = incidents(*before, (failed.format("/api/cart"), burst(100, 1, 20)), until=101)
+    assert "100% /api/cart" in incident.summary
+
+
 def test_more_requests_for_a_route_that_was_always_slow_are_no_slowdown():
     served = "shop: method=GET path={} status=200 duration_ms={}"
     slow = (served.format("/api/report", 2000), [*range(150), *burst(150, 20, 30)])
