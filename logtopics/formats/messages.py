@@ -1,5 +1,7 @@
 """Makes a message's shape from its first line and the lines that complete it."""
 
+import re
+
 from logtopics.formats.codes import EMPTY, PRELUDE, TITLE
 from logtopics.formats.reading import Reading
 from logtopics.formats.table import Layer
@@ -21,9 +23,9 @@ def shape_of(
     if detail and head.role == PRELUDE:
         head, detail = detail, None
     stated, implied, status = _stated_level(writer, head), head.implied_level, head.status
-    text, display = head.text, head.display
+    text, display = ("", "") if head.role == EMPTY else (head.text, head.display)
     found = head.exceptions + [line.name for line in (exception, cause) if line]
-    names = list(dict.fromkeys(name.rpartition(".")[2][:_LONGEST_NAME] for name in found))
+    names = list(dict.fromkeys(re.split("[.:]", name)[-1][:_LONGEST_NAME] for name in found))
     notes = names
     if detail and head.role in (TITLE, EMPTY):
         title = head.role == TITLE and text

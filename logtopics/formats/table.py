@@ -84,6 +84,7 @@ _CLIENT = r"(?=(?P<client>[\d.]{7,15}\b)|)"
 _CISCO = r"%[A-Z][\w-]*-[0-7]-\w+ ?:"
 _QUALIFIED = r"(?:[A-Za-z_][\w$]*\.){0,12}"
 _EXCEPTION = rf"{_QUALIFIED}[A-Z][\w$]*(?:Exception|Error|Throwable)[\w$]*"
+_TAGS = r"(?:\[[^\]]{1,100}\] ){0,4}"
 _FPM = r'(?:child \d+ said into stderr: ")?'
 _DOTNET_LEVELS = {"trce": DEBUG, "dbug": DEBUG, "fail": ERROR, "crit": CRITICAL}
 _ERLANG_LEVELS = {"CRASH": ERROR, "SUPERVISOR": ERROR, "PROGRESS": INFO}
@@ -130,6 +131,19 @@ FORMATS = (
         + _samples(("<30>Mar  4 12:30:45 h app[12]: cannot open the queue",
                     "cannot open the queue", "error", "h", "app")),
         Layer.TRANSPORT, _syslog_level,
+    ),
+    Format(
+        "GitHub Actions and Azure Pipelines", Where.AFTER_TIME,
+        r" ##\[(?P<level>error|warning|notice|debug)\]",
+        _headed(("2026-03-04T12:30:45.1234567Z ##[warning]", "warning")),
+        Layer.OTHER,
+    ),
+    Format(
+        "Spring Boot, where Tomcat's logger has brackets in its name", Where.AFTER_TIME,
+        r" +(?P<level>[A-Z]{4,5}) +\d+ --- (?:\[[^\]]*\] ){1,3}(?P<program>[\w.]+)\.\[\S* +: ",
+        _headed(("2026-03-04T12:30:45.1Z  WARN 7 --- [exec-4] o.a.c.c.C.[.[.[/].[servlet]  : ",
+                 "warning", "", "o.a.c.c.C")),
+        Layer.OTHER,
     ),
     Format(
         "logcat", Where.AFTER_TIME,
@@ -345,7 +359,8 @@ FORMATS = (
          "Uncaught Error: no", "error"),
     ),
     _role(
-        "a frame of Ruby", codes.FRAME, r"(?:\s+from |\S+ \(\S+\) )?\S+:\d+:in [`'][^']*'$",
+        "a frame of Ruby", codes.FRAME,
+        rf"{_TAGS}(?:\s+from |\S+ \(\S+\) )?\S+:\d+:in [`'][^']*'$",
         ("no cart\na.rb:1:in `sum'\nrack (3.0) lib/b.rb:2:in `call'", "no cart"),
     ),
     _role(
@@ -431,6 +446,12 @@ FORMATS = (
         "an exception", codes.EXCEPTION,
         rf"(?P<exception>{_EXCEPTION}|(?:[a-z]\w*\.){{2,12}}[A-Z][\w$]*)(?::|$)",
         (f"{_FAILED}java.io.IOException: closed", "request failed [IOException]", "error"),
+    ),
+    _role(
+        "an exception as Rails logs it", codes.EXCEPTION,
+        rf"{_TAGS}(?P<exception>(?:[A-Z]\w*::){{1,6}}[A-Z]\w*|{_EXCEPTION}) \(.*\):$",
+        (f"{_FAILED}[a7] Net::ReadTimeout (too late):\n[a7] app/b.rb:1:in `sum'",
+         "request failed [ReadTimeout]", "error"),
     ),
     _role(
         "a frame of Go", codes.GO_FRAME,

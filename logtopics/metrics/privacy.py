@@ -5,7 +5,7 @@ import re
 
 from logtopics.settings import MetricSettings
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.value_kinds import is_chosen_by_strangers, is_code, label_in
+from logtopics.tokens.value_kinds import EXCEPTION, is_chosen_by_strangers, is_code, label_in
 from logtopics.tokens.vocabulary import HOST_WORDS, USUAL_LOGINS, is_common, parts_of
 from logtopics.tokens.wording import PROGRAMS, wording_only
 
@@ -42,7 +42,7 @@ class Privacy:
         if isinstance(place, int):
             before, after = WILDCARD.join(literals[:place]), WILDCARD.join(literals[place:])
         else:
-            before, after = ("" if place == "exception" else f"{place}="), ""
+            before, after = ("" if place == EXCEPTION else f"{place}="), ""
         label = label_in(before)
         if is_code(label) and text.isdecimal() and len(text) <= 3:
             return text

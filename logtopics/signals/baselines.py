@@ -132,6 +132,8 @@ class Comparison:
         time = min(start + int(self._offsets[row]), end)
         finding = self._subjects.finding("missing", row, time, end, end)
         finding.count, finding.expected = len(self.missing), float(self.expected[row])
+        if len(self._subjects.writers(row)) > 1:  # such as a file's name for each good run
+            finding.program = ""
         runs_with, is_missing = self._has.sum(axis=0), self.runs.counts[-1] == 0
         finding.alerts = bool(np.isin(self.missing, self.drops()).any())
         # Debug messages vary far more between good runs, and must not hide the others.

@@ -65,6 +65,7 @@ class Detector:
         period = self._start * 60, self._since, self._until
         parts = Parts(self._snapshot, self._subjects, *period, self._least_past, self._start_ups)
         parts.explain([f for f in found if f.alerts and (not f.value or f.share)])
+        found += parts.counted(f for f in known if f.part and self._is_open(f))
         for finding in parts.findings():
             _add(found, finding)
         if not self._snapshot.is_live or self._snapshot.has_steady_clock:
@@ -204,10 +205,11 @@ class Detector:
 
     def stops(self) -> Iterator[Finding]:
         activity, since, until = self._activity, self._since // 60, self._until // 60
+        subjects = self._subjects
         for row in self._unusually_silent().tolist():
             hours = activity.hours[activity.hourly[:, row] > 0]
             minutes = activity.minutes[activity.cells_of(row)]
-            first = max(int(self._subjects.first[row]) // 60, self._start)
+            first = max(int(subjects.first[row]) // 60, self._start)
             for start, due, end, period in trends.silences(hours, minutes, self._off, since, until):
                 # A spell of activity, however steady, is not yet a habit.
                 last = start - period
@@ -215,7 +217,8 @@ class Detector:
                     (last - self._start) / 2, max(self._least_past, 2 * WINDOW), DAY / 4
                 )
                 if last - first >= least and not self._is_replaced(row, last, due, period):
-                    finding = self._subjects.finding("stopped", row, start * 60, due * 60, end * 60)
+                    when, job = (start * 60, due * 60, end * 60), subjects.origin_at(row, last * 60)
+                    finding = subjects.finding("stopped", row, *when, job)
                     finding.period = period * 60
                     yield finding
 
@@ -241,20 +244,23 @@ class Detector:
             openings, times = (
                 activity.minutes[c].repeat(activity.counts[c].astype(int)) for c in cells
             )
-            for start, due, end, runs, period in steps.lapses(openings, times, until):
+            for start, due, end, runs, period, opened in steps.lapses(openings, times, until):
                 last = min(int(times[times.searchsorted(start) - 1]), due - period)
                 is_news = end + WINDOW >= since and start not in self._start_ups
                 if is_news and not self._is_replaced(row, last, due, period):
-                    finding = subjects.finding(
-                        "missing", row, start * 60, due * 60, min(end, until) * 60
-                    )
+                    when = start * 60, due * 60, min(end, until) * 60
+                    job = subjects.origin_at(opening, opened * 60)
+                    finding = subjects.finding("missing", row, *when, job)
                     finding.period, finding.count = period * 60, runs
                     yield finding
+
+    def _is_open(self, finding: Finding) -> bool:
+        return finding.kind == "new" and finding.end >= self._since - 2 * WINDOW * 60
 
     def _counted(self, known: Sequence[Finding]) -> Iterator[Finding]:
         for finding in known:
             row = self._snapshot.row_of.get(finding.cluster)
-            is_open = finding.kind == "new" and finding.end >= self._since - 2 * WINDOW * 60
+            is_open = self._is_open(finding) and not finding.part
             if is_open and row is not None and self._subjects.first[row] >= finding.time:
                 minutes, counts = self._counts(row)
                 length = trends.run_length(minutes)

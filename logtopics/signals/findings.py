@@ -59,6 +59,10 @@ class Finding(msgspec.Struct, omit_defaults=True, eq=False):
         return self.kind in ("surging", "returned")
 
     @property
+    def rate(self) -> float:
+        return self.count / max(self.end - self.time, 60)
+
+    @property
     def part(self) -> str:
         """The value that it is about, if not about all of its cluster."""
         return "" if self.share else self.value

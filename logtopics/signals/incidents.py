@@ -1,7 +1,7 @@
 """Gathers the findings that belong together, and says in a sentence what happened."""
 
 from base64 import b32encode
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Container, Iterable
 from hashlib import blake2b
 from typing import NamedTuple
@@ -9,11 +9,13 @@ from typing import NamedTuple
 from logtopics.durations import length_of
 from logtopics.signals.findings import Finding
 from logtopics.tokens.levels import ERROR, LEVELS, WARNING
+from logtopics.tokens.value_kinds import EXCEPTION
 
 PREFIX = "inc-"  # which no cluster's id has
 GAP = 300  # seconds of calm that end an incident
 _LONGEST_HOLD = 3600  # for which one lasting finding draws in other causes
 _SPORADIC = 30  # seconds between the messages of an error that draws in no later cause
+_GRAVER = 4  # times as many messages a second, for an error to be another fault
 _QUOTED = 160  # characters of a template
 
 Quote = Callable[[Finding], tuple[str, str, str]]  # a finding's program, template and value
@@ -38,11 +40,18 @@ class Incident(NamedTuple):
 
     @property
     def cause(self) -> Finding:
-        """The first problem. A status, a routine surge or an absence is more often an effect."""
-        return min(
-            self.alerting,
-            key=lambda f: (f.level < WARNING, "xx" in f.facts, f.is_absence, f.kind == "stopped"),
-        )
+        """The first problem. A status, a routine surge or an absence is more often an effect.
+
+        So is one of several new values, such as routes, in an error that surges as a whole.
+        """
+        values = Counter(f.cluster for f in self.alerting if f.part)
+        spread = {f.cluster for f in self.alerting if not f.part and values[f.cluster] > 1}
+
+        def signs_of_effect(f: Finding) -> tuple[bool, ...]:
+            is_stop, is_one_of_many = f.kind == "stopped", bool(f.part) and f.cluster in spread
+            return f.level < WARNING, "xx" in f.facts, f.is_absence, is_stop, is_one_of_many
+
+        return min(self.alerting, key=signs_of_effect)
 
     def is_consequence(self, finding: Finding) -> bool:
         """An absence, when somebody has been told of what may have caused it."""
@@ -67,7 +76,8 @@ class _Group:
         until = self._open_until[min(finding.level, ERROR)]
         if finding.is_absence:
             until = max(self._active_until, self._stopped_until.get(finding.program, 0))
-        if finding.time > until + GAP or len({self.host, finding.host} - {""}) > 1:
+        goes_on = finding.time <= until + GAP or any(_continues(finding, f) for f in self.findings)
+        if not goes_on or len({self.host, finding.host} - {""}) > 1:
             return False
         self.findings.append(finding)
         self.host = self.host or finding.host
@@ -155,7 +165,8 @@ def describe(finding: Finding, quote: Quote | None = None) -> str:
     template = template if len(template) <= _QUOTED else template[: _QUOTED - 1] + "…"
     facts = [fact for fact in finding.facts.split() if fact not in template] if not quote else []
     value = value if value.strip("/<*>") and value not in template else ""
-    value = f"{finding.share:.0%} {value}" if value and finding.share else value
+    if value and finding.share and finding.place != EXCEPTION:
+        value = f"{finding.share:.0%} {value}"
     notes = ", ".join(filter(None, (*facts, value, why(finding))))
     return f"{program}: {template}".strip(": ") + f" ({notes})" * bool(notes)
 
@@ -181,6 +192,12 @@ def why(finding: Finding) -> str:
         case "missing":
             return "missing" + f", as are {count - 1:,} other messages" * (count > 1)
     return ""
+
+
+def _continues(finding: Finding, earlier: Finding) -> bool:
+    """Whether it is the same fault going on, and not an outage after some stray errors."""
+    is_next = finding.cluster == earlier.cluster and finding.time <= earlier.end + GAP
+    return is_next and finding.is_surge and finding.rate < _GRAVER * earlier.rate
 
 
 def _in_full(finding: Finding) -> tuple[str, str, str]:

@@ -1,10 +1,12 @@
 """Findings on a part of a cluster: one value that surges, or one route that has become slow."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import numpy as np
+from msgspec.structs import replace
 
 from logtopics.arrays import joined
 from logtopics.signals import trends, values
@@ -14,7 +16,7 @@ from logtopics.signals.trends import DAY, HOUR, WINDOW
 from logtopics.state.snapshot import Snapshot
 from logtopics.state.values import VALUE_CELL, fine_from, read_cells
 from logtopics.tokens.levels import WARNING
-from logtopics.tokens.value_kinds import Kind, is_chosen_by_strangers, is_code
+from logtopics.tokens.value_kinds import EXCEPTION, Kind, is_chosen_by_strangers, is_code
 from logtopics.values.reader import Place, ValueReader
 
 _SLOW_WINDOW = 3  # minutes, most of whose messages must be slow
@@ -22,6 +24,7 @@ _LEAST_FOR_A_SHARE = 5  # messages
 _MOST_EXPLAINED = 5  # of the findings that begin in one minute; a page has no room for more
 _ENOUGH_BEFORE = 100  # messages
 _OTHER, _CODE, _TIMING = 1, 2, 3  # what a place holds
+_EXCEPTION_MESSAGE = re.compile(r"^(?:Caused by: |---> |\[\S+\] )*\S+?(?:: (.+)| \((.+)\):)")
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -82,7 +85,7 @@ class Parts:
             now, before = self._places(self._snapshot.row_of[finding.cluster], start, start, end)
             batches += [finding] * (_is_rare_routine(finding) and values.is_batch(now))
             standouts = values.standing_out(now, before)
-            if finding.level >= WARNING:  # the route that fails most, whichever did before
+            if finding.level >= WARNING:  # what most of them have, whatever they had before
                 standouts += values.standing_out(now, [])
             for place, value, share, _ in standouts:
                 is_telling = finding.level >= WARNING or values.tells_of_routine(place.kind, value)
@@ -94,6 +97,15 @@ class Parts:
                 b.program == finding.program and b.time <= finding.end and finding.time <= b.end
                 for b in batches
             )
+
+    def counted(self, new_values: Iterable[Finding]) -> Iterator[Finding]:
+        """Copies of them, with the messages of their first minutes."""
+        for finding in new_values:
+            row, start = self._snapshot.row_of.get(finding.cluster), finding.time // 60
+            if row is not None and finding.time >= self._start:
+                places = self._between(row, start, start + WINDOW)
+                counts = (place.counts[finding.value] for place in places)
+                yield replace(finding, count=max([1, *counts]))
 
     def _confirmed(self, row: int, surge: trends.Surge) -> Iterator[Finding]:
         first = max(surge.noticed, surge.start + 1)
@@ -115,16 +127,15 @@ class Parts:
         self, row: int, start: int, first: int, last: int
     ) -> tuple[list[Place], list[Place]]:
         """From one minute to another, and in the hour or the day before the start."""
-        template = self._snapshot.clusters.templates[row]
-        series = np.flatnonzero(is_own := self._subjects.rows == row)
-
-        def places(since: int, until: int) -> list[Place]:
-            return self._reader.between(60 * since, 60 * until, is_own).places(template, series)
-
-        before = places(start - HOUR, start)
+        before = self._between(row, start - HOUR, start)
         if not before or before[0].messages < _ENOUGH_BEFORE:
-            before = places(start - DAY, start)
-        return places(first, last + 1), before
+            before = self._between(row, start - DAY, start)
+        return self._between(row, first, last + 1), before
+
+    def _between(self, row: int, since: int, until: int) -> list[Place]:
+        is_own, template = self._subjects.rows == row, self._snapshot.clusters.templates[row]
+        period = self._reader.between(60 * since, 60 * until, is_own)
+        return period.places(template, np.flatnonzero(is_own))
 
     def _cells(self) -> tuple[np.ndarray, np.ndarray]:
         """The named words and codes of problems, and the durations."""
@@ -185,4 +196,6 @@ def _is_worth_a_page(slow: values.Slowdown) -> bool:
 def _about(finding: Finding, value: str, place: Place) -> Finding:
     finding.value, finding.place = value, "route" if place.kind.is_route else place.key
     finding.frame = finding.template
+    if place.key == EXCEPTION:  # its class is among the facts
+        finding.value = _EXCEPTION_MESSAGE.sub(r"\1\2", value)
     return finding

@@ -25,6 +25,7 @@ class Lapse(NamedTuple):
     end: int  # the same, for the last of the runs that follow on without it
     runs: int
     period: int
+    opened: int  # when the first of those runs began
 
 
 def pairs(
@@ -81,7 +82,7 @@ def lapses(openings: np.ndarray, steps: np.ndarray, until: int) -> Iterator[Laps
         start, due = opened + int(longest[at]), opened + wait + 1
         end = int(openings[at + runs]) + wait + 1 if period < HOUR else due
         if at > paired or not found:
-            found.append(Lapse(start, due, end, runs, period))
+            found.append(Lapse(start, due, end, runs, period, opened))
         paired, openings = at, np.delete(openings, slice(at + 1, at + 1 + runs))
     yield from found[:_MOST_LAPSES]
 

@@ -6,8 +6,10 @@ from logtopics.signals import findings
 from logtopics.signals.findings import Finding, Kind
 from logtopics.signals.trends import Surge
 from logtopics.sources.names import workload_of
+from logtopics.state.activity import series_counts, whole_cells
 from logtopics.state.snapshot import Snapshot, name_in
 from logtopics.tokens.levels import WARNING
+from logtopics.tokens.shapes import Origin
 
 
 class Subjects:
@@ -29,18 +31,37 @@ class Subjects:
         origins = series["origin"][self.largest] if len(series) else self.largest
         self.programs = np.unique(names, return_inverse=True)[1][origins]  # a number for each
 
-    def finding(self, kind: Kind, row: int, time: int, noticed: int, end: int) -> Finding:
+    def finding(
+        self, kind: Kind, row: int, time: int, noticed: int, end: int, origin: Origin | None = None
+    ) -> Finding:
+        """By default, its origin is that of the row's messages at that time."""
         snapshot = self._snapshot
         (ids, templates, _), series = snapshot.clusters, snapshot.series
-        hosts = {snapshot.origins[o].host for o in series["origin"][self.rows == row].tolist()}
+        hosts = {own.host for own in self._origins(row)}
         (shape,) = snapshot.shapes([int(series["shape"][self.largest[row]])]).values()
-        origin = snapshot.origins[int(series["origin"][self.largest[row]])]
+        origin = origin or self.origin_at(row, time)
         about = int(self.levels[row]), name_in(origin, "writer"), templates[row]
         host, facts = hosts.pop() if len(hosts) == 1 else "", findings.telling_facts(shape.facts)
         finding = Finding(kind, ids[row], time, noticed, end, *about, host, facts)
         finding.is_tagged = bool(origin.host and origin.program)
         finding.workload = workload_of(origin.source)
         return finding
+
+    def writers(self, row: int) -> set[str]:
+        return {name_in(origin, "writer") for origin in self._origins(row)}
+
+    def origin_at(self, row: int, time: int) -> Origin:
+        """That of most of its messages in that minute, or else of most of them all."""
+        snapshot, series = self._snapshot, self.largest[row]
+        if len(self.writers(row)) > 1:
+            counts = series_counts(snapshot, *whole_cells(snapshot, time, time + 1))
+            counts *= self.rows == row
+            series = counts.argmax() if counts.any() else series
+        return snapshot.origins[int(snapshot.series["origin"][series])]
+
+    def _origins(self, row: int) -> list[Origin]:
+        numbers = set(self._snapshot.series["origin"][self.rows == row].tolist())
+        return [self._snapshot.origins[number] for number in numbers]
 
     def surge(self, kind: Kind, row: int, surge: Surge, until: int) -> Finding:
         end = min(surge.last * 60 + 59, until)

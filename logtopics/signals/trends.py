@@ -17,6 +17,7 @@ LEAST_MESSAGES = 20  # in a surge, or half as many if they keep coming
 TIMES_PEAK = 2
 _TIMES_USUAL, _TIMES_FEWER, _DEVIATIONS = (5, 3), 10, 4
 _SMALL = 4  # times fewer messages than in the largest minute of a surge
+_LEAST_LASTING = 3  # messages in a window, of a problem that goes on
 _LEAST_HOURLY_PERIOD = 6 * HOUR  # that history by the hour can show
 
 
@@ -145,8 +146,12 @@ def surges(
         begin += int(np.argmax(counts[begin : at + 1] >= notable))
         # After a large one, a minute that chance explains does not keep it going.
         by_chance = ceiling(rate, np.ones(1), is_problem)
-        least = np.minimum(np.maximum.accumulate(counts[begin:]) / _SMALL, by_chance)
-        raised = np.flatnonzero(counts[begin:] >= np.maximum(limit / window, least)) + begin
+        peaks = np.maximum.accumulate(np.maximum(sums[begin:] / window, counts[begin:] - by_chance))
+        is_raised = counts[begin:] >= limit / window
+        if is_problem:  # a mild one has thin minutes, and lasts while its window stays high
+            is_raised |= sums[begin:] >= max(_TIMES_USUAL[True] * mean[at], _LEAST_LASTING)
+        is_raised &= counts[begin:] >= np.minimum(peaks / _SMALL, by_chance)
+        raised = np.flatnonzero(is_raised) + begin
         raised = raised[: run_length(minutes[raised], window)] if len(raised) else np.array([at])
         begin, place = min(int(raised[0]), at), max(int(raised[-1]), at) + 1
         start, end = int(minutes[begin]), int(minutes[place - 1])

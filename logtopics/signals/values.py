@@ -12,7 +12,7 @@ import numpy as np
 
 from logtopics.tokens.levels import LEVELS
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.value_kinds import FEW, Kind, is_chosen_by_strangers, is_code
+from logtopics.tokens.value_kinds import EXCEPTION, FEW, Kind, is_chosen_by_strangers, is_code
 from logtopics.tokens.vocabulary import ACCOUNTS, GRAMMAR, HOST_WORDS, is_common
 from logtopics.tokens.wording import PROGRAMS
 from logtopics.values.histogram import Histogram
@@ -62,8 +62,8 @@ class Slowdown(NamedTuple):
 def standing_out(now: Sequence[Place], before: Sequence[Place]) -> list[Standout]:
     """In each place of words, the value whose share has grown most, if beyond chance.
 
-    Routes come first, and then the largest gains. With no messages before, it is the route that
-    most of them have.
+    Routes come first, and then the largest gains. With no messages before, it is the route or
+    the exception that most of them have.
     """
     found = []
     for place, usual in _paired(now, before):
@@ -79,7 +79,7 @@ def standing_out(now: Sequence[Place], before: Sequence[Place]) -> list[Standout
             continue
         count, share = place.counts[value], min(place.counts[value] / place.messages, 1)
         if not usual.messages:
-            if place.kind.is_route and share > 0.5:
+            if (place.kind.is_route or place.key == EXCEPTION) and share > 0.5:
                 found.append(Standout(place, value, share, None))
         elif usual.counts:  # or else no values were kept then
             evidence = _evidence(count, place.messages, usual.counts[value], usual.messages)

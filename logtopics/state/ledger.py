@@ -123,14 +123,15 @@ class Ledger:
         if not count or not self.limits.examples:
             return
         picked, data = lines.take(self.tally.examples[:count]), text.data
-        columns = [picked[name].tolist() for name in ("series", "time", "start", "end")]
+        columns = [picked[name].tolist() for name in ("series", "time", "start", "end", "cause")]
         columns.append(np.maximum(picked["exception"], picked["detail"]).tolist())
-        for series, moment, start, end, exception in zip(*columns, strict=True):
+        for series, moment, start, end, cause, exception in zip(*columns, strict=True):
             shape, origin, _ = self._series.keys[series]
             example = bytes(data[start : min(end, start + EXAMPLE_LIMIT)])
-            if exception >= 0:
-                start, end = lines[["start", "end"]].item(exception)
-                example += b"\n" + data[start : min(end, start + EXAMPLE_LIMIT)]
+            for link in (exception, cause):
+                if link >= 0:
+                    start, end = lines[["start", "end"]].item(link)
+                    example += b"\n" + data[start : min(end, start + EXAMPLE_LIMIT)]
             if shape != OVERFLOW:
                 self._examples[shape].append((moment, origin, example))
                 thin_out(self._examples[shape], self.limits.examples)

@@ -8,6 +8,7 @@ from logtopics.tokens.shapes import WILDCARD
 from logtopics.tokens.vocabulary import HOST_WORDS, HTTP_METHOD, NAMING_WORDS, UNITS, parts_of
 
 FEW = 16  # different values, all of which a place remembers
+EXCEPTION = "exception"  # the field that holds the line of a trace which names its root cause
 MOST_DIGITS = 12  # of a quantity; a longer number is an identifier
 
 SECONDS = {

@@ -13,11 +13,10 @@ from logtopics.scanner.cache import Cache
 from logtopics.scanner.scanner import Scanner
 from logtopics.state.values import StoredPlace
 from logtopics.tokens.shapes import WILDCARD
-from logtopics.tokens.value_kinds import Kind, kind_of
+from logtopics.tokens.value_kinds import EXCEPTION, Kind, kind_of
 from logtopics.values.kernels.records import MOST_FOUND, PLAN, STEP, UNWANTED
 from logtopics.values.locating import Body, Located, is_wanted
 
-EXCEPTION = "exception"  # the field that holds the line of a trace which names it
 _MOST_FIELDS = 32  # of one pattern
 _LONGEST_KEY = 64
 _CODE_KEYS, _LINE_NUMBER = ("caller", "source", "file"), re.compile(r"\.[a-z]+:\d+$")

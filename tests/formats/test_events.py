@@ -70,7 +70,7 @@ def test_php_fails_once(prefix):
     assert "Undefined variable" in second.text
 
 
-def test_a_ruby_exception_is_the_text_of_its_empty_message():
+def test_a_ruby_exception_names_its_empty_message():
     lines = [
         "F, [2026-03-04T12:30:45.1 #7] FATAL -- : ",
         "KeyError (no cart):",
@@ -79,7 +79,7 @@ def test_a_ruby_exception_is_the_text_of_its_empty_message():
         "I, [2026-03-04T12:30:47.1 #7]  INFO -- : saved",
     ]
     assert [message[:3] for message in read(lines)] == [
-        ("KeyError (no cart):", "critical", NOON),
+        ("(empty) [KeyError]", "critical", NOON),
         ("saved", "info", NOON + 2),
     ]
 

@@ -181,6 +181,15 @@ def test_a_5xx_that_is_logged_as_info_comes_back_as_an_error():
     assert incident.summary.endswith("(error is back, 60 messages).")
 
 
+@pytest.mark.parametrize("each_minute", [1.2, 2, 4])
+def test_a_mild_outage_of_an_hour_is_one_incident(each_minute):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        strays = rng.uniform(0, 3 * DAY, 100).tolist()
+        outage = rng.uniform(3 * DAY, 3 * DAY + HOUR, int(HOUR * each_minute)).tolist()
+        assert len(incidents((ERROR, [0, *strays, *outage]), until=3 * DAY + 2 * HOUR)) == 1
+
+
 def test_a_usual_trickle_of_errors_does_not_join_two_outages():
     trickle = [*burst(0, 60, 0.5), *burst(62, 30, 2)]
     assert starts(incidents((ERROR, [*trickle, *burst(60, 2, 60), *burst(70, 2, 60)])))[:2] == [

@@ -99,6 +99,38 @@ def test_a_failing_route_is_named_however_little_its_past_tells(usual_route):
     assert "100% /api/cart" in incident.summary
 
 
+def test_new_routes_in_an_error_are_counted_and_do_not_hide_that_all_fail():
+    failed = "shop: ERROR method=GET path=/api/{} status=500"
+    usual = failed.format("search"), range(0, 200, 4)
+    routes = [(failed.format(name), burst(200, 3, 10)) for name in ("cart", "orders", "search")]
+    (incident,) = incidents(usual, *routes, until=210)
+    assert {f.value: f.count for f in incident.findings if f.kind == "new"} == {
+        "/api/cart": 30,
+        "/api/orders": 30,
+    }
+    assert "/api/" not in incident.summary.partition(";")[0]
+
+
+def test_two_faults_with_the_same_exceptions_are_told_apart_by_their_root_causes():
+    trace = "shop: ERROR request failed\na.WrapException: no luck\nCaused by: b.SqlException: {}"
+    faults = (
+        (trace.format("the connection was refused"), burst(100, 2, 20)),
+        (trace.format("the role is unknown"), burst(200, 2, 20)),
+    )
+    first, second = (incident.summary for incident in incidents(*faults, until=210))
+    assert "(the connection was refused, " in first
+    assert "(the role is unknown, " in second
+
+
+def test_a_step_that_two_jobs_share_is_missed_by_the_one_that_began():
+    hours, nights = range(30, 5 * DAY, 60), range(120, 5 * DAY, DAY)
+    jobs = [(f"{job}: dump begun", runs) for job, runs in (("backup", hours), ("export", nights))]
+    jobs += [("backup: archive sent", [run + 1 for run in hours])]
+    jobs += [("export: archive sent", [run + 1 for run in nights[:-1]])]
+    (incident,) = incidents(*jobs, until=5 * DAY)
+    assert incident.summary.startswith("export: archive sent (missing")
+
+
 def test_more_requests_for_a_route_that_was_always_slow_are_no_slowdown():
     served = "shop: method=GET path={} status=200 duration_ms={}"
     slow = (served.format("/api/report", 2000), [*range(150), *burst(150, 20, 30)])

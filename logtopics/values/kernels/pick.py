@@ -122,8 +122,9 @@ def _find(
     """Fill `found`. Gives the kind of miss, if any, and the number of values."""
     progress, head, count = picker.progress[0], lines[unsigned(index)], 0
     is_object = len(object_starts) > 0 and byte_at(objects, object_starts[index]) == ord("{")
-    for turn in range(1 + (head.exception >= 0)):
-        part = head.exception if turn else index
+    root_cause = head.cause if head.cause >= 0 else head.exception
+    for turn in range(1 + (root_cause >= 0)):
+        part = root_cause if turn else index
         key = mix(2 * head.form + is_severe, lines[part].form if turn else -1 - is_object)
         number = look_up(picker.table, key)
         if number == MISSING:
