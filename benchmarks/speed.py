@@ -89,7 +89,6 @@ class Generated(Bench):
     def versus(
         self,
         name: str,
-        target: int,
         path: Path,
         lines: int,
         seconds: float,
@@ -99,18 +98,12 @@ class Generated(Bench):
         peer_lines = min(peer_lines, lines)
         peer = peer_lines / self.seconds(DRAIN, self.head(Path(f"{path}.bare"), peer_lines))
         rate = lines / seconds
-        row(
-            name,
-            f"{target}×",
-            f"**{rate / peer:.3g}×**: {rate:,.0f} against {peer:,.0f} lines/s{note}",
-        )
+        row(name + note, f"**{rate / peer:.3g}×**", f"{rate:,.0f}", f"{peer:,.0f}")
 
-    def rate(
-        self, name: str, target: int, kind: str, command: list = SCAN, share: float = 1
-    ) -> None:
+    def rate(self, name: str, kind: str, command: list = SCAN, share: float = 1) -> None:
         lines = int(self.lines * share)
         path = self.log(kind, lines)
-        self.versus(name, target, path, lines, self.seconds(command, path))
+        self.versus(name, path, lines, self.seconds(command, path))
 
     def decoded(self, name: str, kind: str, decoder: str, share: float = 1) -> None:
         lines = int(self.lines * share)
@@ -123,20 +116,18 @@ class Generated(Bench):
             self.seconds([sys.executable, "-c", decoder], read),
         )
         self.versus(
-            name, 15, path, lines, seconds, note=f"; {seconds / alone:.2f} of the decoder's time"
+            name, path, lines, seconds, note=f", in {seconds / alone:.2f} times the decoder's time"
         )
 
     def random_words(self) -> None:
         path = self.log("random_words", self.lines)
-        note = f"; peak {self.run(SCAN, path)[1]:.0f} MB"
-        self.versus("Random words", 2, path, self.lines, self.seconds(SCAN, path), 5000, note)
+        note = f", in {self.run(SCAN, path)[1]:.0f} MB"
+        self.versus("Random words", path, self.lines, self.seconds(SCAN, path), 5000, note)
 
     def daemon(self) -> None:
         path = self.log("syslog", self.lines)
         seconds = median(self.catch_up(path, self.lines) for _ in range(RUNS))
-        self.versus(
-            "The daemon catching up, with commits and scrapes", 70, path, self.lines, seconds
-        )
+        self.versus("The daemon catching up, with commits and scrapes", path, self.lines, seconds)
 
     def catch_up(self, path: Path, lines: int) -> float:
         """From the start to the last commit, scraped twenty times a second."""
@@ -157,7 +148,6 @@ class Generated(Bench):
             share, delay = footprint.trickle(Path(state), self.log("syslog", self.lines), 60)
         row(
             "A trickle of 1,000 lines/s",
-            "3%; 250 ms",
             f"{share:.1%} of a core; {delay * 1000:.0f} ms at p99",
         )
 
@@ -166,9 +156,7 @@ class Generated(Bench):
         with tempfile.TemporaryDirectory(dir=self.folder) as empty:
             first = self.run(SCAN, small, NUMBA_CACHE_DIR=empty)[0]
         warm = median(self.run(SCAN, small)[0] for _ in range(5))
-        row(
-            "`scan` of 2,000 lines; the first run ever", "1 s; 20 s", f"{warm:.2f} s; {first:.1f} s"
-        )
+        row("`scan` of 2,000 lines; the first run ever", f"{warm:.2f} s; {first:.1f} s")
 
     def restart(self) -> None:
         """Until the daemon serves again."""
@@ -180,7 +168,6 @@ class Generated(Bench):
             daemon.start()
             row(
                 f"A restart with {RESTART_SHAPES:,} shapes",
-                "2 s",
                 f"{time.perf_counter() - started:.1f} s",
             )
 
@@ -196,7 +183,6 @@ class Generated(Bench):
         )
         row(
             f"Ten times the {what}",
-            "12 times",
             f"{before:.1f} s to {after:.1f} s; {low:.0f} MB to {high:.0f} MB",
         )
 
@@ -214,21 +200,22 @@ class Generated(Bench):
 
     def rows(self) -> dict[str, Callable[[], None]]:
         return {
-            "syslog": lambda: self.rate("`scan` of raw syslog", 100, "syslog"),
+            "syslog": lambda: self.rate("`scan` of raw syslog", "syslog"),
             "daemon": self.daemon,
-            "label": lambda: self.rate("`label` to a file", 20, "syslog", LABEL),
-            "bulk": lambda: self.rate("Python API in bulk", 40, "syslog", [*EMBEDDED, "bulk"]),
+            "incidents": lambda: self.rate("`incidents`", "syslog", [LOGTOPICS, "incidents"]),
+            "label": lambda: self.rate("`label` to a file", "syslog", LABEL),
+            "bulk": lambda: self.rate("Python API in bulk", "syslog", [*EMBEDDED, "bulk"]),
             "single": lambda: self.rate(
-                "Python API, a line at a time", 3, "syslog", [*EMBEDDED, "single"], 0.3
+                "Python API, a line at a time", "syslog", [*EMBEDDED, "single"], 0.3
             ),
             "gzip": lambda: self.decoded("gzip", "syslog", _GUNZIP),
-            "access": lambda: self.rate("Access logs", 40, "access"),
-            "logfmt": lambda: self.rate("logfmt", 40, "logfmt"),
-            "traces": lambda: self.rate("Stack traces", 40, "traces"),
-            "learned": lambda: self.rate("A learned header", 40, "learned"),
+            "access": lambda: self.rate("Access logs", "access"),
+            "logfmt": lambda: self.rate("logfmt", "logfmt"),
+            "traces": lambda: self.rate("Stack traces", "traces"),
+            "learned": lambda: self.rate("A learned header", "learned"),
             "json": lambda: self.decoded("JSON lines", "json", _DECODE),
             "journal": lambda: self.decoded("Journal JSON", "journal", _DECODE, 0.2),
-            "fresh": lambda: self.rate("A fresh word in every line", 30, "fresh_word"),
+            "fresh": lambda: self.rate("A fresh word in every line", "fresh_word"),
             "random": self.random_words,
             "trickle": self.trickle,
             "start": self.start_up,
@@ -265,8 +252,8 @@ def main() -> None:
     parser.add_argument("--lines", type=int, default=10_000_000)
     options = parser.parse_args()
     os.sched_setaffinity(0, {max(CORES)})
-    row("Work", "Target", "Measured")
-    row("---", "---", "---")
+    row("Work", "Times Drain3", "Lines a second", "Drain3's")
+    row(*["---"] * 4)
     with tempfile.TemporaryDirectory() as folder:
         samples = options.samples or options.messages
         bench = Generated(

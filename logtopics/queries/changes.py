@@ -170,7 +170,7 @@ def _trends(table: ClusterTable, since: int, until: int) -> dict[int, Reason]:
         reasons[row] = Reason("quiet", (until - since) / stop.period, text, stop.period)
     # A surge too gentle to show in a few minutes may show in the whole period.
     for window in sorted({max((until - since) // 60, trends.WINDOW), trends.WINDOW}, reverse=True):
-        reasons |= {snapshot.row_of[f.cluster]: _surge(f) for f in detector.surges(window)}
+        reasons |= {snapshot.row_of[f.cluster]: _surge(f, since) for f in detector.surges(window)}
     return reasons
 
 
@@ -183,10 +183,12 @@ def _drops(table: ClusterTable, since: int, until: int) -> dict[int, Reason]:
     return {row: _drop(usual[row]) for row in rows}
 
 
-def _surge(finding: Finding) -> Reason:
+def _surge(finding: Finding, since: int = 0) -> Reason:
     count, expected = finding.count, finding.expected
-    text = f"{count / expected:,.0f} times the usual rate" if expected >= 1 else "rare until now"
-    return Reason("surging", expected, text)
+    if expected >= 1:
+        return Reason("surging", expected, f"{count / expected:,.0f} times the usual rate")
+    start = local_time(moment(finding.time)) if finding.time < since else "now"
+    return Reason("surging", expected, f"rare until {start}")
 
 
 def _drop(expected: float) -> Reason:
