@@ -1,5 +1,4 @@
 PYTHON ?= python3
-DEB_PYTHON ?= /usr/bin/python3
 VENV = .venv
 # The system's log if it can be read and has something in it, and else the sample.
 LOG ?= $(shell for log in /var/log/syslog /var/log/messages; do \
@@ -19,18 +18,18 @@ lint: $(VENV)/.installed-lint
 	$(VENV)/bin/mypy
 
 deb:
-	deploy/debian/build.sh $(DEB_PYTHON)
+	deploy/debian/build.sh $(PYTHON)
 
 lint-deb: deb
 	shellcheck .ci/installs systemd/*.sh deploy/*.sh deploy/debian/*.sh deploy/debian/p* tests/systemd/*.sh
 	lintian --fail-on error,warning dist/logtopics_*.deb
 
 test-systemd: deb
-	tests/systemd/installer.sh
+	tests/systemd/installer.sh $(PYTHON)
 	tests/systemd/boot.sh dist/logtopics_*.deb
 
 pin: $(VENV)/.installed-pin
-	$(VENV)/bin/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-annotate \
+	$(VENV)/bin/uv pip compile --quiet --upgrade --universal --python-version 3.15 --no-annotate \
 		--custom-compile-command 'make pin' --output-file deploy/requirements.txt pyproject.toml
 
 $(VENV)/.installed: pyproject.toml

@@ -42,7 +42,7 @@ def arrivals_in(pipeline: Pipeline, files: list[Path]) -> np.ndarray:
 class Replay:
     """Stands in for a ledger that has read ahead, and hands a model its messages bit by bit."""
 
-    def __init__(self, ledger: Ledger, past: "Replay | None" = None) -> None:
+    def __init__(self, ledger: Ledger, past: Replay | None = None) -> None:
         self._ledger, self.series, self.origins = ledger, ledger.series, ledger.origins
         self.shapes, self.table = dict(past.shapes) if past else {}, SimpleNamespace(new=[])
         self.records, self._part = past.records if past else {}, np.zeros(0, ARRIVAL)

@@ -71,7 +71,7 @@ class Miner:
         self._start(settings, Store.in_memory(), keep_values)
 
     @classmethod
-    def load(cls, directory: str | os.PathLike[str], keep_values: bool = False) -> "Miner":
+    def load(cls, directory: str | os.PathLike[str], keep_values: bool = False) -> Miner:
         """Continue, in memory, from what `save`, `scan --state` or the daemon stored."""
         with read_state(Path(directory)) as stored:
             store = Store(copy_to_memory(stored), Path("memory"), None)

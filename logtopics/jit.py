@@ -10,13 +10,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.event import trigger_event
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they can do without reference counts on their arrays.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -77,7 +75,7 @@ def compile_in_children(warm_up: Callable[[], None]) -> None:
     _LeanCache.warm_up = warm_up
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable](function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs."""
     # numba misses edits to a step in another file; the name puts them in the cache key.
     function.__qualname__ += f"_{_source_digest(Path(inspect.getfile(function)).parent):x}"
@@ -90,7 +88,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def with_fixed_types(compiled: Function) -> Function:
+def with_fixed_types[Function: Callable](compiled: Function) -> Function:
     """A kernel minus the slow check of its argument types, which must not change between calls."""
     entry: Any = None
 
@@ -105,12 +103,12 @@ def with_fixed_types(compiled: Function) -> Function:
     return cast(Function, call)
 
 
-def step(function: Function) -> Function:
+def step[Function: Callable](function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, _compile(function, no_cpython_wrapper=True))
 
 
-def inline_step(function: Function) -> Function:
+def inline_step[Function: Callable](function: Function) -> Function:
     """Compile a small step into each of its callers."""
     return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True))
 

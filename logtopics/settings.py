@@ -29,7 +29,7 @@ DateOrder = Literal["day-first", "month-first"]
 def _check_encoding(encoding: str | None) -> None:
     try:
         b"\xff-\xff".decode(encoding or "utf-8", "backslashreplace")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise ValueError(f"unknown encoding {encoding!r}; use a name such as cp1252") from None
 
 
@@ -52,7 +52,7 @@ class SourceSettings(Section, frozen=True):
         try:
             if self.timezone:
                 ZoneInfo(self.timezone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
+        except ZoneInfoNotFoundError, ValueError, OSError:
             raise ValueError(
                 f"unknown timezone {self.timezone!r}; use a name such as Europe/Paris"
             ) from None

@@ -10,12 +10,11 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from re import _compiler, _parser  # type: ignore[attr-defined]
-from typing import Any, TypeVar
+from typing import Any
 
 import re2
 
 Pattern = re.Pattern[str]
-Item = TypeVar("Item")
 
 _LONGEST_COUNT = 16  # each step of a count multiplies the automaton's states
 _MEMORY = 2 << 20  # bytes for those states
@@ -67,7 +66,7 @@ def _automaton(patterns: Iterable[str]) -> Any:
     return automaton
 
 
-def _select(items: Sequence[Item], found: list[int] | None) -> Sequence[Item]:
+def _select[Item](items: Sequence[Item], found: list[int] | None) -> Sequence[Item]:
     if not found:
         return items
     return [items[number - 1] for number in found if number] if len(found) > 1 else ()

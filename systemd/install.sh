@@ -12,35 +12,21 @@ fail() {
 }
 
 # The service cannot see the home folders, so a Python in one of them is of no use to it.
-is_suitable() {
-    "$1" -I -c '
-import ensurepip, os, sys
-is_hidden = os.path.realpath(sys.executable).startswith(("/home/", "/root/"))
-sys.exit(sys.version_info < (3, 11) or is_hidden)' 2>/dev/null
-}
-
 find_python() {
     if [ -n "${PYTHON:-}" ]; then
         set -- "$PYTHON"
     else
         IFS=:
-        for folder in $PATH; do
+        for folder in $PATH /usr/local/bin; do
             set -- "$@" "$folder/python3" "$folder"/python3.[1-9][0-9]
         done
     fi
-    for candidate; do
-        is_suitable "$candidate" && echo "$candidate" && return
-    done
-    return 1
+    HIDDEN="/home/ /root/" sh "$checkout/deploy/find-python.sh" "$@"
 }
 
 [ -n "$root" ] || [ "$(id -u)" = 0 ] || fail "this needs root; run it with sudo"
 [ ! -e "$root/usr/lib/logtopics" ] || fail "the Debian package is installed; upgrade it with apt"
-python=$(find_python) || fail "found no Python 3.11 or later with its venv module, outside the \
-home folders${PYTHON:+, in $PYTHON}. Install one, and run this again:
-  Debian 12, Ubuntu 24.04 and later   apt install python3-venv
-  Ubuntu 22.04                        apt install python3.11-venv
-  RHEL 8 and 9                        dnf install python3.12"
+python=$(find_python)
 
 # Whatever needs the network comes first, so that its failure leaves an installed version whole.
 work=$(mktemp -d)

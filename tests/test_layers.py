@@ -14,7 +14,7 @@ def test_imports_go_one_way_and_only_the_state_has_sql():
         layer, source = file.relative_to(PACKAGE).parts[0].removesuffix(".py"), file.read_text()
         source = re.sub(r"if TYPE_CHECKING:.*\n(?:    .*\n)+", "", source)
         imported = re.findall(
-            r"^\s*(?:from|import) logtopics(?:\.| import )([a-z_]+)", source, re.M
+            r"^\s*(?:lazy )?(?:from|import) logtopics(?:\.| import )([a-z_]+)", source, re.M
         )
         assert set(imported) <= set(LAYERS[: LAYERS.index(layer) + 1]), file
         assert layer == "state" or not re.search(r"\.execute(?:many|script)?\(", source), file

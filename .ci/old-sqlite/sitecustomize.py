@@ -2,11 +2,7 @@
 
 import ctypes
 import os
-import sys
 
 ctypes.CDLL(os.environ["OLD_SQLITE"], os.RTLD_GLOBAL)
-# Python was built against a newer one. The functions that this one lacks must stay unbound.
-flags = sys.getdlopenflags()
-sys.setdlopenflags(os.RTLD_LAZY)
-__import__("_sqlite3")
-sys.setdlopenflags(flags)
+# Python was built against a newer one, and does not load unless all its functions are found.
+ctypes.CDLL(os.environ["OWN_SQLITE"], os.RTLD_GLOBAL)

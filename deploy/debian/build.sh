@@ -1,48 +1,50 @@
 #!/bin/sh
 # Builds dist/logtopics_VERSION_ARCH.deb for this release of Debian or Ubuntu. It needs no root.
+# The hosts' own Python is too old, so the package carries the one that builds it.
 set -eu
 umask 022
-python=${1:-/usr/bin/python3}
 cd "$(dirname "$0")/../.."
-"$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || {
-    echo "build.sh: $python is not Python 3.11 or later with its venv module. Run" \
-        "'apt install python3-venv', or name another: make deb DEB_PYTHON=/usr/bin/python3.11" >&2
-    exit 1
-}
-python=$(realpath "$(command -v "$python")") # /usr/bin/python3.11, which is also the name of its package
-[ "${python%/*}" = /usr/bin ] || { echo "build.sh: $python is not the system's" >&2 && exit 1; }
+python=$(sh deploy/find-python.sh "${1:-python3}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-root=$work/root venv=$work/root/usr/lib/logtopics doc=$work/root/usr/share/doc/logtopics
+root=$work/root prefix=$work/root/usr/lib/logtopics doc=$work/root/usr/share/doc/logtopics
 SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}
 export SOURCE_DATE_EPOCH PYTHONDONTWRITEBYTECODE=1
 unset PYTHONPATH
 
 sh deploy/wheels.sh "$python" "$work"
-"$python" -m venv --without-pip "$venv"
-"$work/tools/bin/pip" --python "$venv" install --quiet --disable-pip-version-check --no-index \
-    --no-compile "$work"/wheels/*.whl
-find "$venv" -type d -name tests -prune -exec rm -r {} +
-find "$venv" \( -name RECORD -o -name direct_url.json \) -delete
-find "$venv/lib" -type f -exec chmod 644 {} +
-sed -i '/^command = /d' "$venv/pyvenv.cfg"
-"$python" -m compileall -q -j 0 -s "$root" -p / --invalidation-mode unchecked-hash "$venv/lib"
+"$python" -I deploy/debian/interpreter.py "$prefix" >"$work/libraries"
+"$work/tools/bin/pip" install --quiet --disable-pip-version-check --no-index --no-compile \
+    --target "$(echo "$prefix"/lib/python3*)/site-packages" "$work"/wheels/*.whl
+rm -r "$prefix"/lib/python3*/site-packages/bin
+find "$prefix" -type d -name tests -prune -exec rm -r {} +
+find "$prefix" \( -name RECORD -o -name direct_url.json \) -delete
+find "$prefix/lib" -type f -exec chmod 644 {} +
+"$python" -m compileall -q -j 0 -s "$root" -p / --invalidation-mode unchecked-hash "$prefix/lib"
+install -m755 /dev/stdin "$prefix/bin/logtopics" <<END
+#!/usr/lib/logtopics/bin/python -I
+from logtopics.cli.main import main
+
+main()
+END
+# Those of the wheels, and the packages that hold the interpreter's libraries.
+depends=$({
+    printf '%s\n' libgcc-s1 libstdc++6 zlib1g systemd tzdata
+    sed 's|^|*/|' "$work/libraries" | xargs dpkg-query --search | cut -d: -f1
+} | grep -v '^libc6\|^lib32' | sort -u | paste -sd, | sed 's/,/, /g')
 
 write_completion() {
-    _LOGTOPICS_COMPLETE=$1_source "$venv/bin/python" -I -B -m logtopics |
+    _LOGTOPICS_COMPLETE=$1_source "$prefix/bin/python" -I -B -m logtopics |
         install -Dm644 /dev/stdin "$2"
 }
 write_completion bash "$root/usr/share/bash-completion/completions/logtopics"
 write_completion zsh "$root/usr/share/zsh/vendor-completions/_logtopics"
 write_completion fish "$root/usr/share/fish/vendor_completions.d/logtopics.fish"
-"$venv/bin/python" deploy/debian/manual.py >"$work/logtopics.1"
+"$prefix/bin/python" deploy/debian/manual.py >"$work/logtopics.1"
 install -Dm644 -t "$root/usr/share/man/man1" "$work/logtopics.1"
-version=$("$venv/bin/python" -I -B -m logtopics --version | awk '{print $NF}')
+version=$("$prefix/bin/python" -I -B -m logtopics --version | awk '{print $NF}')
 version=$version+$(date -u -d "@$SOURCE_DATE_EPOCH" +%Y%m%d.%H%M%S)
 
-find "$venv/bin" -mindepth 1 ! -name 'python*' ! -name logtopics -delete
-sed -i '1c #!/usr/lib/logtopics/bin/python -I' "$venv/bin/logtopics"
-ln -sf "../../..${python#/usr}" "$venv/bin/${python##*/}"
 install -d "$root/usr/bin"
 ln -s ../lib/logtopics/bin/logtopics "$root/usr/bin/logtopics"
 install -Dm644 -t "$root/etc/logtopics" config/logtopics.toml
@@ -54,7 +56,8 @@ install -Dm644 -t "$doc" README.md CHANGELOG.md
 install -Dm644 -t "$doc/docs" docs/*
 cat LICENSE - >"$doc/copyright" <<END
 
-The libraries in /usr/lib/logtopics have licences of their own, in their *.dist-info folders.
+Python and the libraries in /usr/lib/logtopics have licences of their own. Python's is in its
+LICENSE.txt, and those of the wheels are in their *.dist-info folders.
 END
 maintainer=${DEB_MAINTAINER:-The logtopics authors <logtopics@maintainers.example>}
 cat >"$doc/changelog" <<END
@@ -76,7 +79,7 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$root" | cut -f1)
-Depends: ${python##*/}, libc6 (>= $(getconf GNU_LIBC_VERSION | cut -d' ' -f2)), libgcc-s1, libstdc++6, zlib1g, systemd, tzdata
+Depends: libc6 (>= $(getconf GNU_LIBC_VERSION | cut -d' ' -f2)), $depends
 Section: admin
 Priority: optional
 Description: sorts a machine's logs into clusters and topics, for Prometheus

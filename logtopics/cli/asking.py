@@ -15,6 +15,9 @@ from logtopics.queries.selection import Filters, Selection
 from logtopics.state.location import state_directory
 from logtopics.state.reader import copy_to_memory, has_writer, read_state
 from logtopics.state.snapshot import Snapshot
+lazy from logtopics.cli.files import files_to_read, open_pipeline, read_files, source_name
+lazy from logtopics.queries.regrouping import regroup
+lazy from logtopics.signals.values import tells_of_routine
 
 _TERMINAL_ROWS = 40
 _FOR_EVER = "10000w"
@@ -53,8 +56,6 @@ def open_snapshot(
         snapshot = Snapshot(connection, has_writer(directory))
         snapshot.use_engine(flags.get("engine"))
         if regroups:
-            from logtopics.queries.regrouping import regroup
-
             regroup(snapshot, flags.get("cut"), flags.get("distance"))
         yield snapshot
 
@@ -65,8 +66,6 @@ def baseline_runs(files: Sequence[str], flags: dict[str, Any]) -> list[set[str]]
         return []
     if not files or flags["since"] or flags["until"]:
         raise click.UsageError("--baseline compares whole files: --baseline good.log bad.log")
-    from logtopics.cli.files import files_to_read, source_name
-
     settings, runs, seen = settings_from(flags), [], set[str]()
     for path in flags["baseline"]:
         own = {os.path.realpath(file): file for file in files_to_read([path], settings)}
@@ -77,8 +76,6 @@ def baseline_runs(files: Sequence[str], flags: dict[str, Any]) -> list[set[str]]
 
 
 def are_baselines(files: Sequence[str], flags: dict[str, Any]) -> bool:
-    from logtopics.cli.files import files_to_read
-
     good, settings = list(flags["baseline"]), settings_from(flags)
     return len(files_to_read([*good, *files], settings)) == len(files_to_read(good, settings))
 
@@ -103,8 +100,6 @@ def _read_files(
 ) -> Iterator[Snapshot]:
     if flags.get("state"):
         raise click.UsageError("give files or --state, not both; `scan --state` stores files")
-    from logtopics.cli.files import files_to_read, open_pipeline, read_files, source_name
-
     settings = settings_from(flags)
     limits = msgspec.structs.replace(settings.limits, retention=_FOR_EVER)
     if only_incidents:
@@ -115,8 +110,6 @@ def _read_files(
     paths.sort(key=lambda path: source_name(path) not in known)
     with open_pipeline(settings, None, keeps_history=True, baseline=known) as pipeline:
         if pipeline.values and only_incidents:
-            from logtopics.signals.values import tells_of_routine
-
             pipeline.values.is_wanted = tells_of_routine
         problem = read_files(pipeline, paths)
         pipeline.commit()

@@ -13,6 +13,9 @@ from logtopics.cli.query_options import (
     state_options,
 )
 from logtopics.errors import LogtopicsError
+lazy from logtopics.cli import asking, list_views, terminal
+lazy from logtopics.cli.changes_view import show_changes
+lazy from logtopics.queries.changes import changes_from_baselines, changes_in
 
 _FIELDS = "kind id count expected level program first_seen last_seen why template".split()
 
@@ -44,10 +47,6 @@ def changes(
       logtopics changes --since 2h --level warning app.log
       logtopics changes --baseline good.log bad.log
     """
-    from logtopics.cli import asking, list_views, terminal
-    from logtopics.cli.changes_view import show_changes
-    from logtopics.queries.changes import changes_from_baselines, changes_in
-
     baselines, folds = asking.baseline_runs(files, flags), limit is None
     if baselines and asking.are_baselines(files, flags):
         raise LogtopicsError("the baseline is the file itself; name two different logs")

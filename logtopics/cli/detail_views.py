@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -15,10 +14,8 @@ from logtopics.queries.mixtures import TopicShare, WordTopic
 from logtopics.queries.nearest import Neighbour
 from logtopics.queries.times import local_time
 from logtopics.queries.values import Field, Figures, Wildcard
-
-if TYPE_CHECKING:  # these import the pipeline
-    from logtopics.queries.explanation import Explanation
-    from logtopics.queries.tree import Tree
+lazy from logtopics.queries.explanation import Explanation
+lazy from logtopics.queries.tree import Tree
 
 _INDENT = 11
 _FEW_NUMBERS = 5  # are listed as words are
@@ -59,7 +56,7 @@ def show_detail(screen: Screen, detail: Detail, period: str) -> None:
     _show_nearest(screen, detail.nearest, title=" (by wording, whatever their outcome)")
 
 
-def show_explanation(screen: Screen, answer: "Explanation") -> None:
+def show_explanation(screen: Screen, answer: Explanation) -> None:
     def field(label: str, text: str, style: str = "") -> None:
         screen.text(text or "none", style if text else "dim", label, _INDENT)
 
@@ -84,7 +81,7 @@ def show_explanation(screen: Screen, answer: "Explanation") -> None:
     _show_topics(screen, answer.topics, answer.words)
 
 
-def show_tree(screen: Screen, tree: "Tree") -> None:
+def show_tree(screen: Screen, tree: Tree) -> None:
     for branch, node in branches(msgspec.to_builtins(tree.roots)):
         if node["children"]:
             size = f" {counted(node['clusters'], 'cluster')}, {counted(node['count'], 'message')}"

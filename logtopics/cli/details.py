@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -22,9 +22,14 @@ from logtopics.cli.query_options import (
     time_and_origin_options,
 )
 from logtopics.errors import LogtopicsError
-
-if TYPE_CHECKING:
-    from logtopics.queries.selection import Selection
+lazy from logtopics.cli import asking, detail_views, list_views, terminal
+lazy from logtopics.cli.progress import announce_compilation
+lazy from logtopics.queries.detail import detail_of
+lazy from logtopics.queries.explanation import explain_line
+lazy from logtopics.queries.lookup import find_cluster
+lazy from logtopics.queries.replay import FoundLine, lines_of
+lazy from logtopics.queries.selection import Selection
+lazy from logtopics.queries.tree import cluster_tree
 
 _BLOCK = 1000  # lines written at a time
 
@@ -54,10 +59,6 @@ def show(cluster: str, lines: bool, examples: int, output_format: str, **flags: 
       logtopics show k3f app.log
       logtopics show inc-7hq2xd
     """
-    from logtopics.cli import asking, detail_views, list_views, terminal
-    from logtopics.queries.detail import detail_of
-    from logtopics.queries.lookup import find_cluster
-
     if re.fullmatch("inc-[a-z2-7]{1,6}", cluster):
         return show_incident(cluster, lines, output_format, flags)
     if flags["baseline"]:
@@ -95,10 +96,6 @@ def explain(line: str, source: str, output_format: str, **flags: Any) -> None:
       logtopics explain 'Jan  5 02:10:07 web1 sshd[9]: Invalid user bo from 192.0.2.7'
       tail -1 app.log | logtopics explain - app.log
     """
-    from logtopics.cli import asking, detail_views, terminal
-    from logtopics.cli.progress import announce_compilation
-    from logtopics.queries.explanation import explain_line
-
     announce_compilation()
     text = sys.stdin.buffer.read().strip(b"\r\n") if line == "-" else os.fsencode(line)
     files = flags["files"] + flags["more_files"]
@@ -126,9 +123,6 @@ def tree(files: tuple[str, ...], limit: int | None, output_format: str, **flags:
       logtopics tree --program sshd
       logtopics tree --cut 0.3 app.log
     """
-    from logtopics.cli import asking, detail_views, list_views, terminal
-    from logtopics.queries.tree import cluster_tree
-
     with asking.open_snapshot(files, flags, is_slow=True) as snapshot:
         selection = asking.select(snapshot, flags)
         answer = cluster_tree(selection, asking.row_limit(limit, output_format))
@@ -142,11 +136,7 @@ def tree(files: tuple[str, ...], limit: int | None, output_format: str, **flags:
         screen.show()
 
 
-def _print_lines(selection: "Selection", row: int, output_format: str) -> None:
-    from logtopics.cli import terminal
-    from logtopics.cli.progress import announce_compilation
-    from logtopics.queries.replay import FoundLine, lines_of
-
+def _print_lines(selection: Selection, row: int, output_format: str) -> None:
     announce_compilation()
     lines = lines_of(selection, row)
     first = list(islice(lines, 1))

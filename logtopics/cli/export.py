@@ -4,9 +4,14 @@ import json
 from typing import Any
 
 import click
+lazy import msgspec
 
 from logtopics.cli.options import config_option, reading_options, state_option
 from logtopics.cli.query_options import files_argument
+lazy from logtopics.cli.asking import open_snapshot
+lazy from logtopics.cli.output import spare, write_file
+lazy from logtopics.clusters.catalogue import Catalogue, read_catalogue
+lazy from logtopics.queries.catalogue import catalogue_of
 
 
 @click.command()
@@ -26,13 +31,6 @@ def export(files: tuple[str, ...], output: str | None, **flags: Any) -> None:
       logtopics export --output catalogue.json
       logtopics run --catalogue catalogue.json
     """
-    import msgspec
-
-    from logtopics.cli.asking import open_snapshot
-    from logtopics.cli.output import spare, write_file
-    from logtopics.clusters.catalogue import Catalogue, read_catalogue
-    from logtopics.queries.catalogue import catalogue_of
-
     with open_snapshot(files, flags, is_slow=True) as snapshot:
         if output:
             spare(output, [*files, *(origin.source for origin in snapshot.origins)])

@@ -19,6 +19,7 @@ from logtopics.sources.names import printable
 from logtopics.sources.once import Progress, expand, host_logs
 from logtopics.sources.pipes import STDIN, STDIN_SOURCE
 from logtopics.state.writer import Store
+lazy from logtopics.signals.keeper import Keeper  # a plain scan starts sooner without it
 
 
 @contextmanager
@@ -39,8 +40,6 @@ def open_pipeline(
         if pipeline.ledger.lines:
             _say(f"adding to the {pipeline.ledger.lines:,} lines already counted in {state}")
         if keeps_history or state:
-            from logtopics.signals.keeper import Keeper  # a plain scan starts sooner without it
-
             pipeline.observers.append(Keeper(pipeline, baseline))
         pipeline.tidy()
         gc.freeze()  # what has been imported stays, and need not be searched for cycles

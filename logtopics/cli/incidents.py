@@ -13,6 +13,8 @@ from logtopics.cli.query_options import (
     limit_option,
     state_options,
 )
+lazy from logtopics.cli import asking, incident_views, list_views, terminal
+lazy from logtopics.queries.incidents import find_incident, list_incidents
 
 _FIELDS = "id start noticed end host level summary".split()
 
@@ -36,9 +38,6 @@ def incidents(files: tuple[str, ...], limit: int | None, output_format: str, **f
       logtopics incidents /var/log/syslog*
       logtopics incidents --baseline good-1/ --baseline good-2/ failed/
     """
-    from logtopics.cli import asking, incident_views, list_views, terminal
-    from logtopics.queries.incidents import list_incidents
-
     screen = terminal.Screen()
     baselines = asking.baseline_runs(files, flags)
     if files and not flags["topic"] and settings_from(flags).engine == "both":
@@ -62,9 +61,6 @@ def incidents(files: tuple[str, ...], limit: int | None, output_format: str, **f
 
 def show_incident(text: str, lines: bool, output_format: str, flags: dict[str, Any]) -> None:
     """What `show` does with an incident's id."""
-    from logtopics.cli import asking, incident_views, terminal
-    from logtopics.queries.incidents import find_incident
-
     if lines or output_format == "csv":
         raise click.UsageError("--lines and csv are for a cluster; name one of the incident's")
     files = flags["files"] + flags["more_files"]

@@ -6,6 +6,8 @@ from typing import Any
 import click
 
 from logtopics.cli.options import model_options, settings_from
+lazy from logtopics.cli.files import files_to_read, open_pipeline
+lazy from logtopics.cli.label_output import write_final_labels, write_online_labels
 
 
 @click.command()
@@ -22,9 +24,6 @@ def label(file: str, online: bool, values: bool, **flags: Any) -> None:
       logtopics label --values app.log
       tail -F app.log | logtopics label --online -
     """
-    from logtopics.cli.files import files_to_read, open_pipeline
-    from logtopics.cli.label_output import write_final_labels, write_online_labels
-
     settings = settings_from(flags)
     first, *others = files_to_read([file], settings)
     if others:

@@ -9,6 +9,7 @@ from logtopics.queries.selection import ORIGIN_FIELDS, Selection
 from logtopics.queries.times import local_time, moment
 from logtopics.queries.topics import TopicList
 from logtopics.tokens.levels import ERROR, LEVELS, WARNING
+lazy from logtopics.cli.topic_views import topic_table  # which builds on this module
 
 _SCAN_ROWS = 10
 
@@ -99,8 +100,6 @@ def branches(nodes: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]
 
 
 def show_scan(screen: Screen, clusters: ClusterList, topics: TopicList, only_topics: bool) -> None:
-    from logtopics.cli.topic_views import topic_table  # which builds on this module
-
     rows = clusters.clusters
     totals = [counted(clusters.lines, "line"), counted(clusters.messages, "message")]
     totals += [counted(len(rows), "cluster"), counted(len(topics.topics), "topic")]

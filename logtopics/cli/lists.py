@@ -6,6 +6,11 @@ import click
 
 from logtopics.cli.options import cut_option, format_option
 from logtopics.cli.query_options import files_argument, filter_options, limit_option, state_options
+lazy from logtopics.cli import asking, list_views, terminal, topic_views
+lazy from logtopics.cli.status_view import show_status
+lazy from logtopics.queries import topics as query
+lazy from logtopics.queries.clusters import SPARK_BINS, list_clusters
+lazy from logtopics.queries.status import SourceStatus, status_of
 
 CLUSTER_FIELDS = (
     "id count level program topic first_seen last_seen name muted template programs".split()
@@ -40,9 +45,6 @@ def clusters(
       logtopics clusters --cut 0.4          coarser groups
       logtopics clusters app.log            from a file, with no daemon
     """
-    from logtopics.cli import asking, list_views, terminal
-    from logtopics.queries.clusters import SPARK_BINS, list_clusters
-
     screen = terminal.Screen()
     with asking.open_snapshot(files, flags) as snapshot:
         selection = asking.select(snapshot, flags)
@@ -88,10 +90,6 @@ def topics(
       logtopics topics --by program
       logtopics topics --tree app.log
     """
-    from logtopics.cli import asking, list_views, terminal, topic_views
-    from logtopics.queries import topics as query
-    from logtopics.queries.clusters import SPARK_BINS
-
     if bool(by) + tree + timeline + steps > 1:
         raise click.UsageError("choose one of --by, --tree, --timeline and --steps")
     if (tree or steps) and output_format == "csv":
@@ -140,10 +138,6 @@ def status(files: tuple[str, ...], limit: int | None, output_format: str, **flag
       logtopics status
       logtopics status --format json | jq .running
     """
-    from logtopics.cli import asking, terminal
-    from logtopics.cli.status_view import show_status
-    from logtopics.queries.status import SourceStatus, status_of
-
     with asking.open_snapshot(files, flags) as snapshot:
         answer = status_of(snapshot, None if files else asking.directory_of(flags))
     if output_format == "json":

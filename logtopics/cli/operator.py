@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,9 +12,12 @@ from logtopics.cli.query_options import complete_cluster
 from logtopics.durations import parse_duration
 from logtopics.errors import LogtopicsError
 from logtopics.tokens.shapes import WILDCARD
-
-if TYPE_CHECKING:
-    from logtopics.state.snapshot import Snapshot
+lazy from logtopics.cli.asking import directory_of, open_snapshot
+lazy from logtopics.cli.terminal import visible
+lazy from logtopics.queries.lookup import find_cluster
+lazy from logtopics.queries.times import local_time, moment
+lazy from logtopics.state import marks
+lazy from logtopics.state.snapshot import Snapshot
 
 _NAME_LIMIT = 80
 
@@ -38,9 +41,6 @@ def name(cluster: str, new_name: str, **flags: Any) -> None:
       logtopics name wx7sp5j disk-full
       logtopics name 12 "nightly backup"
     """
-    from logtopics.cli.asking import directory_of, open_snapshot
-    from logtopics.state import marks
-
     new_name = new_name.strip()
     if len(new_name) > _NAME_LIMIT or not new_name.isprintable():
         raise LogtopicsError(f"that name will not do; use up to {_NAME_LIMIT} printable characters")
@@ -74,10 +74,6 @@ def mute(clusters: tuple[str, ...], duration: str | None, value: str, **flags: A
       logtopics mute kk29zz7
       logtopics mute cc9657h --value fwupd-refresh.service --for 7d
     """
-    from logtopics.cli.asking import directory_of, open_snapshot
-    from logtopics.queries.times import local_time, moment
-    from logtopics.state import marks
-
     try:
         until = math.ceil(time.time() + min(parse_duration(duration), 2**36)) if duration else 0
     except ValueError as error:
@@ -109,9 +105,6 @@ def unmute(clusters: tuple[str, ...], **flags: Any) -> None:
     Example:
       logtopics unmute kk29zz7
     """
-    from logtopics.cli.asking import directory_of, open_snapshot
-    from logtopics.state import marks
-
     with open_snapshot((), flags) as snapshot:
         found = _find(snapshot, clusters)
     with marks.editing(directory_of(flags)) as connection:
@@ -133,9 +126,6 @@ def forget(clusters: tuple[str, ...], **flags: Any) -> None:
     Example:
       logtopics forget kk29zz7
     """
-    from logtopics.cli.asking import directory_of, open_snapshot
-    from logtopics.state import marks
-
     with open_snapshot((), flags) as snapshot:
         if snapshot.topics_are_clusters:
             raise LogtopicsError("with --engine lda there are no clusters to forget; use `mute`")
@@ -146,15 +136,13 @@ def forget(clusters: tuple[str, ...], **flags: Any) -> None:
     _confirm("forgot", found)
 
 
-def _find(snapshot: "Snapshot", clusters: Sequence[str]) -> dict[str, str]:
+def _find(snapshot: Snapshot, clusters: Sequence[str]) -> dict[str, str]:
     """Templates by id."""
-    from logtopics.queries.lookup import find_cluster
-
     ids, templates, _ = snapshot.clusters
     return {ids[row]: templates[row] for row in (find_cluster(snapshot, c) for c in clusters)}
 
 
-def _find_named(snapshot: "Snapshot", topic: str) -> dict[str, str]:
+def _find_named(snapshot: Snapshot, topic: str) -> dict[str, str]:
     """A number is a topic's id, since no cluster's starts with a digit."""
     if not (topic.isdecimal() and snapshot.has_topics):
         return _find(snapshot, [topic])
@@ -165,7 +153,5 @@ def _find_named(snapshot: "Snapshot", topic: str) -> dict[str, str]:
 
 
 def _confirm(verb: str, found: dict[str, str]) -> None:
-    from logtopics.cli.terminal import visible
-
     for cluster, template in found.items():
         click.echo(f"{verb} {cluster}  {visible(template)}")

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from logtopics.settings import Settings
+lazy from logtopics.settings import Settings, load_settings
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+type Decorator = Callable[[Callable], Callable]
 
 # The setting behind each flag.
 _SETTINGS = {
@@ -57,19 +56,19 @@ topics_option = click.option(
 )
 
 
-def format_option(*formats: str) -> Callable[[Command], Command]:
+def format_option(*formats: str) -> Decorator:
     choice = click.Choice(["table", "json", *formats])
     return click.option("--format", "output_format", type=choice, default="table")
 
 
-def reading_options(command: Command) -> Command:
+def reading_options(command: Callable) -> Callable:
     """The flags of every command that reads files."""
     orders = click.Choice(["day-first", "month-first"])
     command = click.option("--date-order", type=orders, help="Of dates like 01/04/2030.")(command)
     return click.option("--encoding", metavar="NAME", help="Of the logs, as in cp1252.")(command)
 
 
-def model_options(command: Command) -> Command:
+def model_options(command: Callable) -> Callable:
     """The flags of every command that learns from logs."""
     for option in (
         reading_options,
@@ -88,9 +87,7 @@ def model_options(command: Command) -> Command:
     return command
 
 
-def settings_from(flags: dict[str, Any]) -> "Settings":
+def settings_from(flags: dict[str, Any]) -> Settings:
     """The settings of --config, overridden by the other flags that were given."""
-    from logtopics.settings import load_settings
-
     given = {_SETTINGS[name]: value for name, value in flags.items() if name in _SETTINGS}
     return load_settings(flags.get("config"), given)

@@ -7,6 +7,8 @@ from functools import cache
 from typing import Any
 
 from numba.core import event
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
 _LARGE = 20_000_000  # bytes; less is read before a bar could be seen
 
@@ -34,9 +36,6 @@ def reading_progress(total: int) -> Iterator[Callable[[int], None] | None]:
     if total < _LARGE or not sys.stderr.isatty():
         yield None
         return
-    from rich.console import Console
-    from rich.progress import Progress
-
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task("Reading", total=total)
         yield lambda count: progress.advance(task, count)

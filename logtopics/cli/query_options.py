@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
 
 from logtopics.cli.options import (
-    Command,
+    Decorator,
     config_option,
     distance_option,
     engine_option,
@@ -18,12 +17,14 @@ from logtopics.cli.options import (
     topics_option,
 )
 from logtopics.errors import LogtopicsError
+lazy from logtopics.cli.asking import open_snapshot
+lazy from logtopics.cli.terminal import visible
 
 _LEVELS = ("debug", "info", "notice", "warning", "error", "critical")
 
 
-def _all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+def _all_of(*options: Decorator) -> Decorator:
+    def decorate(command: Callable) -> Callable:
         for option in reversed(options):
             command = option(command)
         return command
@@ -31,16 +32,13 @@ def _all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def _name_option(field: str) -> Callable[[Command], Command]:
+def _name_option(field: str) -> Decorator:
     return click.option(f"--{field}", multiple=True, metavar="NAME", help=f"A {field}, or a glob.")
 
 
 def complete_cluster(
     context: click.Context, _: click.Parameter, start: str
 ) -> list[CompletionItem]:
-    from logtopics.cli.asking import open_snapshot
-    from logtopics.cli.terminal import visible
-
     with suppress(LogtopicsError), open_snapshot((), context.params) as snapshot:
         ids, templates, _rows = snapshot.clusters
         names = [(mark.name, cluster) for cluster, mark in snapshot.marks.items() if mark.name]

@@ -14,6 +14,10 @@ from logtopics.cli.query_options import (
     state_options,
 )
 from logtopics.errors import LogtopicsError
+lazy from logtopics.cli import asking, incident_views, list_views, terminal
+lazy from logtopics.cli.output import spare, write_file
+lazy from logtopics.report.content import content_of
+lazy from logtopics.report.page import page_of
 
 
 @click.command()
@@ -44,11 +48,6 @@ def report(files: tuple[str, ...], output: str | None, output_format: str, **fla
       logtopics report app.log
       logtopics report --baseline good-1/ --baseline good-2/ failed/
     """
-    from logtopics.cli import asking, incident_views, list_views, terminal
-    from logtopics.cli.output import spare, write_file
-    from logtopics.report.content import content_of
-    from logtopics.report.page import page_of
-
     output = output or ("-" if output_format == "json" else "logtopics-report.html")
     spare(output, files)
     baselines = asking.baseline_runs(files, flags)

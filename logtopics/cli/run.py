@@ -8,6 +8,12 @@ import click
 
 from logtopics.cli.options import model_options, settings_from
 from logtopics.service.signals import Signals
+lazy from logtopics.cli.progress import announce_compilation
+lazy from logtopics.clusters.catalogue import read_catalogue
+lazy from logtopics.service.daemon import serve
+lazy from logtopics.settings import SYSTEM_CONFIG, load_settings
+lazy from logtopics.sources.host import named_sources
+lazy from logtopics.sources.names import printable
 
 
 @click.command()
@@ -31,9 +37,6 @@ def run(paths: tuple[str, ...], **flags: Any) -> None:
     signals = Signals()
     settings_from(flags)  # a mistake is reported before the slow imports
 
-    from logtopics.cli.progress import announce_compilation
-    from logtopics.service.daemon import serve
-
     logging.getLogger("logtopics").setLevel(logging.INFO)
     announce_compilation()
     serve(paths, lambda: settings_from(flags), signals)
@@ -47,11 +50,6 @@ def check_config(file: Path | None, config: Path | None) -> None:
 
     Without FILE, the service's settings are checked.
     """
-    from logtopics.clusters.catalogue import read_catalogue
-    from logtopics.settings import SYSTEM_CONFIG, load_settings
-    from logtopics.sources.host import named_sources
-    from logtopics.sources.names import printable
-
     path = file or config or SYSTEM_CONFIG
     settings = load_settings(path)
     if settings.catalogue:

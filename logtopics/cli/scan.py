@@ -1,15 +1,18 @@
 """The `scan` command."""
 
 import shlex
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from logtopics.cli.options import format_option, model_options, settings_from
 from logtopics.cli.query_options import files_argument
-
-if TYPE_CHECKING:
-    from logtopics.state.snapshot import Snapshot
+lazy from logtopics.cli import list_views, lists, terminal
+lazy from logtopics.cli.files import files_to_read, open_pipeline, read_files
+lazy from logtopics.queries.clusters import list_clusters
+lazy from logtopics.queries.selection import Filters, Selection
+lazy from logtopics.queries.topics import list_topics
+lazy from logtopics.state.snapshot import Snapshot
 
 
 @click.command()
@@ -28,9 +31,6 @@ def scan(files: tuple[str, ...], output_format: str, **flags: Any) -> None:
       journalctl -b | logtopics scan -
       logtopics scan --state incident/ old-logs/
     """
-    from logtopics.cli.files import files_to_read, open_pipeline, read_files
-    from logtopics.state.snapshot import Snapshot
-
     settings = settings_from(flags)
     paths = files_to_read(files, settings)
     with open_pipeline(settings, flags["state"]) as pipeline:
@@ -42,12 +42,7 @@ def scan(files: tuple[str, ...], output_format: str, **flags: Any) -> None:
         raise problem
 
 
-def _print(snapshot: "Snapshot", output_format: str, again: str) -> None:
-    from logtopics.cli import list_views, lists, terminal
-    from logtopics.queries.clusters import list_clusters
-    from logtopics.queries.selection import Filters, Selection
-    from logtopics.queries.topics import list_topics
-
+def _print(snapshot: Snapshot, output_format: str, again: str) -> None:
     selection = Selection(snapshot, Filters())
     clusters, topics = list_clusters(selection), list_topics(selection)
     if output_format == "json":

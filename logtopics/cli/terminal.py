@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import click
 import msgspec
+lazy from rich.cells import cell_len  # slow to import, and few logs need it
 
 from logtopics.tokens.shapes import WILDCARD
 
@@ -202,8 +203,6 @@ def _csv_cell(value: object) -> object:
 def _width(text: str) -> int:
     if text.isascii() or not text.strip(_BARS + "·"):
         return len(text)
-    from rich.cells import cell_len  # slow to import, and few logs need it
-
     return cell_len(text)
 
 

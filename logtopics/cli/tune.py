@@ -3,9 +3,13 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import msgspec
+lazy import numpy as np
+lazy from rich.console import Console
+lazy from rich.progress import track
 
 from logtopics.cli.options import (
     config_option,
@@ -14,12 +18,11 @@ from logtopics.cli.options import (
     seed_option,
     settings_from,
 )
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from logtopics.settings import Settings
-    from logtopics.topics.tuning import Estimate
+lazy from logtopics.cli.files import files_to_read, open_pipeline, read_files
+lazy from logtopics.settings import Settings
+lazy from logtopics.topics import tuning
+lazy from logtopics.topics.tuning import Estimate
+lazy from logtopics.topics.words import wording_of
 
 _COUNTS = "1-8,10,12,14,16,18,20,24,28,32,40,48,64"
 
@@ -61,12 +64,6 @@ def tune(
       logtopics tune /var/log/syslog
       logtopics tune --counts 10-30 --chains 8 app.log
     """
-    import msgspec
-    from rich.console import Console
-    from rich.progress import track
-
-    from logtopics.topics import tuning
-
     settings = settings_from({**flags, "engine": "lda"})
     fits = tuning.plan(
         *read_shapes(files, settings), settings.topics, settings.seed, counts, chains
@@ -89,13 +86,8 @@ def tune(
         click.echo(_table(found, recommended))
 
 
-def read_shapes(files: Sequence[str], settings: "Settings") -> tuple[list[str], "np.ndarray"]:
+def read_shapes(files: Sequence[str], settings: Settings) -> tuple[list[str], np.ndarray]:
     """The distinct wordings in some files, and the number of messages of each."""
-    import numpy as np
-
-    from logtopics.cli.files import files_to_read, open_pipeline, read_files
-    from logtopics.topics.words import wording_of
-
     paths = files_to_read(files, settings)
     with open_pipeline(settings, None) as pipeline:
         if problem := read_files(pipeline, paths):
@@ -108,7 +100,7 @@ def read_shapes(files: Sequence[str], settings: "Settings") -> tuple[list[str], 
     return list(totals), np.array(list(totals.values()), np.int64)
 
 
-def _table(found: Sequence["Estimate"], recommended: int) -> str:
+def _table(found: Sequence[Estimate], recommended: int) -> str:
     lines = [f"{'topics':>6} {'perplexity':>12} {'error':>8} {'deviance':>12} {'error':>8}"]
     lines += [
         f"{e.topics:>6} {e.perplexity:>12,.1f} {e.perplexity_error:>8,.1f} "

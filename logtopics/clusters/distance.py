@@ -98,10 +98,10 @@ def edit_distances(
     gaps: Gaps, odds: np.ndarray, weights: np.ndarray, distance: Distance
 ) -> np.ndarray:
     """For each pair. With infinite odds and a weight of one for each symbol, the textbook's."""
-    combine = np.max if distance == "wer" else np.sum
+    combine = np.maximum if distance == "wer" else np.add
     differing = gaps.count(weights)
     whole = gaps.shared(weights)[1] + np.array(
         [gaps.by_pair(side)[gaps.pair] for side in differing]
     )
-    share = combine(differing, axis=0) / np.maximum(combine(whole, axis=0), 1)
+    share = combine(*differing) / np.maximum(combine(*whole), 1)
     return gaps.by_pair(np.maximum(np.tanh(odds / 2), 0) * share)

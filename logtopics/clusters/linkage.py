@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, groupby, repeat
+from itertools import groupby
 
 import numpy as np
+lazy from scipy.cluster.hierarchy import linkage  # slow to import, and small logs seldom need it
 
 from logtopics.clusters.coarse import coarse_distances
 from logtopics.clusters.distance import edit_distances, least_distances, log_odds
@@ -47,7 +48,7 @@ def family_joins(
             # Leaves that are no neighbours have no evidence for a cost below one.
             weights = [leaf.weights() for leaf in leaves]
             texts = [
-                [*chain(*map(repeat, leaf.words(), own))]
+                [*[word] * times for word, times in zip(leaf.words(), own, strict=True)]
                 for leaf, own in zip(leaves, weights, strict=True)
             ]
             square = coarse_distances(texts, texts, settings.distance)
@@ -55,7 +56,8 @@ def family_joins(
             gaps = Gaps(Symbols(leaves), pairs := close_pairs(leaves), settings.distance)
             odds = log_odds(gaps, Evidence(gaps))
             least = np.maximum(least_distances(gaps, odds), EVEN_ODDS + 2 * _ROUNDING)
-            edits = edit_distances(gaps, odds, np.array([*chain(*weights), 0]), settings.distance)
+            by_symbol = np.array([*own for own in (*weights, [0])])
+            edits = edit_distances(gaps, odds, by_symbol, settings.distance)
             square[*pairs.T] = np.maximum(least, edits)
             distances = square[np.triu(np.ones(square.shape, bool), 1)]
             for first, second, height, _ in _tree(distances, settings).tolist():
@@ -150,6 +152,4 @@ def _branches(
 
 
 def _tree(distances: np.ndarray, settings: ClusterSettings) -> np.ndarray:
-    from scipy.cluster.hierarchy import linkage  # slow to import, and small logs seldom need it
-
     return np.asarray(linkage(distances, settings.linkage))

@@ -17,12 +17,12 @@ class Statement:
     has_account: bool = field(compare=False)
     is_plain: bool = field(compare=False)  # mostly in common words
 
-    def without_fields(self) -> "Statement":
+    def without_fields(self) -> Statement:
         """The same, whichever optional fields it has."""
         words = tuple(word for word in self.words if word and not word.endswith("="))
         return replace(self, words=words) if len(words) >= _LEAST_WORDS else self
 
-    def with_logins_as_names(self) -> "Statement":
+    def with_logins_as_names(self) -> Statement:
         """Accounts are often called by common words, such as admin or backup."""
         return replace(self, words=_joined("" if word in ACCOUNTS else word for word in self.words))
 

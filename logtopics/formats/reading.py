@@ -126,7 +126,7 @@ class Reader:
         header.examined.clear()  # readings are kept, by the thousand
         return reading, line.probes
 
-    def _find_message(self, text: str, line: "_MaskedText", columns: Sequence[str]) -> None:
+    def _find_message(self, text: str, line: _MaskedText, columns: Sequence[str]) -> None:
         reading, header = line.reading, line.reading.header
         if repeated := _REPEATED.match(text, header.end):
             reading.repeat_value = line.value_at(repeated.start(1))
@@ -145,7 +145,7 @@ class Reader:
         if header.path:
             line.hide(header.path)
 
-    def _render_message(self, text: str, line: "_MaskedText") -> None:
+    def _render_message(self, text: str, line: _MaskedText) -> None:
         reading, spans = line.reading, line.reading.message_spans
         for span in secret_spans(text):
             line.hide(span)
@@ -189,7 +189,7 @@ class Reader:
         if line.keep_where(spans, _NAME_WITH_DIGIT.fullmatch, _CONSTANT):
             reading.display = self._finish(line)
 
-    def _finish(self, line: "_MaskedText") -> str:
+    def _finish(self, line: _MaskedText) -> str:
         message = line.render(line.reading.message_spans)
         if line.reading.header.layout.endswith(Layer.LOGFMT):
             message = message.replace('\\"', '"')
@@ -214,7 +214,7 @@ class Reader:
             ]
         return message
 
-    def _flatten_json(self, message: str, line: "_MaskedText") -> str:
+    def _flatten_json(self, message: str, line: _MaskedText) -> str:
         """JSON inside another format gives its message; JSON without one, its sorted fields."""
         parts = self._unwrap_json(message.encode()).split(bytes([MARK]), 3)
         if len(parts) == 4:
@@ -239,7 +239,7 @@ class Reader:
         fields = [f"{key}={value}" for key, value in pairs if not (words and value == longest)]
         return " ".join(sentence + fields) or message
 
-    def _read_inner_writer(self, fields: bytes, line: "_MaskedText") -> None:
+    def _read_inner_writer(self, fields: bytes, line: _MaskedText) -> None:
         """The fields are those of the masked text, so a level's number is looked up again."""
         header, writer = line.reading.header, read_writer(REWRITTEN, fields, self._outcomes)
         if not writer:
@@ -251,7 +251,7 @@ class Reader:
             header.level = level
         line.reading.program = "" if WILDCARD in writer.program else writer.program
 
-    def _read_origin(self, line: "_MaskedText") -> None:
+    def _read_origin(self, line: _MaskedText) -> None:
         reading, header = line.reading, line.reading.header
         reading.level = header.level
         if header.stamp:

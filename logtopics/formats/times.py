@@ -4,6 +4,8 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+lazy from babel.dates import get_month_names
+
 from logtopics.formats.codes import DAY_FIRST, MONTH_FIRST, NO_ZONE, YEAR_FIRST, pack_layout
 
 MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
@@ -100,8 +102,6 @@ def month_number(name: bytes) -> int:
 @cache
 def _month_names() -> dict[str, int]:
     """CLDR's names, and then their first three letters, which is how the C library cuts them."""
-    from babel.dates import get_month_names
-
     names = [
         (name.lower().rstrip("."), number)
         for language in _LANGUAGES

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from logtopics.mining.pipeline import Pipeline
 from logtopics.scanner.kernels.tally import EXCLUDED, HELD
 from logtopics.scanner.scanner import Batch
 from logtopics.tokens.shapes import OVERFLOW
-
-Made = TypeVar("Made")
 
 
 class Label(NamedTuple):
@@ -32,7 +30,7 @@ def label_of(pipeline: Pipeline, shape: int) -> Label:
     return Label(clusters.id_of(number), clusters.template_of(number), topic)
 
 
-class BySeries(dict[int, Made]):
+class BySeries[Made](dict[int, Made]):
     """What `make` gives for each series, made when first asked for."""
 
     def __init__(self, make: Callable[[int], Made]) -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Hashable, Mapping
 from itertools import product
 from string import ascii_lowercase
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 import numpy as np
@@ -28,9 +28,7 @@ from logtopics.tokens.outcomes import Outcomes
 from logtopics.tokens.shapes import OVERFLOW, Shape
 from logtopics.topics.catalogue import parse_description
 from logtopics.topics.model import TopicModel
-
-if TYPE_CHECKING:
-    from logtopics.values.keeper import ValueKeeper
+lazy from logtopics.values.keeper import ValueKeeper  # a plain scan starts sooner without it
 
 _CELLS_IN_MEMORY = 2_000_000
 _SYNC_SECONDS = 0.5  # at most between syncs, for a caller of `maintain`
@@ -88,9 +86,7 @@ class Pipeline:
             self.scanner = Scanner(settings, self.ledger, outcomes, self.places.fold_shape, streams)
             self.values: ValueKeeper | None = None
             if keeps_history and keeps_values:
-                from logtopics.values import keeper  # a plain scan starts sooner without it
-
-                self.values = keeper.ValueKeeper(store.connection, self.ledger, self.scanner)
+                self.values = ValueKeeper(store.connection, self.ledger, self.scanner)
             self._staging = Staging(store)
             # While the dendrogram is off, shapes keep their clusters for its return.
             self._table = ClusterTable(store.connection, self._staging.assignments["cluster"])

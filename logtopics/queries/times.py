@@ -17,7 +17,7 @@ def parse_time(text: str, present: int, not_before: int | None = None) -> int:
     """
     try:
         return int(_parse(text.strip(), present, not_before))
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise LogtopicsError(
             f"cannot read the time {text!r}; type it like 2h, yesterday, 02:10 or 2030-01-31T02:10"
         ) from None

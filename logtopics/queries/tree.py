@@ -24,7 +24,7 @@ class Node(msgspec.Struct, omit_defaults=True):
     distance: float
     count: int
     clusters: int
-    children: list["Node"]
+    children: list[Node]
     id: str | None = None
     level: str | None = None
     template: str | None = None

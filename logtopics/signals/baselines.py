@@ -25,7 +25,7 @@ class Runs(NamedTuple):
     last: np.ndarray
 
     @classmethod
-    def of(cls, snapshot: Snapshot, rows: np.ndarray, good: Sequence[Collection[str]]) -> "Runs":
+    def of(cls, snapshot: Snapshot, rows: np.ndarray, good: Sequence[Collection[str]]) -> Runs:
         """Each good run is a set of sources."""
         (names, places), series = snapshot.names_of_series("source"), snapshot.series
         run_of = {source: run for run, sources in enumerate(good) for source in sources}

@@ -22,7 +22,7 @@ class Head(msgspec.Struct, frozen=True, array_like=True):
     line_checksums: tuple[int, ...]  # up to each line's end, by which a shorter copy is known
 
     @classmethod
-    def of(cls, data: bytes) -> "Head":
+    def of(cls, data: bytes) -> Head:
         lines = data.split(b"\n", _HEAD_LINES)[:-1]
         sums = accumulate(lines, lambda checksum, line: crc32(line, checksum), initial=0)
         return cls(len(data), crc32(data), tuple(sums)[1:])
@@ -30,7 +30,7 @@ class Head(msgspec.Struct, frozen=True, array_like=True):
     def starts(self, data: bytes) -> bool:
         return len(data) >= self.length and crc32(data[: self.length]) == self.checksum
 
-    def agrees_with(self, other: "Head") -> bool:
+    def agrees_with(self, other: Head) -> bool:
         """Whether the lines that both have are the same."""
         pairs = zip(self.line_checksums, other.line_checksums, strict=False)
         return all(mine == theirs for mine, theirs in pairs)
@@ -44,7 +44,7 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
     tail_checksum: int
 
     @classmethod
-    def at(cls, content: Content, offset: int) -> "Fingerprint":
+    def at(cls, content: Content, offset: int) -> Fingerprint:
         """At `offset`, or as near to it as the content goes and can be probed."""
         head = content.read(0, HEAD)
         offset = content.reach(min(offset, _probe_limit(content, head)))
@@ -61,7 +61,7 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
             and _tail_checksum(content, self.offset) == self.tail_checksum
         )
 
-    def in_earlier_copy(self, content: Content) -> "Fingerprint | None":
+    def in_earlier_copy(self, content: Content) -> Fingerprint | None:
         """The nearest place in `content`, if that is this file as it was when it was shorter."""
         place = Fingerprint.at(content, self.offset)
         if place.head.length >= self.head.length:

@@ -6,16 +6,11 @@ import errno
 import lzma
 import os
 import re
-import sys
 from collections.abc import Callable
+from compression import zstd
 from typing import Any, NamedTuple
 
 from isal import igzip_lib
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 SAMPLE_SIZE = 4096
 TEXT, JOURNAL, BINARY, COMPRESSED = "text", "binary journal", "binary", "compressed"
@@ -62,7 +57,7 @@ class Spelling(NamedTuple):
     is_array: bool = False  # of JSON objects on one line, each of which becomes a line
 
     @classmethod
-    def of(cls, head: bytes, stated: str | None) -> "Spelling":
+    def of(cls, head: bytes, stated: str | None) -> Spelling:
         """Only UTF-16 shows itself; any other encoding must be stated."""
         encoding = codecs.lookup(stated or "utf-8").name.removesuffix("-sig")
         if encoding in ("utf-16", "utf-32"):  # pieces from the middle have no byte order mark

@@ -296,7 +296,7 @@ class Inventory:
                 try:
                     if os.path.dirname(file.source) not in moving:
                         self._place(file, ends[file], kin, heirs_only)
-                except (FileNotFoundError, Replaced):
+                except FileNotFoundError, Replaced:
                     moving.add(os.path.dirname(file.source))
                 except OSError as error:
                     file.complain(str(error.strerror))

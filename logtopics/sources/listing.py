@@ -132,7 +132,7 @@ class Listing:
             try:
                 with os.scandir(folder) as found:
                     self._scanned[folder] = {item.name: item for item in found}
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 pass  # the folder may appear later
             except OSError as error:
                 self._unlisted[folder] = str(error.strerror)

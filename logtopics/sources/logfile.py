@@ -37,7 +37,7 @@ class OpenFiles:
         self.limit = limit
         self.descriptors: dict[LogFile, int] = {}
 
-    def descriptor(self, file: "LogFile") -> int:
+    def descriptor(self, file: LogFile) -> int:
         descriptor = self.descriptors.pop(file, None)
         if descriptor is None:
             self._make_room()

@@ -24,7 +24,7 @@ class SourceHealth(msgspec.Struct, frozen=True):
     read_errors: int = 0
     last_error: str | None = None  # it may have passed
 
-    def with_error(self, error: str | None) -> "SourceHealth":
+    def with_error(self, error: str | None) -> SourceHealth:
         return msgspec.structs.replace(
             self,
             error=error,

@@ -25,10 +25,10 @@ class HostClock(msgspec.Struct, frozen=True, array_like=True):
     stepped_at: float = -_SKEW  # seconds after the boot
 
     @classmethod
-    def read(cls, stored: bytes | None) -> "HostClock":
+    def read(cls, stored: bytes | None) -> HostClock:
         return msgspec.msgpack.decode(stored, type=cls) if stored else cls(time.time() - _uptime())
 
-    def checked(self) -> "HostClock":
+    def checked(self) -> HostClock:
         """Itself, unless the clock has stepped since."""
         boot = time.time() - _uptime()
         return self if abs(boot - self.boot) < _SKEW else HostClock(boot, _uptime())

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,9 +16,7 @@ from logtopics.errors import LogtopicsError
 from logtopics.state import schema
 from logtopics.state.schema import Records
 from logtopics.tokens.shapes import WILDCARD
-
-if TYPE_CHECKING:
-    from logtopics.state.writer import Store
+lazy from logtopics.state.writer import Store
 
 FORGOTTEN = "forgotten"  # a section of records, keyed by id, that the pipeline works off
 _CATALOGUE, _MUTES = "catalogue", "mutes"
@@ -78,7 +76,7 @@ def read_forgotten(connection: sqlite3.Connection) -> list[str]:
     return list(Records(connection, FORGOTTEN))
 
 
-def adopt(store: "Store", shared: Mapping[str, Mark]) -> None:
+def adopt(store: Store, shared: Mapping[str, Mark]) -> None:
     """Take a catalogue's names and mutes in place of the last one's. This host's own prevail."""
     marks = {cluster: mark for cluster, mark in shared.items() if mark != Mark()}
     encoded = msgspec.msgpack.encode(marks) if marks else None

@@ -1,12 +1,9 @@
 """Small dense numbers for things, so that arrays can be indexed by them."""
 
 from collections.abc import Hashable, Iterable
-from typing import Generic, TypeVar
-
-Key = TypeVar("Key", bound=Hashable)
 
 
-class Registry(Generic[Key]):
+class Registry[Key: Hashable]:
     def __init__(self, entries: Iterable[tuple[int, Key]]) -> None:
         self.keys = dict(entries)
         self.numbers = {key: number for number, key in self.keys.items()}

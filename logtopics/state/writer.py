@@ -28,13 +28,13 @@ class Store:
         self._inodes = [] if lock is None else _inodes(path)
 
     @classmethod
-    def in_memory(cls) -> "Store":
+    def in_memory(cls) -> Store:
         connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         _create(connection)
         return cls(connection, Path("memory"), None)
 
     @classmethod
-    def open(cls, directory: Path) -> "Store":
+    def open(cls, directory: Path) -> Store:
         path, lock = directory / schema.FILE_NAME, _lock(directory)
         try:
             return cls(_connect(path), path, lock)
@@ -107,7 +107,7 @@ class Store:
             self.connection.rollback()
             raise
 
-    def replace_by(self, other: "Store") -> None:
+    def replace_by(self, other: Store) -> None:
         self.connection.execute("PRAGMA journal_mode = DELETE")  # takes any page size
         other.connection.backup(self.connection)
 

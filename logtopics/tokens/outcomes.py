@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
 
 from logtopics.sieve import Phrases
 from logtopics.tokens.shapes import CUT_MARK, WILDCARD
@@ -153,7 +152,7 @@ class Outcomes:
         return found + sorted(in_data.difference(found)) + opposites
 
     def _in_words(self, text: str) -> list[str]:
-        return [*chain.from_iterable(map(self.in_word, _WORD.findall(text)))]
+        return [*self.in_word(word) for word in _WORD.findall(text)]
 
     def _may_tell(self, token: str) -> bool:
         return bool(self._in_words(token) or self._opposites(token) or _UNSPACED.search(token))

@@ -110,7 +110,7 @@ class Hosts:
         self._header = header
         self._origins: dict[int, Origin] = {}
 
-    def of_series(self, ledger: "Ledger") -> tuple[np.ndarray, np.ndarray]:
+    def of_series(self, ledger: Ledger) -> tuple[np.ndarray, np.ndarray]:
         """The numbers, and each series' place among them."""
         if self._origins != ledger.origins.keys:
             self._origins = dict(ledger.origins.keys)

@@ -27,7 +27,7 @@ class TopicModel:
     """Online, it samples the documents of each batch. Otherwise it does so at `settle`."""
 
     def __init__(
-        self, settings: Settings, ledger: "Ledger", records: Mapping[str, bytes], online: bool
+        self, settings: Settings, ledger: Ledger, records: Mapping[str, bytes], online: bool
     ) -> None:
         self._ledger, self._online = ledger, online
         document = settings.topics.document

@@ -11,7 +11,7 @@ ARRAY/N       a page of one of ARRAYS, or of lines of text: `vocabulary` or `tex
 import copy
 import zlib
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -57,8 +57,6 @@ ARRAYS: dict[str, Any] = {
     "usual": "<f4",  # messages by wording
 }
 
-Record = TypeVar("Record")
-
 
 class Front(NamedTuple):
     """How far a source has been read."""
@@ -102,16 +100,16 @@ class Stored:
             )
         self.header = self.get("header", ModelHeader) or ModelHeader()
 
-    def holding(self, parts: Mapping[str, object]) -> "Stored":
+    def holding(self, parts: Mapping[str, object]) -> Stored:
         """The model as it would read back after `changes(parts)`."""
         current = copy.copy(self)
         current._records, current._held = {}, parts
         return current
 
-    def get(self, key: str, kind: type[Record]) -> Record | None:
+    def get[Record](self, key: str, kind: type[Record]) -> Record | None:
         return self.read(key, kind) if key in self._records else self._held.get(key)
 
-    def read(self, key: str, kind: type[Record]) -> Record:
+    def read[Record](self, key: str, kind: type[Record]) -> Record:
         return msgspec.msgpack.decode(self._body(key), type=kind)
 
     def array(self, name: str) -> np.ndarray:
@@ -202,4 +200,4 @@ def checksum(body: bytes) -> bytes:
 
 def weights_of(counts: np.ndarray) -> np.ndarray:
     """A document weighs as much as its count has binary digits."""
-    return np.frexp(counts)[1].astype(np.int64).clip(1)  # type: ignore[no-any-return]
+    return np.frexp(counts)[1].astype(np.int64).clip(1)

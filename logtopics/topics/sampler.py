@@ -43,7 +43,7 @@ class Sampler:
         return self.alpha_words * max(self.vocabulary_size, 1)
 
     def open_components(self) -> np.ndarray:
-        return self.chain.alpha.nonzero()[0]
+        return np.flatnonzero(self.chain.alpha)
 
     def open(self) -> int:
         """A component that was not in use; there must be one."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.cluster.hierarchy import linkage
 
 from logtopics.tokens.shapes import TITLE_WORDS, WILDCARD, Shape
 from logtopics.topics import folding
@@ -83,8 +84,6 @@ class TopicView:
         topic and no children. The linkage is single, and a distance is the lesser of
         1 - togetherness and the Hellinger distance of the words.
         """
-        from scipy.cluster.hierarchy import linkage
-
         counts = self._counts[1]
         roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1))
 

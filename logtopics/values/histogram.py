@@ -12,7 +12,7 @@ class Histogram:
     numbers: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     counts: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
 
-    def __add__(self, other: "Histogram") -> "Histogram":
+    def __add__(self, other: Histogram) -> Histogram:
         return Histogram(
             np.append(self.numbers, other.numbers), np.append(self.counts, other.counts)
         )

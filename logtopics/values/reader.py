@@ -58,14 +58,14 @@ class ValueReader:
     unsaved_counts: np.ndarray = field(default_factory=lambda: np.zeros(0, schema.CELL))
 
     @classmethod
-    def of_snapshot(cls, snapshot: Snapshot) -> "ValueReader":
+    def of_snapshot(cls, snapshot: Snapshot) -> ValueReader:
         connection = snapshot.connection
         places = {number: place for number, place, *_ in values.read_places(connection)}
         names_in = cache(partial(values.read_names, connection))
         return cls(connection, snapshot.series, snapshot.shapes, places, names_in)
 
     @classmethod
-    def of_pipeline(cls, pipeline: "Pipeline") -> "ValueReader":
+    def of_pipeline(cls, pipeline: Pipeline) -> ValueReader:
         """With what it has not committed yet. For the pipeline's own thread."""
         ledger, keeper = pipeline.ledger, pipeline.values
         assert keeper, "this pipeline keeps no values"
@@ -75,7 +75,7 @@ class ValueReader:
             ledger.tally.cells[: ledger.unsaved_cells],
         )
 
-    def between(self, since: int, until: int, wanted: np.ndarray | None = None) -> "Period":
+    def between(self, since: int, until: int, wanted: np.ndarray | None = None) -> Period:
         """Widened to whole minutes, or to whole hours where values are kept by the hour.
 
         `wanted`, by series, spares the memory and the time for the others.
@@ -109,7 +109,7 @@ class Period:
         """Those that say how long something took."""
         return np.unique(self._cells["series"][np.isin(self._cells["place"], self._timed_places)])
 
-    def series_beyond(self, earlier: "Period") -> np.ndarray:
+    def series_beyond(self, earlier: Period) -> np.ndarray:
         """Those with a word or a code that its place did not hold in the other period."""
         places, cells = self._reader.places, self._cells[self._cells["value"] != 0]
         keys = _keys(cells["place"], cells["value"])

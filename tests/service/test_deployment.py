@@ -43,13 +43,25 @@ def test_every_dependency_is_pinned_within_its_range():
 
 def test_the_installer_says_how_to_get_a_python(tmp_path):
     old = tmp_path / "python3"
-    posing = "import sys; sys.version_info = (3, 10, 12); exec(sys.argv[-1])"
+    posing = "import sys; sys.version_info = (3, 14, 8); exec(sys.argv[-1])"
     old.write_text(f'#!/bin/sh\nexec {sys.executable} -c "{posing}" "$@"\n')
     old.chmod(0o755)
     env = os.environ | {"PYTHON": str(old), "DESTDIR": str(tmp_path / "root")}
     result = subprocess.run(ROOT / "systemd/install.sh", env=env, capture_output=True, text=True)
-    assert result.returncode == 1 and "apt install python3.11-venv" in result.stderr
+    assert result.returncode == 1 and "python=3.15" in result.stderr
     assert not (tmp_path / "root").exists()
+
+
+def test_the_package_s_python_runs_where_it_is_copied_to(tmp_path):
+    copying = [sys._base_executable, ROOT / "deploy/debian/interpreter.py", tmp_path / "first"]
+    result = subprocess.run(copying, capture_output=True, text=True)
+    if "cannot be moved" in result.stderr and not os.environ.get("CI"):
+        pytest.skip(result.stderr)
+    moved = (tmp_path / "first").rename(tmp_path / "second")
+    code = "import compression.zstd, sqlite3, sys, zoneinfo; print(*sys.path, *zoneinfo.TZPATH)"
+    *paths, zones = subprocess.check_output([moved / "bin/python", "-Ic", code], text=True).split()
+    assert all(Path(path).is_relative_to(moved) for path in paths)
+    assert zones == "/usr/share/zoneinfo"
 
 
 def test_the_manifests_fit_the_schema_of_the_api():

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: boot.sh PACKAGE.deb
 # Boots this release of Debian under qemu, with no network and with the last release of logtopics
-# running, and has checks.py install the package there. It needs root, debootstrap and qemu.
+# running, and has checks.py install the package there. It needs root, debootstrap, qemu
+# and python3-venv.
 set -euo pipefail
 package=$(realpath "$1")
 cd "$(dirname "$0")/../.."
@@ -18,9 +19,9 @@ precompile() {
 echo "Installing $released with its own install.sh"
 mkdir "$root/srv/released"
 git archive $released | tar -xC "$root/srv/released"
+# The release runs on the system's Python.
 /usr/bin/python3 -m venv "$work/tools"
-"$work/tools/bin/pip" download --quiet --constraint deploy/requirements.txt \
-    --dest "$root/srv/wheels" setuptools "$root/srv/released"
+"$work/tools/bin/pip" download --quiet --dest "$root/srv/wheels" setuptools "$root/srv/released"
 # It ends with a query, which fails, as nothing is running yet.
 inside PIP_NO_INDEX=1 PIP_FIND_LINKS=/srv/wheels /srv/released/systemd/install.sh &>/dev/null || true
 precompile logtopics

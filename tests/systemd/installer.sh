@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# Usage: installer.sh PYTHON, of one that has a folder of its own.
 # Runs systemd/install.sh as root in a chroot of Debian, with no DESTDIR, and then as an upgrade.
 # No systemd runs there, so the unit's command is started by hand. It needs root and debootstrap.
 set -euo pipefail
@@ -23,7 +24,10 @@ serve() {
 
 mkdir "$root/srv/clone"
 git ls-files -z | xargs -0 cp --parents --target-directory "$root/srv/clone"
-/usr/bin/python3 -m venv "$work/tools"
+python=$(sh deploy/find-python.sh "$1")
+cp -a "${python%/bin/*}" "$root/opt/python"
+ln -s "/opt/python/bin/${python##*/}" "$root/usr/local/bin"
+"$python" -m venv "$work/tools"
 "$work/tools/bin/pip" download --quiet --dest "$root/srv/wheels" setuptools \
     --requirement deploy/requirements.txt
 touch "$work/before"

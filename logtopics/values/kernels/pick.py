@@ -7,9 +7,11 @@ place that has held few, unless it is an id, and else by recurring.
 On a miss, `pick` describes it and returns.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from logtopics.jit import Function, inline_step, kernel, step
+from logtopics.jit import inline_step, kernel, step
 from logtopics.scanner.kernels.envelopes import split_envelope
 from logtopics.scanner.kernels.hashing import MISSING, hash_span, insert, look_up, mix
 from logtopics.scanner.kernels.machine import byte_at, shift_right, trailing_zeros, unsigned
@@ -55,7 +57,7 @@ _KEPT_BITS = 5  # of a number's mantissa: the error is at most 1 in 64
 _ROUNDED_BITS = 23 - _KEPT_BITS
 
 
-def _kernel(function: Function) -> Function:
+def _kernel[Function: Callable](function: Function) -> Function:
     """These kernels hold steps of the scanner's, so their cache must lapse with its own."""
     function.__qualname__ += recognise.__qualname__
     return kernel(function)
