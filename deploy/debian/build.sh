@@ -57,7 +57,8 @@ install -Dm644 -t "$doc/docs" docs/*
 cat LICENSE - >"$doc/copyright" <<END
 
 Python and the libraries in /usr/lib/logtopics have licences of their own. Python's is in its
-LICENSE.txt, and those of the wheels are in their *.dist-info folders.
+LICENSE.txt, and those of the wheels are in their *.dist-info folders. The shared libraries in lib/
+are those that this Python was distributed with, under their makers' terms.
 END
 maintainer=${DEB_MAINTAINER:-The logtopics authors <logtopics@maintainers.example>}
 cat >"$doc/changelog" <<END

@@ -12,7 +12,7 @@ from pathlib import Path
 
 HOME = Path(sys.base_prefix).resolve()
 UNUSED = shutil.ignore_patterns(
-    *"__pycache__ site-packages sitecustomize.py config-* ensurepip idlelib test".split(),
+    *"__pycache__ site-packages sitecustomize.py config-* ensurepip idlelib macholib test".split(),
     *"tkinter turtle* venv _curses* _*test* _tkinter* readline* xx*".split(),
 )
 # It may have been built to look elsewhere for both.
@@ -38,7 +38,7 @@ def copy_to(prefix: Path) -> set[str]:
     copy = Path(shutil.copytree(stdlib, prefix / "lib" / stdlib.name, ignore=UNUSED))
     (copy / "sitecustomize.py").write_text(SITE)
     python.parent.mkdir()
-    shutil.copy(sys.executable, python)
+    shutil.copyfile(sys.executable, python).chmod(0o755)
     modules = [module.relative_to(copy) for module in copy.rglob("*.so")]
     needed = libraries_of([Path(sys.executable).resolve(), *(stdlib / m for m in modules)])
     for name, library in needed.items():
