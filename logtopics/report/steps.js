@@ -79,7 +79,8 @@ function standouts({ finding, standouts, values }) {
     .filter((place) => !place.unit && place.messages > 2 && place.values[0]?.count === place.messages)
     .map(({ context, position, values: [{ value }] }) => (position ? value : `${context}=${value}`))
     .filter((value) => /\p{L}|\d\D+\d/u.test(value) && !value.includes("<*>"));
-  return told.length || !shared.length ? told : [`all have ${shared.slice(0, 4).join(", ")}`];
+  const saysMore = told.some((text) => !shared.some((value) => text.endsWith(value)));
+  return saysMore || !shared.length ? told : [`all have ${shared.slice(0, 4).join(", ")}`];
 }
 
 function stepRow(step, story, bars) {
