@@ -90,8 +90,8 @@ class Durations:
             self._judged = number + 1
             if (place := self._places.get(number)) and place.kind.is_timing and place.kind.unit:
                 self._is_chosen[number] = self._chosen.setdefault(place.pattern, number) == number
-        if len(cells := cells.compress(self._is_chosen.take(places))):
-            self._waiting.append(cells.compress(cells["number"] >= 0))
+        if len(cells := cells.compress(self._is_chosen.take(places) & (cells["number"] >= 0))):
+            self._waiting.append(cells)
 
 
 class LeadingValues:

@@ -138,6 +138,12 @@ def test_a_label_shows_the_class_of_a_status(host):
     assert 'template="request completed status=5xx"' in host.exporter.render()
 
 
+def test_a_turn_whose_only_duration_is_no_number_adds_none(host):
+    host.log("the job took 25 ms")
+    host.log("the job took 0025 ms")
+    assert [own.value for own in host.samples("logtopics_cluster_duration_seconds_count")] == [1]
+
+
 def test_a_line_of_code_that_a_deploy_moves_is_no_news(host):
     def warning(line):
         return json.dumps({"level": "warn", "caller": f"srv/pool.go:{line}", "msg": "pool is low"})
