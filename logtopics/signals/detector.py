@@ -157,7 +157,9 @@ class Detector:
         sums = trends.window_sums(self._keys[cells], activity.counts[cells], window)
         highest = np.zeros(len(activity.bounds) - 1)
         np.maximum.at(highest, activity.rows[cells], sums)
-        is_unusual = np.full(len(highest), window > WINDOW)
+        is_unusual = np.zeros(len(highest), bool)
+        if window > WINDOW:
+            is_unusual = self._above_calm_days(window)
         born, ready = self._fine_start, self._fine_start + self._least_past
         is_unusual[trends.departing(self._keys, activity.counts, self._start_ups, born, ready)] = (
             True
@@ -167,6 +169,20 @@ class Detector:
             is_unusual |= highest >= trends.ceiling(calm, calm * 0, is_problem=True)
         by_hour = (activity.hourly[activity.hours >= since // HOUR] >= least).any(axis=0)
         return np.flatnonzero((is_unusual & (highest >= least)) | by_hour)
+
+    def _above_calm_days(self, window: int) -> np.ndarray:
+        """By row: whether all that its windows hold together would be a surge on a calm day."""
+        activity, begin = self._activity, self._since // 60 - window
+        days = max(begin - self._start, 0) // DAY
+        sums = np.zeros((days + 2, len(activity.bounds) - 1))  # the windows, each day, the rest
+
+        def days_back(minutes: np.ndarray) -> np.ndarray:
+            return np.asarray(np.clip(-((minutes - begin) // DAY), 0, days + 1))
+
+        np.add.at(sums, days_back(activity.hours * HOUR + HOUR - 1), activity.hourly)
+        np.add.at(sums, (days_back(activity.minutes), activity.rows), activity.counts)
+        calm = np.quantile(sums[1:-1], 0.25, axis=0) * window / DAY if days else sums[0] * 0
+        return np.asarray(sums[0] >= trends.ceiling(calm, calm * 0, is_problem=True))
 
     def _share_surges(self) -> Iterator[Finding]:
         """Problems that have come to fill their program's log, as when all fail at a quiet hour."""

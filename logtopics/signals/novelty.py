@@ -66,6 +66,7 @@ class Novelties:
         told, self._told = self._told, set()
         messages: set[tuple[int, int, int]] = set()  # each is news once, whatever it brings
         while pipeline.values and pipeline.values.first_sights:
+            self._index(set())
             series, time, number, text, seen, distinct = pipeline.values.first_sights.popleft()
             shape, place = ledger.shape_of(series), pipeline.values.places.get(number)
             is_told = shape in told and time <= ledger.series["first"][series]

@@ -144,6 +144,14 @@ def test_a_turn_whose_only_duration_is_no_number_adds_none(host):
     assert [own.value for own in host.samples("logtopics_cluster_duration_seconds_count")] == [1]
 
 
+def test_a_new_value_is_judged_after_a_like_shape_has_been_removed(host):
+    line = "error: the unit {} cannot read /srv/{}"
+    host.log(*[line.format(unit, "cart") for unit in ("zorblat", "quimby")] * 30)
+    first, second = host.pipeline.ledger.shapes
+    host.pipeline._remove_shapes({first: second})
+    assert len(host.log(line.format("quimby", "orders"))) == 1
+
+
 def test_a_line_of_code_that_a_deploy_moves_is_no_news(host):
     def warning(line):
         return json.dumps({"level": "warn", "caller": f"srv/pool.go:{line}", "msg": "pool is low"})
