@@ -30,7 +30,7 @@ from logtopics.state.writer import Store
 _OWN_PROGRAM = "logtopics"
 # A turn costs much the same for few lines as for many, so a dense trickle gets fewer turns. The
 # last message of each waits for the next turn, and in a dense trickle that is under one in 100.
-_TICK, _DENSE_TICK, _DENSE_LINES_A_SECOND = 0.1, 0.18, 600
+_TICK, _DENSE_TICK, _DENSE_LINES_A_SECOND = 0.1, 0.14, 750
 _QUIET_SECONDS = 0.12  # without a further line, after which a source's last message is whole
 _HEARTBEAT_SECONDS = 1.0
 _BACKLOG_PUBLISH_SECONDS = 0.5  # the engines work more cheaply on larger batches
